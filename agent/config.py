@@ -1,0 +1,165 @@
+"""Settings, from arguments, the environment and `.env`, in that order."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from twosource.agent.errors import UsageError
+
+OPENAI_URL = "https://api.openai.com/v1"
+OPENAI_FAST_MODEL = "gpt-6-luna"
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").lower().split() if isinstance(value, str) else value
+
+
+def _http_url(value: str) -> str:
+    parts = urlsplit(value := value.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("it should be an address that starts with http:// or https://")
+    return value.rstrip("/")
+
+
+def _token(value: SecretStr) -> SecretStr:
+    text = value.get_secret_value().strip()
+    if not (text.isascii() and text.isprintable()) or " " in text:
+        raise ValueError("it holds a space or a special character, so copy it again")
+    return SecretStr(text)
+
+
+def _named(name: str, description: str) -> Any:
+    """An optional setting that keeps its vendor's name, without our prefix."""
+    return Field(None, validation_alias=name, description=description)
+
+
+Commas = BeforeValidator(_split)
+Url = Annotated[str, AfterValidator(_http_url)]
+Secret = Annotated[SecretStr, AfterValidator(_token)]
+SearchRoute = Literal["searxng", "tavily", "exa"]
+
+
+class Config(BaseSettings):
+    """Every setting. A wrong one raises UsageError."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="TWOSOURCE_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        validate_by_name=True,
+    )
+
+    openai_api_key: Secret | None = _named("OPENAI_API_KEY", "Key for the model server.")
+    openai_base_url: Url | None = _named("OPENAI_BASE_URL", "An OpenAI-compatible server.")
+    model: str = Field("gpt-6.2-sol", description="The strong model, which judges and writes.")
+    fast_model: str | None = Field(
+        None,
+        description=f"The model that reads: `{OPENAI_FAST_MODEL}` at OpenAI, else the strong one.",
+    )
+    model_api: Literal["responses", "chat"] | None = Field(
+        None, description="`responses` at OpenAI, else `chat` (Chat Completions)."
+    )
+    model_timeout: float = Field(120, gt=0, description="Seconds for one model call.")
+    model_concurrency: int = Field(16, ge=1, description="Model calls at once in one run.")
+    passage_chars: int = Field(
+        4000, ge=400, description="Characters of a page's best passages that a model reads."
+    )
+
+    search: Annotated[tuple[SearchRoute, ...], NoDecode, Commas] = Field(
+        ("searxng", "tavily", "exa"), min_length=1, description="Search routes, in order."
+    )
+    searxng_url: Url | None = _named("SEARXNG_URL", "Your SearXNG server.")
+    tavily_api_key: Secret | None = _named("TAVILY_API_KEY", "Without it, Tavily's free access.")
+    exa_api_key: Secret | None = _named("EXA_API_KEY", "Without it, Exa's free access.")
+    tavily_url: Url = Field("https://api.tavily.com", description="Tavily's server.")
+    exa_url: Url = Field("https://api.exa.ai", description="Exa's server, with a key.")
+    exa_mcp_url: Url = Field("https://mcp.exa.ai/mcp", description="Exa's server, without a key.")
+
+    proxy: Url | None = Field(None, description="HTTP proxy for pages and robots.txt.")
+    allow_private_hosts: bool = Field(False, description="Read pages on private addresses.")
+    page_timeout: float = Field(15, gt=0, description="Seconds for one page, in all.")
+
+    budget_usd: float = Field(0.5, gt=0, allow_inf_nan=False, description="Money for one run.")
+    max_steps: int = Field(150, ge=1, description="Model calls, searches and fetches in one run.")
+    max_tokens: int = Field(300_000, ge=1, description="Tokens, in and out, in one run.")
+    max_seconds: float = Field(300, gt=0, allow_inf_nan=False, description="Time for one run.")
+    max_runs: int = Field(8, ge=1, description="Runs at once in `serve`; more wait in line.")
+    data_dir: Path = Field(
+        default_factory=lambda: platformdirs.user_data_path("twosource"),
+        description="The database's folder; by default the platform's user data folder.",
+    )
+    mock: bool = Field(False, description="Run the offline demo, as `--mock` does.")
+
+    telegram_bot_token: Secret | None = _named("TELEGRAM_BOT_TOKEN", "From @BotFather.")
+    telegram_allow: Annotated[tuple[int, ...], NoDecode, Commas] = Field(
+        (), description="Telegram user and chat ids to let in. Empty lets nobody in."
+    )
+    telegram_api_url: Url = Field("https://api.telegram.org", description="Telegram's server.")
+    slack_bot_token: Secret | None = _named("SLACK_BOT_TOKEN", "Starts with `xoxb-`.")
+    slack_app_token: Secret | None = _named("SLACK_APP_TOKEN", "Starts with `xapp-`.")
+    slack_api_url: Url = Field("https://slack.com", description="Slack's server.")
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise UsageError(_explain(error)) from None
+        except (UnicodeDecodeError, OSError):
+            raise UsageError("The .env file cannot be read: save it as UTF-8 text.") from None
+
+    @model_validator(mode="after")
+    def _has_a_search_route(self) -> Self:
+        if set(self.search) == {"searxng"} and not self.searxng_url:
+            raise ValueError("TWOSOURCE_SEARCH lists only searxng, so set SEARXNG_URL too")
+        return self
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.openai_api_key or self.openai_base_url or self.mock)
+
+    @property
+    def at_openai(self) -> bool:
+        return self.openai_base_url in (None, OPENAI_URL)
+
+    def model_for(self, tier: Literal["fast", "strong"]) -> str:
+        if tier == "strong":
+            return self.model
+        return self.fast_model or (OPENAI_FAST_MODEL if self.at_openai else self.model)
+
+    def secrets(self) -> list[str]:
+        """Every configured key, token and password, for keeping them out of logs and chats."""
+        values = [value for _, value in self]
+        keys = [value.get_secret_value() for value in values if isinstance(value, SecretStr)]
+        urls = [value for value in values if isinstance(value, str) and value.startswith("http")]
+        return [secret for secret in (*keys, *(urlsplit(url).password for url in urls)) if secret]
+
+
+def variable_name(field: str) -> str:
+    """The environment variable behind a field of Config."""
+    info = Config.model_fields.get(field)
+    if info is None:
+        return field.upper()
+    return str(info.validation_alias or f"TWOSOURCE_{field.upper()}")
+
+
+def _explain(error: ValidationError) -> str:
+    """Name the first wrong setting, without its value, which may be a key."""
+    first = error.errors()[0]
+    reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if not first["loc"]:
+        return f"{reason}."
+    return f"{variable_name(str(first['loc'][0]))} is wrong: {reason[0].lower()}{reason[1:]}."

@@ -1,0 +1,1 @@
+"""Research know-how as Markdown files."""

@@ -1,0 +1,23 @@
+"""Every test runs with no key, in an empty folder, and with only loopback to connect to."""
+
+import os
+
+import pytest
+
+from tests.offline.sitecustomize import block_the_network
+
+SETTINGS = (
+    "TWOSOURCE_", "OPENAI_", "TAVILY_", "EXA_", "BRAVE_", "JINA_", "SEARXNG_", "TELEGRAM_", "SLACK_"
+)  # fmt: skip
+
+block_the_network()
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch, tmp_path, request):
+    for name in list(os.environ):
+        if name.upper().startswith(SETTINGS) or name.upper().endswith("_PROXY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("TWOSOURCE_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath / "tests" / "offline"))
+    monkeypatch.chdir(tmp_path)
