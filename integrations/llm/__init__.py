@@ -1,4 +1,4 @@
-"""Language models. `client.OpenAIModel` is the implementation; importing it loads openai."""
+"""Language models. `client.OpenAIModel` is the implementation."""
 
 from typing import Any, Literal, Protocol
 

@@ -1,0 +1,111 @@
+"""The wire format of Chat Completions, which compatible servers speak."""
+
+import json
+from typing import Any, Literal
+
+from twosource.integrations.llm import Message, Reply, Request, Shape, Tokens, ToolCall, reasoning
+from twosource.integrations.llm.quirks import Quirks, sampling
+from twosource.integrations.llm.shapes import instruction
+
+PATH = "/chat/completions"
+Json = dict[str, Any]
+
+
+def encode(request: Request, quirks: Quirks) -> Json:
+    openai = reasoning.is_openai_reasoner(request.model)
+    effort = None if "effort" in quirks else reasoning.effort(request.model)
+    if openai and effort and request.tools:
+        effort = "none"  # here GPT-6 takes tools only with reasoning off
+    # Ollama silently ignores the newer name, and OpenAI's reasoning models refuse the older.
+    limit = "max_completion_tokens" if openai != ("limit_name" in quirks) else "max_tokens"
+    body = {
+        "model": request.model,
+        "messages": _messages(request),
+        limit: reasoning.output_limit(request),
+        **sampling(effort, quirks),
+    }
+    if effort:
+        body["reasoning_effort"] = effort
+    if request.tools:
+        body["tools"] = [_tool(tool, strict="schema" not in quirks) for tool in request.tools]
+    if request.output and "schema" not in quirks:
+        schema = {"name": request.output.name, "schema": request.output.json_schema, "strict": True}
+        body["response_format"] = {"type": "json_schema", "json_schema": schema}
+    elif request.output and "json_mode" not in quirks:
+        body["response_format"] = {"type": "json_object"}
+    return body
+
+
+def _messages(request: Request) -> list[Json]:
+    """Many chat templates take just one system message, and never show the model its schema."""
+    system = [message.text for message in request.messages if message.role == "system"]
+    if request.output:
+        system.append(instruction(request.output))
+    turns = [_turn(message) for message in request.messages if message.role != "system"]
+    return [{"role": "system", "content": "\n\n".join(system)}, *turns] if system else turns
+
+
+def _turn(message: Message) -> Json:
+    if message.wire:
+        return message.wire[0]
+    turn: Json = {"role": message.role, "content": message.text}
+    if message.role == "tool":
+        turn["tool_call_id"] = message.tool_call_id
+    if message.tool_calls:
+        turn["tool_calls"] = [_encode_call(call) for call in message.tool_calls]
+    return turn
+
+
+def _tool(tool: Shape, *, strict: bool) -> Json:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.json_schema}
+    return {"type": "function", "function": function | ({"strict": True} if strict else {})}
+
+
+def _encode_call(call: ToolCall) -> Json:
+    function = {"name": call.name, "arguments": call.arguments}
+    return {"id": call.id, "type": "function", "function": function}
+
+
+def decode(body: Json, request: Request) -> Reply:
+    choice = body["choices"][0]
+    turn = {key: value for key, value in choice["message"].items() if value not in (None, [])}
+    content = turn.get("content", "")
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content)
+    sent = turn.get("tool_calls", [])
+    calls = [_decode_call(call, f"call_{len(request.messages)}_{n}") for n, call in enumerate(sent)]
+    echo = {"role": "assistant", "content": ""} | turn
+    if calls:
+        echo["tool_calls"] = [raw | _encode_call(c) for raw, c in zip(sent, calls, strict=True)]
+    message = Message(
+        role="assistant",
+        text=reasoning.without_thoughts(content),
+        tool_calls=tuple(calls),
+        wire=(echo,),
+    )
+    return Reply(message=message, tokens=_tokens(body.get("usage") or {}), finish=_finish(choice))
+
+
+def _decode_call(call: Json, spare_id: str) -> ToolCall:
+    arguments = call["function"].get("arguments") or "{}"
+    return ToolCall(
+        id=call.get("id") or spare_id,
+        name=call["function"]["name"],
+        arguments=arguments if isinstance(arguments, str) else json.dumps(arguments),
+    )
+
+
+def _finish(choice: Json) -> Literal["done", "cut_off", "refused"]:
+    if choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter":
+        return "refused"
+    return "cut_off" if choice.get("finish_reason") == "length" else "done"
+
+
+def _tokens(usage: Json) -> Tokens:
+    details = usage.get("prompt_tokens_details") or {}
+    return Tokens(
+        input=usage.get("prompt_tokens") or 0,
+        output=usage.get("completion_tokens") or 0,
+        cached=details.get("cached_tokens") or 0,
+        cache_write=details.get("cache_write_tokens") or 0,
+    )

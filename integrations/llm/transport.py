@@ -1,0 +1,86 @@
+"""One HTTP exchange with a model server. Importing this module loads openai."""
+
+import json
+from contextlib import closing
+from typing import Any
+
+import httpx2
+import openai
+
+from twosource.integrations.attempts import CONNECT_SECONDS, Deadline, retry_after
+from twosource.integrations.llm import failures
+
+_MAX_ERROR_CHARS = 4000
+
+
+class Transport:
+    def __init__(self, api_key: str | None, base_url: str) -> None:
+        # The SDK insists on a key, and a server that needs none ignores it.
+        self._sdk = openai.OpenAI(api_key=api_key or "none", base_url=base_url, max_retries=0)
+
+    def post(self, path: str, body: dict[str, Any], deadline: Deadline) -> dict[str, Any]:
+        """The reply's JSON, unless it reports an error. Raises ServiceError."""
+        try:
+            reply = _load(deadline.run(lambda: self._exchange(path, body, deadline)))
+        except openai.APIStatusError as error:
+            said = str(error.body)[:_MAX_ERROR_CHARS].lower()
+            wait = retry_after(error.response.headers)
+            raise failures.failure(error.status_code, said, wait, body["model"]) from None
+        except openai.APITimeoutError as error:
+            if isinstance(error.__cause__, httpx2.ConnectTimeout) and deadline.left:
+                raise failures.unreachable(passing=False) from None
+            raise failures.too_slow(deadline.seconds) from None
+        except (TimeoutError, httpx2.TimeoutException):
+            raise failures.too_slow(deadline.seconds) from None
+        except (openai.APIConnectionError, httpx2.RequestError):
+            raise failures.unreachable(passing=True) from None
+        if inner := _inner_error(reply):
+            said = str(inner)[:_MAX_ERROR_CHARS].lower()
+            raise failures.failure(_status(inner, said), said, None, body["model"])
+        return reply
+
+    def _exchange(self, path: str, body: dict[str, Any], deadline: Deadline) -> bytes | None:
+        # Raw bytes, because the SDK's reply types are slow to load and validate nothing.
+        timeout = openai.Timeout(deadline.left, connect=min(CONNECT_SECONDS, deadline.left))
+        response = self._sdk.post(
+            path,
+            cast_to=httpx2.Response,
+            content=json.dumps(body, ensure_ascii=False).encode(errors="replace"),
+            options={"timeout": timeout},
+            stream=True,
+            stream_cls=openai.Stream[object],
+        )
+        assert isinstance(response, httpx2.Response)
+        with closing(response):
+            return deadline.read(response.iter_bytes())
+
+
+def _load(raw: bytes | None) -> dict[str, Any]:
+    try:
+        reply = json.loads((raw or b"").decode(errors="replace"))
+        # Half of an escaped emoji is valid JSON, but could never be stored.
+        reply = json.loads(json.dumps(reply, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        raise failures.unusable() from None
+    if not isinstance(reply, dict):
+        raise failures.unusable()
+    return reply
+
+
+def _inner_error(reply: dict[str, Any]) -> object:
+    """Routers report an upstream failure inside a 200."""
+    match reply:
+        case {"error": error} if error:
+            return error
+        case {"choices": [{"error": error}, *_]}:
+            return error
+    return None
+
+
+def _status(error: object, said: str) -> int:
+    match error:
+        case {"code": int(code)} if 400 <= code < 600:
+            return code
+        case str():  # LM Studio's answer on a wrong path
+            return 404
+    return 429 if "rate_limit" in said else 400 if "invalid" in said else 502
