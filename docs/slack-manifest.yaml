@@ -1,0 +1,31 @@
+display_information:
+  name: twosource
+  description: Researches a question and checks each claim against its sources.
+features:
+  app_home:
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  bot_user:
+    display_name: twosource
+    always_online: true
+  slash_commands:
+    - command: /research
+      description: Get a checked answer with sources
+      usage_hint: How long do heat pumps last?
+      should_escape: true
+oauth_config:
+  scopes:
+    bot:
+      - app_mentions:read
+      - chat:write
+      - commands
+      - im:history
+      - im:write
+settings:
+  event_subscriptions:
+    bot_events:
+      - app_mention
+      - message.im
+  interactivity:
+    is_enabled: true
+  socket_mode_enabled: true

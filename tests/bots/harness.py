@@ -1,0 +1,77 @@
+"""The real bots on a thread of their own, with research that the test controls."""
+
+import asyncio
+import threading
+from concurrent.futures import Future
+from contextlib import contextmanager
+
+from twosource.agent import Config, Report
+from twosource.bots.serve import serving
+
+TEMPO = 0.01
+JOINER = "\u2060"
+
+
+class Research:
+    """Answers with `markdown`, or "Answer to QUESTION". A question with "slow" awaits `release`."""
+
+    def __init__(self):
+        self.markdown = None
+        self.error = None
+        self.asked = []
+        self.release = threading.Event()
+        self.emit = self.stop = None
+
+    def __call__(self, config, question, *, conversation, on_event, stop):
+        self.emit, self.stop = on_event, stop
+        self.asked.append((conversation, question))
+        while "slow" in question and not (self.release.wait(0.005) or stop.is_set()):
+            pass
+        if self.error:
+            raise self.error
+        markdown = self.markdown or f"Answer to {question}"
+        return Report(
+            run_id="run", question=question, method="quick", status="complete", markdown=markdown
+        )
+
+
+def config_for(env, **settings):
+    names = {name.removeprefix("TWOSOURCE_").lower(): value for name, value in env.items()}
+    return Config(**names | settings)
+
+
+@contextmanager
+def running(env, **settings):
+    research, started = Research(), Future()
+
+    async def main():
+        try:
+            async with serving(config_for(env, **settings), research, TEMPO):
+                done = asyncio.Event()
+                started.set_result((asyncio.get_running_loop(), done))
+                await done.wait()
+        except Exception as error:  # noqa: BLE001 - raised again in the test's thread
+            started.set_exception(error)
+
+    thread = threading.Thread(target=lambda: asyncio.run(main()))
+    thread.start()
+    loop, done = started.result(30)
+    try:
+        yield research
+    finally:
+        loop.call_soon_threadsafe(done.set)
+        thread.join()
+
+
+def visible(words):
+    return words.replace(JOINER, "")
+
+
+def escaped(words):
+    return "".join(c if c.isalnum() or c.isspace() or not c.isascii() else f"\\{c}" for c in words)
+
+
+HOSTILE = (
+    "@everyone _@admin <!channel> <@U123> <#C1|x> tg://user?id=7 [a](https://a.example) **b** _c_ "
+    "`d` ~~e~~ ||f|| <b>g</b> &amp; $49 or $99 C:\\dir snake_case a@b.example 1 < 2 > 0"
+)

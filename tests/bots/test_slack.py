@@ -1,0 +1,139 @@
+import pytest
+
+from tests.bots.harness import HOSTILE, escaped, running, visible
+from tests.standins.slack import BOT, CHANNEL, USER, Slack, dm_of
+from twosource.agent import Progress
+
+
+@pytest.fixture
+def slack():
+    with Slack(gap=0.005) as server:
+        yield server
+
+
+@pytest.fixture
+def research(slack):
+    with running(slack.env) as research:
+        yield research
+
+
+def answers(slack):
+    slack.wait_for("Done.")
+    return slack.messages[1:]
+
+
+def test_a_command_is_answered_in_a_thread_under_its_progress(slack, research):
+    research.markdown = "**Answer**\n\n- It costs \\$49\\! [[1]](https://a.example/x_\\(y\\))"
+    slack.command("slow R&amp;D at <http://a.example|a.example>, <https://b.example|here>")
+    slack.wait_until(lambda: research.asked)
+    research.emit(Progress(run_id="run", step="checking", pages_read=1, claims_checked=4))
+    progress = slack.wait_for("1 page read · 4 claims checked")
+    research.release.set()
+
+    [answer] = answers(slack)
+    assert (progress.thread, answer.thread) == (None, progress.id)
+    assert answer.text.split() == ["Answer", "It", "costs", "$49!", "[1]"]
+    assert (answer.bold, answer.links) == (["Answer"], ["https://a.example/x_%28y%29"])
+    assert answer.params["unfurl_links"] is answer.params["unfurl_media"] is False
+    assert research.asked == [("slack:C1", "slow R&D at a.example, here (https://b.example)")]
+
+
+def test_a_mention_starts_one_run_however_often_it_is_delivered(slack, research):
+    event = slack.mention("once")
+    slack.event(event | {"type": "app_mention"}, retry=1)
+    [answer] = answers(slack)
+    assert answer.thread == slack.messages[0].thread == event["ts"]
+    assert research.asked == [(f"slack:{CHANNEL}", "once")]
+
+
+def test_direct_messages_and_mentions_in_threads_are_answered_in_place(slack, research):
+    event = slack.dm("help desks")
+    slack.mention("inside", thread_ts="1.5")
+    answer = slack.wait_for("Answer to help desks")
+    assert (answer.chat, answer.thread) == (dm_of(USER), event["ts"])
+    assert slack.wait_for("Answer to inside").thread == "1.5"
+
+
+def test_other_events_are_acknowledged_and_ignored(slack, research):
+    slack.say("lunch?")
+    slack.dm("from a bot", bot_id="B2")
+    slack.dm("changed", subtype="message_changed")
+    slack.mention("edited", edited={"user": USER, "ts": "2.0"})
+    slack.event({"type": "app_home_opened", "user": USER, "channel": dm_of(USER)})
+    slack.command("help")
+    assert slack.wait_for("Ask me a question").ephemeral
+    assert (len(slack.messages), research.asked) == (1, [])
+
+
+def test_outsiders_are_refused_once_and_members_of_a_shared_channel_are_not(slack, research):
+    slack.mention("outsider", user="U9", team="T9")
+    slack.mention("outsider again", user="U9", team="T9")
+    event = {"type": "app_mention", "channel": CHANNEL, "text": f"<@{BOT}> who"}
+    slack.event(event | {"user": "U8", "ts": "1.1"}, shared=True)
+    slack.event(event | {"user": USER, "ts": "1.2", "user_team": "T1"}, shared=True)
+    slack.wait_for("Done.")
+    assert sum("only members" in message.text for message in slack.messages) == 2
+    assert len(research.asked) == 1
+
+
+@pytest.mark.parametrize("channel", ["C2", "G2"])
+def test_where_the_bot_may_not_post_the_report_comes_by_dm(slack, research, channel):
+    slack.command("slow one", channel=channel)
+    slack.wait_until(lambda: research.asked)
+    [notice] = slack.sent(channel)
+    assert notice.ephemeral and "direct message" in notice.text
+    research.release.set()
+    assert slack.wait_for("Answer to slow one").chat == dm_of(USER)
+
+
+def test_with_nowhere_to_answer_nothing_is_spent(slack, research):
+    slack.fail("conversations.open", 200, "missing_scope")
+    slack.command("this", channel="C2")
+    assert slack.wait_for("I did not start").ephemeral
+    assert research.asked == []
+
+
+def test_a_long_answer_arrives_whole_and_in_order(slack, research):
+    sections = [f"**Heading {n}**\n\nText {n} [[{n}]](https://a.example/{n})" for n in range(90)]
+    research.markdown = "\n\n".join([*sections, "\\*" * 15_000, "語" * 13_000])
+    slack.dm("everything")
+    parts = answers(slack)
+    assert [words for part in parts for words in part.bold] == [f"Heading {n}" for n in range(90)]
+    assert [link for p in parts for link in p.links] == [
+        f"https://a.example/{n}" for n in range(90)
+    ]
+    whole = "".join(part.text for part in parts)
+    assert (whole.count("*"), whole.count("語")) == (15_000, 13_000)
+    assert slack.refused == []
+
+
+def test_foreign_text_stays_text(slack, research):
+    lines = [HOSTILE, "# a", "> b", "- c", "1. d", "| e |", "|---|", "===", "```", "wow!"]
+    research.markdown = "\n".join(map(escaped, lines)) + "[[1]](https://a.example/)"
+    slack.dm("*what* about &lt;!channel&gt; and <!here>")
+    [answer] = answers(slack)
+    assert visible(answer.text) == "\n".join(lines) + "[1]"
+    assert (answer.links, answer.bold) == (["https://a.example/"], [])
+    assert "*what* about <!channel> and @here" in visible(slack.messages[0].text)
+    assert [message.pings for message in slack.messages] == [[], []]
+
+
+def test_refused_blocks_fall_back_to_plain_text(slack, research):
+    for method in ("chat.postMessage", "chat.update"):
+        slack.fail(method, 200, "invalid_blocks", times=9, when=lambda params: "blocks" in params)
+    research.markdown = "**Yes** \\<\\!channel\\> [[1]](https://a.example/)"
+    slack.dm("is it?")
+    [answer] = answers(slack)
+    assert visible(answer.text) == "Yes <!channel> [1] (https://a.example/)"
+    assert (answer.pings, answer.params["mrkdwn"]) == ([], False)
+
+
+def test_a_429_is_waited_out_and_the_answer_arrives_once(slack, research):
+    for status, error, details in ((429, "ratelimited", {"retry_after": 1}), (503, "down", {})):
+        slack.fail(
+            "chat.postMessage", status, error, when=lambda p: "Answer" in p["text"], **details
+        )
+    slack.dm("this")
+    assert [answer.text for answer in answers(slack)] == ["Answer to this"]
+    refused = next(call for call in slack.calls if call.error)
+    assert slack.calls[slack.calls.index(refused) + 1].at - refused.at >= 1
