@@ -106,7 +106,10 @@ class Slack:
             if message := incoming.read_event(body, self._me["user_id"]):
                 receive(message)
 
-        app = AsyncApp(client=self._client, request_verification_enabled=False)
+        # Bolt finds the client's own token in the environment, and warns that it goes unused.
+        bolt_log = logging.getLogger("slack_bolt")
+        bolt_log.addFilter(lambda record: "`token` will be unused" not in record.getMessage())
+        app = AsyncApp(client=self._client, logger=bolt_log, request_verification_enabled=False)
         app.command(re.compile(""))(on_command)  # any name, in case /research was taken
         app.event(re.compile(""))(on_event)  # all of them: Slack retries what has no listener
         return app

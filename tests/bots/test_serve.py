@@ -87,6 +87,7 @@ def test_one_process_answers_on_both_platforms_and_exits_on_sigterm():
     assert process.returncode == 0
     assert "Listening on Slack" in log
     assert not any(words in log for words in (TOKEN, BOT_TOKEN, APP_TOKEN, "Traceback"))
+    assert "slack_bolt" not in log  # its debug lines hold people's messages
 
 
 def test_logs_hide_a_token_in_messages_and_tracebacks():
