@@ -114,7 +114,7 @@ def _scale(text: str, end: int, priced: bool, style: Style) -> tuple[Decimal, in
         # 5m is five metres, unless it is money or counts something.
         priced = priced or _suffix(text, letter.end())[0] in vocab.CURRENCIES
         counted = _WORD_AFTER.match(text, letter.end())
-        counts = letter[2] == "m" and counted and _is_plural(counted[1])
+        counts = letter[2] == "m" and counted and is_plural(counted[1])
         if priced or (not letter[1] and (letter[2] in "kKMB" or counts)):
             return Decimal(vocab.SCALE_LETTERS[letter[2]]), letter.end()
     return Decimal(1), end
@@ -127,7 +127,7 @@ def _suffix(text: str, end: int) -> tuple[str, int]:
     return ("", end) if opens_next or not unit else (unit, after)
 
 
-def _is_plural(word: str) -> bool:
+def is_plural(word: str) -> bool:
     return word == "people" or (len(word) > 3 and word.endswith("s") and not word.endswith("ss"))
 
 
@@ -141,7 +141,7 @@ def _year(text: str, match: re.Match[str], amount: Figure) -> Figure:
     cue = before[1].lower() if before else ""
     if cue in vocab.YEAR_CUES or text[end : end + 1] in ("年", "년"):
         return Figure("", start, end, "date", days=days)
-    counts = _is_plural(amount.noun) and (amount.hedge or cue in vocab.COUNT_CUES)
+    counts = is_plural(amount.noun) and (amount.hedge or cue in vocab.COUNT_CUES)
     if counts or amount.unit or amount.scale != 1:
         return amount
     return Figure("", start, end, "date", values=(Decimal(match[0]),), days=days, noun=amount.noun)

@@ -8,7 +8,8 @@ from decimal import ROUND_HALF_UP, Decimal
 from twosource.agent.figures.figure import Figure
 from twosource.agent.figures.headers import framed
 from twosource.agent.figures.numerals import plain
-from twosource.agent.figures.units import SUFFIXES, convert, convertible, dimension, same_unit
+from twosource.agent.figures.units import SUFFIXES, convert, dimension, same_unit
+from twosource.agent.figures.vocabulary import CURRENCIES
 
 _MAX_LENGTH = 200
 _MAX_VALUE = Decimal("1e21")
@@ -62,13 +63,9 @@ def _unit(name: str) -> str:
 def _convert(value: Decimal, source: str, target: str, held: list[Figure]) -> _Term:
     if dimension(source) != dimension(target):
         raise ValueError(f"{source} cannot be converted to {target}.")
-    if not any(value in f.values and convertible(f.unit, source) and _is(f, source) for f in held):
+    if not any(value in f.values and same_unit(f.unit, source) for f in held):
         raise ValueError(f"{value:,f} {source} is not in the evidence.")
     return _Term(convert(value, source, target), f"{value:,f} {source} → {target}", target)
-
-
-def _is(figure: Figure, unit: str) -> bool:
-    return same_unit(figure.unit, unit) or convert(Decimal(1), figure.unit, unit) == 1
 
 
 def _arithmetic(source: str, held: list[Figure]) -> _Term:
@@ -148,11 +145,9 @@ def _multiply(left: _Term, symbol: str, right: _Term) -> _Term:
         raise ValueError("The expression divides by zero.")
     share = left.unit == "%" and right.value == 100
     ratio = share or (right.cited and left.unit == right.unit)
-    keeps = not ratio and (
-        not right.unit or dimension(right.unit) == "time" != dimension(left.unit)
-    )
-    plain_unit = keeps and (not right.unit or not dimension(left.unit) or left.unit == "$")
-    return _Term(left.value / right.value, "", left.unit if plain_unit else "", ratio=ratio)
+    per_period = dimension(right.unit) == "time" and left.unit in CURRENCIES
+    keeps_unit = not ratio and (not right.unit or per_period)
+    return _Term(left.value / right.value, "", left.unit if keeps_unit else "", ratio=ratio)
 
 
 def _format(value: Decimal, unit: str) -> str:

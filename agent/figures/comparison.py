@@ -61,9 +61,9 @@ def _figures(text: str) -> list[Figure]:
 
 def _as_name(figure: Figure) -> Figure:
     """The 11 of "Windows 11 is out" measures nothing."""
-    if figure.kind == "number" and figure.label and not figure.noun.endswith("s"):
-        if len(figure.text) <= 4 and not figure.unit:
-            return replace(figure, kind="name", label=figure.label + figure.text)
+    bare = figure.kind == "number" and not figure.unit and not figure.noun.endswith("s")
+    if bare and figure.label and len(figure.text) <= 4:
+        return replace(figure, kind="name", label=figure.label + figure.text)
     return figure
 
 

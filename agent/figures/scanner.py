@@ -11,6 +11,7 @@ from twosource.agent.figures.numerals import plain, style_of
 from twosource.agent.figures.vocabulary import RANGE_WORDS
 
 _NOT_FIGURES = re.compile(r"\[\^?\d{1,3}(?: ?[,–-] ?\d{1,3}){0,20}\]|https?://\S+")
+_LIST_MARK = re.compile(r"^ {0,8}\d\d?[.)](?= +[^\s\d])", re.MULTILINE)
 _BETWEEN = re.compile(r"(?:between|zwischen|entre|tra) $", re.IGNORECASE)
 _JOINS = ("and", "und", "et", "y", "e")
 
@@ -23,10 +24,11 @@ def find(text: str) -> list[Figure]:
 @lru_cache(maxsize=512)
 def scan(text: str) -> tuple[Figure, ...]:
     """The stated and the implied figures. Each pass blanks out what it has read."""
-    rest = _NOT_FIGURES.sub(lambda match: "\0" * len(match[0]), plain(text))
+    rest = _NOT_FIGURES.sub(_blank, plain(text))
     found: list[Figure] = []
     for read in (dates.numeric_dates, dates.named_dates, dates.times, names.names):
         rest = _take(rest, read(rest), found)
+    rest = _LIST_MARK.sub(_blank, rest)  # after dates, since "5. März" may open a line
     style = style_of(rest)
     rest = _take(rest, (amounts.in_words(rest, n, style) for n in spelling.fractions(rest)), found)
     rest = _take(rest, amounts.in_digits(rest, style), found)
@@ -34,6 +36,10 @@ def scan(text: str) -> tuple[Figure, ...]:
     found.sort(key=lambda figure: figure.start)
     joined = _join(plain(text), found)
     return tuple(replace(figure, text=text[figure.start : figure.end]) for figure in joined)
+
+
+def _blank(match: re.Match[str]) -> str:
+    return "\0" * len(match[0])
 
 
 def _take(text: str, figures: Iterable[Figure], found: list[Figure]) -> str:

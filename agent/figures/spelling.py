@@ -119,7 +119,8 @@ def _compound(text: str, start: int, end: int, group: int) -> Spelled:
     room = 10 if group in range(20, 100, 10) else 0
     while match := _NEXT.match(text, end):
         word = match[2].lower()
-        factor = 0 if match[1] else _MULTIPLIERS.get(word, 0)
+        # The size of a "Billion" depends on the language, so it is left to be read as a scale.
+        factor = 0 if match[1] or match[2] == "Billion" else _MULTIPLIERS.get(word, 0)
         addend = _CARDINALS.get(word) or _ORDINALS.get(word, 0)
         if group and 1000 <= factor < ceiling:
             total, group, room, ceiling = total + group * factor, 0, 1000, factor

@@ -1,5 +1,6 @@
 """Which of a claim's figures its evidence does not hold."""
 
+from twosource.agent.figures.amounts import is_plural
 from twosource.agent.figures.figure import Day, Figure
 from twosource.agent.figures.headers import framed
 from twosource.agent.figures.names import mentions
@@ -94,4 +95,6 @@ def _units_fit(a: Figure, b: Figure) -> bool:
     if measured.kind == "money" and bare is a:
         return False
     # "Aged 20" is "20 years" and "20 people" is not; a word of another script may be the unit.
-    return not bare.noun or not bare.noun.isascii() or dimension(measured.unit) == "time"
+    if dimension(measured.unit) == "time":
+        return not is_plural(bare.noun)
+    return not bare.noun or not bare.noun.isascii()

@@ -104,7 +104,7 @@ FUNCTION_WORDS = words(
     "a an the and or but of in on at to by for from with as is are was were be been has have had"
     " that which who when while than per it its this these those all only between after before"
     " according since so if not now out each more total der die das und von mit im bis le la les"
-    " et de des el los y en"
+    " et de des el los y en ist sind est sont es für pour para"
 )
 
 # Frequent words that show how a text writes its decimals.
