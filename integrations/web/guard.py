@@ -1,0 +1,107 @@
+"""Which URLs and addresses may be fetched."""
+
+import re
+import socket
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+
+import httpx
+
+from twosource.integrations.errors import ServiceError
+from twosource.integrations.web.deadline import Deadline, too_slow
+
+Resolver = Callable[[str], Sequence[str]]
+"""Gives a host name's addresses, or raises OSError."""
+
+_NAT64 = IPv6Network("64:ff9b::/96")
+_GLOBAL_UNICAST = IPv6Network("2000::/3")
+_HOST = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
+_ENDS_IN_NUMBER = re.compile(r"(^|\.)(\d+|0x[0-9a-f]*)$")
+
+
+def system_resolver(host: str) -> list[str]:
+    found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return [str(entry[4][0]) for entry in found]
+
+
+def is_public(address: IPv4Address | IPv6Address) -> bool:
+    if isinstance(address, IPv6Address):
+        if address in _NAT64:
+            return is_public(IPv4Address(address.packed[-4:]))
+        if embedded := address.ipv4_mapped or address.sixtofour:
+            return is_public(embedded)
+        return address in _GLOBAL_UNICAST and address.is_global
+    # Older Pythons call most of 192.0.0.0/24 global.
+    return address.is_global and not address.is_multicast and address.packed[:3] != b"\xc0\0\0"
+
+
+class Guard:
+    def __init__(self, resolver: Resolver, allow_private: bool) -> None:
+        self._resolver = resolver
+        self._allow_private = allow_private
+
+    def admit(self, link: str, base: httpx.URL | None = None) -> httpx.URL:
+        """Parse a link, and refuse what can be refused without looking its name up."""
+        try:
+            url = base.join(link.strip()) if base else httpx.URL(link.strip())
+            if url.scheme not in ("http", "https"):
+                raise ServiceError("rejected", "Only http and https links can be read.")
+            host = url.raw_host.decode().lower().removesuffix(".")
+            literal = _literal(host)
+            if not (literal or _HOST.fullmatch(host)) or not 0 <= (url.port or 0) < 65536:
+                raise ValueError(link)
+            url = url.copy_with(userinfo=b"", fragment=None)
+        except (httpx.InvalidURL, ValueError, OSError):
+            raise ServiceError("rejected", "It is not a valid link.") from None
+        if literal:
+            self._require_public(is_public(literal))
+            return url.copy_with(host=str(literal))
+        self._require_public(not f".{host}".endswith(".localhost"))
+        return url
+
+    def addresses(self, host: str, deadline: Deadline) -> list[str]:
+        """The host's addresses, IPv4 first. One private address refuses them all."""
+        found = self.look_up(host, deadline)
+        self._require_public(all(is_public(ip_address(address)) for address in found))
+        return found
+
+    def look_up(self, host: str, deadline: Deadline) -> list[str]:
+        """The host's addresses, unchecked."""
+        if _literal(host):
+            return [host]
+        seconds = deadline.left()
+        answer: Future[Sequence[str]] = Future()
+        # The system's look-up has no timeout, so it runs in a thread that can be left behind.
+        threading.Thread(target=self._resolve, args=(host, answer), daemon=True).start()
+        try:
+            found = answer.result(seconds)
+        except TimeoutError:
+            raise too_slow() from None
+        except OSError as error:
+            if error.errno not in (socket.EAI_NONAME, socket.EAI_NODATA):
+                raise ServiceError("unreachable", "Its host could not be looked up.") from None
+            found = []
+        if not found:
+            raise ServiceError("gone", "Its host does not exist.")
+        return sorted(dict.fromkeys(found), key=lambda address: ":" in address)
+
+    def _resolve(self, host: str, answer: Future[Sequence[str]]) -> None:
+        try:
+            answer.set_result(self._resolver(host))
+        except OSError as error:
+            answer.set_exception(error)
+
+    def _require_public(self, public: bool) -> None:
+        if not (public or self._allow_private):
+            raise ServiceError("private", "It is on a private address.")
+
+
+def _literal(host: str) -> IPv4Address | IPv6Address | None:
+    """The address that a host spells out, in any form that a resolver or proxy would accept."""
+    if ":" in host:
+        return IPv6Address(host)
+    if _ENDS_IN_NUMBER.search(host):
+        return IPv4Address(socket.inet_aton(host))
+    return None
