@@ -111,7 +111,7 @@ def _before(element: HtmlElement) -> str:
         for sibling in islice(node.itersiblings(preceding=True), _CONTEXT):
             text = sibling.text_content() + (sibling.tail or "") + text
             if len(text) >= _CONTEXT:
-                return text[-_CONTEXT:]
+                return str(text)[-_CONTEXT:]
         parent = node.getparent()
         if parent is not None:
             text = (parent.text or "") + text
