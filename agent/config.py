@@ -1,5 +1,6 @@
 """Settings, from arguments, the environment and `.env`, in that order."""
 
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -102,6 +103,7 @@ class Config(BaseSettings):
         default_factory=lambda: platformdirs.user_data_path("twosource"),
         description="The database's folder; by default the platform's user data folder.",
     )
+    today: date | None = Field(None, description="Research as of this day, for evaluations.")
     mock: bool = Field(False, description="Run the offline demo, as `--mock` does.")
 
     telegram_bot_token: Secret | None = _named("TELEGRAM_BOT_TOKEN", "From @BotFather.")

@@ -1,5 +1,21 @@
-"""Errors that the caller of a run can mend."""
+"""The ways in which a run, or a part of it, ends early."""
+
+from typing import Literal
+
+Limit = Literal["steps", "tokens", "money", "time"]
 
 
 class UsageError(ValueError):
     """A question or setting is wrong. The message is one sentence with the cause and the fix."""
+
+
+class BudgetSpent(Exception):
+    """A call would pass one of the run's limits."""
+
+    def __init__(self, limit: Limit) -> None:
+        super().__init__(f"The run's limit on {limit} is reached.")
+        self.limit: Limit = limit
+
+
+class Stopped(Exception):
+    """The run was stopped, or is already over. It unwinds every thread that still works for it."""

@@ -1,0 +1,91 @@
+"""The state of one run, which its steps share."""
+
+import logging
+import threading
+from collections.abc import Callable
+from datetime import date
+
+from twosource.agent import languages
+from twosource.agent.budget import Amount, Budget
+from twosource.agent.config import Config
+from twosource.agent.events import Listener, Progress, Step
+from twosource.agent.evidence.findings import Finding
+from twosource.agent.gateway import Gateway
+from twosource.agent.journal import Journal
+from twosource.agent.schema import Rejected, Status
+from twosource.agent.wiring import Services
+from twosource.storage import Database
+from twosource.storage.runs import RunRow
+
+log = logging.getLogger(__name__)
+
+GRAVITY: tuple[Status, ...] = ("complete", "partial", "failed", "stopped")
+
+
+class Run:
+    """Steps reach the outside through `gateway`, and leave here what the report must say."""
+
+    def __init__(
+        self,
+        config: Config,
+        services: Services,
+        db: Database,
+        row: RunRow,
+        is_stopped: Callable[[], bool],
+        on_event: Listener | None,
+    ) -> None:
+        self.config = config
+        self.id = row.id
+        self.question = row.question
+        self.method = row.method
+        self.today: date = config.today or row.created_at.date()
+        cap = Amount(config.max_steps, config.max_tokens, config.budget_usd)
+        self.budget = Budget(cap, config.max_seconds)
+        self.journal = Journal(db, row.id, self.budget)
+        self.gateway = Gateway(config, services, self.budget, self.journal, is_stopped)
+
+        self.language = languages.ENGLISH  # the reader's, once a model has named it
+        self.room = 1.0  # the share of a full-sized prompt that the model turned out to take
+        self.status: Status = "complete"
+        self.notices: list[str] = []
+        self.queries: list[str] = []
+        self.verified: list[Finding] = []  # as they come, so that a stopped run can offer them
+        self.rejected: list[Rejected] = []
+
+        self._is_stopped = is_stopped
+        self._on_event = on_event
+        self._step: Step = "searching"
+        self._lock = threading.RLock()
+
+    def phrase(self, key: str, **values: object) -> str:
+        return languages.phrase(self.language, key, **values)
+
+    def notice(self, sentence: str, status: Status = "complete") -> None:
+        """Tell the reader something about the run itself, and lower its status to match."""
+        with self._lock:
+            if sentence not in self.notices:
+                self.notices.append(sentence)
+            self.status = max(self.status, status, key=GRAVITY.index)
+
+    def reject(self, text: str, reason: str) -> None:
+        self.rejected.append(Rejected(text=text, reason=reason))
+        self.progress()
+
+    def progress(self, step: Step | None = None) -> None:
+        if self._on_event is None or self._is_stopped():
+            return
+        with self._lock:
+            self._step = step or self._step
+            usage = self.journal.usage()
+            event = Progress(
+                run_id=self.id,
+                step=self._step,
+                searches=usage.searches,
+                pages_read=usage.pages_read,
+                claims_checked=len(self.verified) + len(self.rejected),
+                cost_usd=usage.cost_usd,
+            )
+            try:
+                self._on_event(event)
+            except Exception:  # a broken progress display must not cost the answer
+                log.exception("run %s: the progress listener failed", self.id)

@@ -1,0 +1,66 @@
+"""When two sources count as two."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from twosource.agent.evidence.findings import Quote
+from twosource.agent.text import words
+from twosource.integrations.domains import registered_domain
+
+SHINGLE_WORDS = 8
+COPY_SHARE = 0.6  # of the shorter text
+COPIED_RUN_WORDS = 35  # this many equal words in a row around a quote is no coincidence
+
+ARCHIVED = re.compile(r"https?://(?:web\.archive\.org/web|archive\.\w+)/\d+\w*/(.+)")
+
+
+def site_of(url: str) -> str:
+    """The registered domain that published a page. An archive's copy is the original's."""
+    if archived := ARCHIVED.match(url):
+        url = archived[1] if "://" in archived[1] else f"http://{archived[1]}"
+    return registered_domain(url)
+
+
+def are_independent(a: Quote, b: Quote) -> bool:
+    if site_of(a.page.url) == site_of(b.page.url):
+        return False
+    shorter, longer = sorted((_shingles(a.page.text), _shingles(b.page.text)), key=len)
+    if len(shorter & longer) >= COPY_SHARE * len(shorter):
+        return False
+    return not _runs(a) & _runs(b)
+
+
+def independent(quotes: Iterable[Quote]) -> list[Quote]:
+    """The quotes that each add a source to those before them."""
+    kept: list[Quote] = []
+    for quote in quotes:
+        if all(are_independent(quote, other) for other in kept):
+            kept.append(quote)
+    return kept
+
+
+def is_own_page(claim: str, url: str) -> bool:
+    """Whether a claim names the owner of the site that it comes from: Acme on acme.com."""
+    owner = re.sub(r"[\W_]", "", site_of(url).partition(".")[0])
+    parts = words.WORD.findall(claim)
+    return len(owner) > 2 and any(
+        "".join(parts[i : i + n]).lower() == owner and not any(map(str.islower, parts[i : i + n]))
+        for i in range(len(parts))
+        for n in (1, 2, 3)
+    )
+
+
+def _hashes(text: str, length: int) -> frozenset[int]:
+    tokens = re.findall(rf"[{words.UNSPACED}]|[^\W{words.UNSPACED}]+", text.lower())
+    starts = range(max(len(tokens) - length + 1, 1))
+    return frozenset(hash(tuple(tokens[i : i + length])) for i in starts)
+
+
+@lru_cache(maxsize=32)
+def _shingles(text: str) -> frozenset[int]:
+    return _hashes(text[:200_000], SHINGLE_WORDS)
+
+
+def _runs(quote: Quote) -> frozenset[int]:
+    return _hashes(quote.before + quote.text + quote.after, COPIED_RUN_WORDS)

@@ -1,0 +1,117 @@
+"""A run's only way out. Each call checks stop and budget first, and is journalled."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from twosource.agent.budget import Amount, Budget
+from twosource.agent.config import Config
+from twosource.agent.errors import Stopped
+from twosource.agent.journal import Journal, Kind
+from twosource.agent.wiring import Services
+from twosource.integrations.errors import ServiceError
+from twosource.integrations.llm import Reply, Request, Tokens, prices
+from twosource.integrations.llm.reasoning import output_limit
+from twosource.integrations.pages import Page
+from twosource.integrations.search import Query, Results
+from twosource.storage.journal import Entry
+
+SEARCH_SECONDS = 20
+ESTIMATE_MARGIN = 1.5  # a prompt's size is only estimated before it is sent
+LASTING = ("auth", "credit", "unreachable", "rate_limit")  # the client's retries are already over
+
+Call = Callable[[Entry, float], Entry]  # a blank entry and a timeout, to the filled entry
+
+
+class Gateway:
+    def __init__(
+        self,
+        config: Config,
+        services: Services,
+        budget: Budget,
+        journal: Journal,
+        is_stopped: Callable[[], bool],
+    ) -> None:
+        self._config = config
+        self._services = services
+        self._budget = budget
+        self._journal = journal
+        self._is_stopped = is_stopped
+        self._model_slots = threading.Semaphore(config.model_concurrency)
+        self._model_faults: dict[str, ServiceError] = {}
+
+    def complete(self, role: str, request: Request) -> Reply:
+        def call(entry: Entry, timeout: float) -> Entry:
+            reply = self._ask_model(request, timeout)
+            return entry._replace(
+                result=reply.model_dump_json(),
+                input_tokens=reply.tokens.input,
+                output_tokens=reply.tokens.output,
+                cost_usd=self._price(request, reply.tokens),
+            )
+
+        prompt = int(prices.prompt_tokens(request) * ESTIMATE_MARGIN)
+        most = Tokens(input=prompt, output=output_limit(request))
+        worst = Amount(1, most.input + most.output, self._price(request, most) or 0)
+        seconds = self._config.model_timeout
+        return Reply.model_validate_json(
+            self._through("model", role, request.model_dump_json(), worst, seconds, call)
+        )
+
+    def search(self, query: Query) -> Results:
+        def call(entry: Entry, timeout: float) -> Entry:
+            results = self._services.search.search(query, timeout)
+            return entry._replace(result=results.model_dump_json(), cost_usd=results.cost_usd)
+
+        worst = Amount(1, 0, self._services.search.max_cost_usd)
+        request = query.model_dump_json()
+        return Results.model_validate_json(
+            self._through("search", query.text, request, worst, SEARCH_SECONDS, call)
+        )
+
+    def read(self, url: str) -> Page:
+        def call(entry: Entry, timeout: float) -> Entry:
+            page = self._journal.keep(self._services.reader.read(url, timeout))
+            return entry._replace(result=page.url)
+
+        seconds = self._config.page_timeout
+        return self._journal.pages[self._through("page", url, url, Amount(1), seconds, call)]
+
+    def _price(self, request: Request, tokens: Tokens) -> float | None:
+        if self._config.mock:
+            return 0.0
+        return prices.cost(request.model, tokens, self._config.openai_base_url)
+
+    def _ask_model(self, request: Request, timeout: float) -> Reply:
+        """Once a model is plainly down, the rest of the run does not wait for it again."""
+        if fault := self._model_faults.get(request.model):
+            raise ServiceError(fault.cause, str(fault))
+        if self._services.model is None:
+            raise ServiceError("auth", "No model is set: set OPENAI_API_KEY or OPENAI_BASE_URL.")
+        try:
+            return self._services.model.complete(request, timeout)
+        except ServiceError as error:
+            never_answered = error.cause == "timeout" and not self._journal.usage().model_calls
+            if error.cause in LASTING or never_answered:
+                self._model_faults[request.model] = error
+            raise
+
+    def _through(
+        self, kind: Kind, label: str, request: str, worst: Amount, seconds: float, call: Call
+    ) -> str:
+        slot: AbstractContextManager[object] = (
+            self._model_slots if kind == "model" else nullcontext()
+        )
+
+        def guarded(entry: Entry) -> Entry:
+            with slot, self._budget.reserve(worst):
+                if self._is_stopped():
+                    raise Stopped
+                try:
+                    entry = call(entry, min(seconds, self._budget.seconds_left()))
+                except ServiceError as error:
+                    self._budget.seconds_left()  # our own deadline is no fault of the service
+                    entry = entry._replace(result=str(error), failure=error.cause)
+                return self._journal.record(entry)
+
+        return self._journal.once(kind, label, request, guarded)

@@ -1,0 +1,30 @@
+"""`quotes`: the best passages, cited. It needs no model, so it is also the emergency exit."""
+
+from collections.abc import Sequence
+
+from twosource.agent.context import Run
+from twosource.agent.evidence.findings import Answer
+from twosource.agent.stages.investigate import gather
+from twosource.agent.stages.passages import best_quotes
+from twosource.agent.stages.plan import Brief, plan_by_code
+from twosource.integrations.pages import Page
+
+ALL_REJECTED = "None of the model's claims passed the checks: try a stronger TWOSOURCE_MODEL."
+
+
+def quotes(run: Run) -> Answer:
+    pages = gather(run, plan_by_code(run, Brief(question=run.question)).queries)
+    run.progress("checking")
+    return best_quotes(run, pages)
+
+
+def emergency_exit(run: Run, pages: Sequence[Page]) -> Answer:
+    """For a run with no verified finding. If the model just found nothing, that stands."""
+    if run.status == "complete" and not run.rejected:
+        return Answer()
+    answer = best_quotes(run, pages)
+    if answer.claims:
+        run.method = "quotes"
+        if run.status == "complete":
+            run.notice(ALL_REJECTED, "partial")
+    return answer

@@ -1,0 +1,1 @@
+"""From a checked answer to what the reader sees. All of it is code."""

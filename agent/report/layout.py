@@ -1,0 +1,95 @@
+"""The report's text: the answer first, then findings, gaps, sources and the bill."""
+
+from twosource.agent import figures
+from twosource.agent.context import Run
+from twosource.agent.evidence import checks
+from twosource.agent.evidence.findings import Answer, Finding
+from twosource.agent.evidence.independence import is_own_page, site_of
+from twosource.agent.report.citations import Citations
+from twosource.agent.report.markup import escape, link, section, shorten
+from twosource.agent.schema import Source, Status, Usage
+
+LONGEST_TITLE = 70
+
+
+class Layout:
+    def __init__(self, run: Run, answer: Answer, citations: Citations) -> None:
+        self._run = run
+        self._answer = answer
+        self._citations = citations
+        self._say = run.phrase
+
+    def markdown(self, status: Status, notices: list[str], usage: Usage) -> str:
+        if status == "failed":
+            return escape(" ".join(notices))
+        answer = self._answer
+        blocks = [
+            *(self._opening(status) if not answer.lead else map(self._claim, answer.lead)),
+            section(self._say("findings"), [self._claim(claim) for claim in answer.findings]),
+            section(self._say("gaps"), [escape(gap) for gap in answer.gaps]),
+            self._caveats(status, notices),
+            section(self._say("sources"), [self._source(s) for s in self._citations.sources()]),
+            self._bill(usage),
+        ]
+        return "\n\n".join(filter(None, blocks))
+
+    def _opening(self, status: Status) -> list[str]:
+        if self._answer.claims:
+            return [self._say("no_direct_answer")]
+        if status != "nothing_found":
+            return []
+        # A model wrote some of the queries, so they are checked like any other text of its.
+        known = f"{self._run.question}\n{self._run.today.year}"
+        queries = [q for q in self._run.queries if not checks.remark_fault(q, known)]
+        tried = section(self._say("queries_tried"), [escape(q) for q in dict.fromkeys(queries)])
+        return [self._say("nothing_found"), tried]
+
+    def _claim(self, claim: Finding) -> str:
+        pages = {self._citations.number(quote.page): quote.page for quote in claim.quotes}
+        marks = "".join(link(f"[{number}]", page.url) for number, page in sorted(pages.items()))
+        text = f"“{claim.text}”" if self._run.method == "quotes" else claim.text
+        return " ".join(filter(None, [escape(text), marks, self._date(claim), self._label(claim)]))
+
+    def _date(self, claim: Finding) -> str:
+        """A figure that does not bring its own date gets its page's, or the day it was read."""
+        kinds = {figure.kind for figure in figures.find(claim.text)} - {"name"}
+        if not kinds or "date" in kinds:
+            return ""
+        if claim.published:
+            return f"({self._say('as_of', date=claim.published)})"
+        return f"({self._say('read_on', date=claim.page.read_at.date())})"
+
+    def _label(self, claim: Finding) -> str:
+        if claim.label == "confirmed":
+            return ""
+        label = f"[{self._say(claim.label)}]"
+        if claim.label == "unconfirmed" and is_own_page(claim.text, claim.page.url):
+            return f"{label} ({self._say('own_page')})"
+        return label
+
+    def _caveats(self, status: Status, notices: list[str]) -> str:
+        opening = []
+        if status == "partial":
+            opening = [self._say("partial")]
+        elif status == "stopped":
+            opening = [self._say("stopped" if self._answer.claims else "stopped_early")]
+        return escape(" ".join(opening + notices))
+
+    def _source(self, source: Source) -> str:
+        title = link(escape(shorten(source.title, LONGEST_TITLE)), source.url)
+        when = source.published or self._say("read_on", date=source.read_at.date())
+        return f"[{source.number}] {title}, {escape(site_of(source.url))}, {when}"
+
+    def _bill(self, usage: Usage) -> str:
+        rejected = len(self._run.rejected)
+        parts = [
+            self._say("seconds", seconds=f"{usage.seconds:.0f}"),
+            self._say("pages_read", count=usage.pages_read),
+            self._say("rejected", count=rejected) if rejected else "",
+            self._say("cost_unknown") if usage.cost_usd is None else dollars(usage.cost_usd),
+        ]
+        return " · ".join(filter(None, parts))
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:.{2 if amount >= 0.1 or not amount else 4 if amount < 0.001 else 3}f}"

@@ -1,0 +1,50 @@
+"""The writer sees only verified findings and cites them by number. It has no tools."""
+
+from pydantic import BaseModel
+
+from twosource.agent import languages
+from twosource.agent.context import Run
+from twosource.agent.evidence.findings import Finding
+from twosource.agent.evidence.independence import site_of
+from twosource.agent.roles import Role, fitted
+from twosource.agent.stages.step import step
+
+MOST_FINDINGS = 60
+
+
+class Assignment(BaseModel, frozen=True):
+    question: str
+    findings: list[Finding]  # best first
+    most: int  # further findings to show below the answer
+
+
+class Sentence(BaseModel, frozen=True):
+    text: str
+    findings: list[int]  # counted from 1
+    inferred: bool = False
+
+
+class Draft(BaseModel, frozen=True):
+    """Unchecked: only `review` may turn it into an answer."""
+
+    answer: list[Sentence]
+    more: list[int] = []
+    gaps: list[str] = []
+
+
+WRITER = Role("writer", "strong", Draft, max_output_tokens=600)
+
+
+@step
+def write_report(run: Run, assignment: Assignment) -> Draft:
+    return fitted(
+        run,
+        lambda room: WRITER.ask(
+            run,
+            question=assignment.question,
+            findings=assignment.findings[: int(MOST_FINDINGS * room)],
+            most=assignment.most,
+            language=languages.name(run.language),
+            site_of=site_of,
+        ),
+    )

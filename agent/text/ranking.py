@@ -1,0 +1,52 @@
+"""Ranking passages by the words that they share with a question."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from twosource.agent import languages
+from twosource.agent.text import spans, words
+from twosource.agent.text.spans import Span
+
+SATURATION, LENGTH_WEIGHT = 1.2, 0.6  # BM25's k1 and b
+
+
+def bm25(query: set[str], documents: Sequence[Sequence[str]]) -> list[float]:
+    counts = [Counter(term for term in document if term in query) for document in documents]
+    having = Counter(term for count in counts for term in count)
+    rarity = {
+        term: math.log(1 + (len(documents) - n + 0.5) / (n + 0.5)) for term, n in having.items()
+    }
+    usual = sum(map(len, documents)) / len(documents) if documents else 0
+    scores = []
+    for count, document in zip(counts, documents, strict=True):
+        damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * len(document) / (usual or 1))
+        scores.append(sum(rarity[term] * n / (n + damping) for term, n in count.items()))
+    return scores
+
+
+def ranked_passages(text: str, queries: Sequence[str]) -> list[Span]:
+    """A text's passages, best first. Ties keep the page's order."""
+    language = languages.guess(text)
+    passages = spans.passages(text)
+    query = {term for query in queries for term in words.terms(query)}
+    scores = bm25(query, [words.terms(passage.of(text), language) for passage in passages])
+    return [passages[i] for i in sorted(range(len(passages)), key=lambda i: -scores[i])]
+
+
+def best_passages(text: str, queries: Sequence[str], chars: int) -> list[Span]:
+    """The best `chars` characters of a text, in page order, with neighbours joined."""
+    if len(text) <= chars:
+        return [Span(0, len(text))]
+    chosen: list[Span] = []
+    for passage in ranked_passages(text, queries):
+        chars -= passage.end - passage.start
+        if chars < 0 and chosen:
+            break
+        chosen.append(passage)
+    joined: list[Span] = []
+    for passage in sorted(chosen):
+        if joined and not text[joined[-1].end : passage.start].strip("\n #-"):
+            passage = Span(joined.pop().start, passage.end)
+        joined.append(passage)
+    return joined

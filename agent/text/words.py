@@ -1,0 +1,91 @@
+"""A text's content words and names, in a form that can be compared."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from twosource.agent import languages
+
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han have no word breaks
+WORD = re.compile(rf"[{UNSPACED}]+|(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+")
+IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+STEM_LENGTH = 6
+OPENS_SENTENCE = re.compile(r"(?:^|[.!?:|\n])[\s\"'“„«(¿¡*-]*$")
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """A rough root that serves any language with endings: no case, accents or long tail."""
+    word = word.casefold()
+    if not word.isascii():
+        word = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", word))
+    if word.isdigit():
+        return word
+    root = re.sub(r"(?<=...)(?:ies|ied|y|ing|ed|es|e|(?<!s)s)$", "", word)
+    return root[:STEM_LENGTH]
+
+
+def terms(text: str, language: str | None = None) -> list[str]:
+    """The stems of the content words, in order."""
+    small = languages.stopwords(language or languages.guess(text))
+    found: list[str] = []
+    for word in WORD.findall(text):
+        if IS_UNSPACED.match(word):
+            found += [word[i : i + 2] for i in range(max(len(word) - 1, 1))]
+        elif word.lower() not in small or _shouts(word):
+            found.append(stem(word))
+    return found
+
+
+def vocabulary(text: str) -> set[str]:
+    """The content words that are not numbers."""
+    return {term for term in terms(text) if not term.isdigit()}
+
+
+def share(part: set[str], whole: set[str]) -> float:
+    """How much of `part` is in `whole`."""
+    return len(part & whole) / len(part) if part else 0.0
+
+
+def keywords(text: str) -> str:
+    """The text without its small words, as one would type it into a search box."""
+    small = languages.stopwords(languages.guess(text))
+    words = (re.sub(r"['’]s$", "", word.strip('?!.,;:¿¡"“”()')) for word in text.split())
+    return " ".join(word for word in words if word and (word.lower() not in small or _shouts(word)))
+
+
+def names(text: str) -> list[list[str]]:
+    """Runs of capitalised words, such as [["Brand", "X"]].
+
+    A capital proves nothing at the start of a sentence, nor on a lone German noun.
+    """
+    language = languages.guess(text)
+    runs: list[list[re.Match[str]]] = []
+    for word in WORD.finditer(text):
+        if not _is_capitalised(word[0]) or word[0] == "I":
+            continue
+        if _opens_sentence(word) and word[0].lower() in languages.stopwords(language):
+            continue
+        if runs and text[runs[-1][-1].end() : word.start()] in (" ", "-"):
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    return [
+        [word[0] for word in run]
+        for run in runs
+        if len(run) > 1
+        or not run[0][0].istitle()
+        or not (language == "de" or _opens_sentence(run[0]))
+    ]
+
+
+def _is_capitalised(word: str) -> bool:
+    return word[0].isalpha() and word != word.lower()
+
+
+def _shouts(word: str) -> bool:
+    return len(word) > 1 and word.isupper()
+
+
+def _opens_sentence(word: re.Match[str]) -> bool:
+    return bool(OPENS_SENTENCE.search(word.string[max(word.start() - 6, 0) : word.start()]))

@@ -1,0 +1,53 @@
+"""The command line. Commands import the core when they run, so that `--help` is instant."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="A research agent that checks its claims in code.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Conversation = Annotated[str, typer.Option(metavar="NAME", help="The conversation to work in.")]
+
+
+@app.command()
+def ask(
+    question: Annotated[list[str] | None, typer.Argument(help="Read from stdin if absent.")] = None,
+    as_json: AsJson = False,
+    method: Annotated[str | None, typer.Option(metavar="NAME", help="quick or quotes.")] = None,
+    budget: Annotated[float | None, typer.Option(metavar="USD", help="The most to spend.")] = None,
+    conversation: Conversation = "terminal",
+    mock: Annotated[bool, typer.Option("--mock", help="Run an offline demo.")] = False,
+) -> None:
+    """Research a question."""
+    from twosource.bots.cli import terminal
+
+    with terminal.settings(budget_usd=budget, mock=mock) as config:
+        text = terminal.given_or_piped(question)
+        report = terminal.research(config, text, method=method, conversation=conversation)
+        terminal.show(report, as_json)
+
+
+@app.command()
+def serve() -> None:
+    """Run every bot that has a token."""
+    from twosource.bots.cli import terminal
+
+    with terminal.settings(log_level="INFO") as config:
+        from twosource.bots.serve import serve
+
+        serve(config)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a pipe on Windows would be in a legacy code page
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    app(prog_name="twosource")

@@ -1,0 +1,3 @@
+from twosource.bots.cli import main
+
+main()

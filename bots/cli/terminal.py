@@ -1,0 +1,117 @@
+"""Running the core from a terminal. Results go to stdout, and all else to stderr."""
+
+import codecs
+import math
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+from rich.console import Console
+
+from twosource import agent
+from twosource.bots import logs
+from twosource.bots.progress import describe
+
+MOST_PIPED_BYTES = 1 << 20
+EXIT_FAILED, EXIT_USAGE, EXIT_INTERRUPTED = 1, 2, 130
+
+
+@contextmanager
+def settings(log_level: str = "WARNING", **flags: Any) -> Iterator[agent.Config]:
+    """The settings with the given flags on top. A UsageError ends as one sentence and status 2."""
+    try:
+        budget = flags.get("budget_usd")
+        if budget is not None and not 0 < budget < math.inf:
+            raise agent.UsageError("--budget is wrong: give an amount above 0, such as 0.25.")
+        config = agent.Config(**{name: value for name, value in flags.items() if value})
+        logs.configure(config, log_level)
+        yield config
+    except agent.UsageError as error:
+        print(error, file=sys.stderr)
+        raise typer.Exit(EXIT_USAGE) from None
+
+
+def given_or_piped(words: list[str] | None) -> str:
+    if words and words != ["-"]:
+        return " ".join(words)
+    if sys.stdin is None:
+        return ""
+    if sys.stdin.isatty():
+        print("Question: ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline()
+    data = sys.stdin.buffer.read(MOST_PIPED_BYTES)
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def research(config: agent.Config, question: str, **options: Any) -> agent.Report:
+    with _stop_on_interrupt() as stop, _progress_display() as on_event:
+        return agent.run(config, question, on_event=on_event, stop=stop, **options)
+
+
+def show(report: agent.Report, as_json: bool) -> None:
+    if as_json:
+        print(report.model_dump_json(indent=2))
+    elif report.status != "failed":
+        _print_markdown(report.markdown)
+    if report.status == "failed":
+        print(*report.notices, file=sys.stderr)
+        raise typer.Exit(EXIT_FAILED)
+    print(_usage_line(report), file=sys.stderr)
+    if report.status == "stopped":
+        raise typer.Exit(EXIT_INTERRUPTED)
+
+
+def _print_markdown(markdown: str) -> None:
+    if sys.stdout.isatty():
+        from rich.markdown import Markdown
+
+        Console().print(Markdown(markdown))
+    else:
+        print(markdown)
+
+
+def _usage_line(report: agent.Report) -> str:
+    usage = report.usage
+    cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+    return (
+        f"Run {report.run_id} ({report.method}): {usage.seconds:.1f} s, {usage.searches} searches, "
+        f"{usage.pages_read} pages, {usage.model_calls} model calls, "
+        f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out, {cost}"
+    )
+
+
+@contextmanager
+def _stop_on_interrupt() -> Iterator[threading.Event]:
+    """Ctrl-C stops the run, which then reports what it has."""
+    stop = threading.Event()
+    previous = signal.signal(signal.SIGINT, lambda *_: stop.set())
+    try:
+        yield stop
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+@contextmanager
+def _progress_display() -> Iterator[agent.Listener]:
+    """A live line on a terminal; elsewhere, a line for each step."""
+    console = Console(stderr=True)
+    if console.is_terminal:
+        with console.status("Starting") as status:
+            yield lambda event: status.update(describe(event))
+        return
+    steps: set[str] = set()
+
+    def print_new_step(event: agent.Progress) -> None:
+        if event.step not in steps:
+            steps.add(event.step)
+            print(describe(event), file=sys.stderr)
+
+    yield print_new_step

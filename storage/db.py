@@ -1,0 +1,173 @@
+"""One connection on a loop thread of its own, for async bots and the blocking core alike."""
+
+import asyncio
+import sqlite3
+import threading
+import time
+from collections import Counter
+from collections.abc import Coroutine, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import aiosqlite
+
+from twosource.storage.migrations import MIGRATIONS, Migration
+
+FILE_NAME = "twosource.db"
+BUSY_SECONDS = 30
+
+T = TypeVar("T")
+Row = sqlite3.Row
+Statement = tuple[str, Sequence[object]]
+
+
+class StorageError(Exception):
+    """The database cannot be used. The message is one sentence with the cause and the fix."""
+
+
+class Database:
+    """Await a query from any loop, or block on it with `wait`."""
+
+    def __init__(self, path: Path, migrations: Sequence[Migration] = MIGRATIONS) -> None:
+        self.path = path
+        self._turn = asyncio.Lock()
+        self._connection: aiosqlite.Connection | None = None
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="db", daemon=True)
+        self._thread.start()
+        try:
+            self.wait(self._open(migrations))
+        except BaseException:
+            self.close()
+            raise
+
+    def wait(self, query: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(query, self._loop).result()
+
+    async def read(self, sql: str, *values: object) -> list[Row]:
+        return await self._on_own_loop(self._execute([(sql, values)], begin="BEGIN"))
+
+    async def write(self, *statements: Statement) -> list[Row]:
+        """Run the statements as one transaction, and return the rows of the last."""
+        return await self._on_own_loop(self._execute(statements, begin="BEGIN IMMEDIATE"))
+
+    def close(self) -> None:
+        self.wait(self._close())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _on_own_loop(self, work: Coroutine[Any, Any, T]) -> T:
+        # Shielded, so that a cancelled caller cannot leave half a transaction behind.
+        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        return await asyncio.shield(asyncio.wrap_future(future))
+
+    async def _execute(self, statements: Sequence[Statement], begin: str) -> list[Row]:
+        async with self._turn:
+            if (connection := self._connection) is None:
+                raise StorageError("The database is closed.")
+            rows: list[Row] = []
+            with self._explained():
+                try:
+                    await connection.execute_fetchall(begin)
+                    for sql, values in statements:
+                        rows = list(await connection.execute_fetchall(sql, values))
+                    await connection.commit()
+                except BaseException:
+                    await connection.rollback()
+                    raise
+            return rows
+
+    async def _open(self, migrations: Sequence[Migration]) -> None:
+        with self._explained():
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
+            connection = aiosqlite.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
+            self._connection = await connection
+            connection.row_factory = Row
+            pending = await self._pending(migrations)
+            await _use_wal(connection)
+            await connection.executescript("PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL")
+        for migration in pending:
+            await self._apply(migration)
+
+    async def _pending(self, migrations: Sequence[Migration]) -> list[Migration]:
+        started = await self.read("SELECT 1 FROM sqlite_master WHERE name = 'migrations'")
+        rows = await self.read("SELECT name FROM migrations") if started else []
+        applied = {row["name"] for row in rows}
+        if applied - {migration.name for migration in migrations}:
+            raise StorageError(
+                f"{self.path} was written by a newer twosource: upgrade, or point "
+                "TWOSOURCE_DATA_DIR at another folder."
+            )
+        return [migration for migration in migrations if migration.name not in applied]
+
+    async def _apply(self, migration: Migration) -> None:
+        try:
+            await self.write(
+                ("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)", ()),
+                ("INSERT INTO migrations VALUES (?)", (migration.name,)),
+                *((sql, ()) for sql in migration.statements),
+            )
+        except sqlite3.IntegrityError:
+            # Fine only if another process has just applied it.
+            if not await self.read("SELECT 1 FROM migrations WHERE name = ?", migration.name):
+                raise
+
+    async def _close(self) -> None:
+        async with self._turn:
+            connection, self._connection = self._connection, None
+            if connection is not None:
+                await connection.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Turn faults of the file into a sentence. Faults of our own SQL stay what they are."""
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except (sqlite3.DatabaseError, OSError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise StorageError(
+                f"The database {self.path} cannot be used ({reason}): mend it, or point "
+                "TWOSOURCE_DATA_DIR at a folder that can be written."
+            ) from error
+
+
+async def _use_wal(connection: aiosqlite.Connection) -> None:
+    """Switching needs a lock that SQLite does not wait for when two processes start together."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            await connection.execute_fetchall("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            await asyncio.sleep(0.02)
+
+
+_open: dict[Path, Database] = {}
+_users: Counter[Path] = Counter()
+_registry = threading.Lock()
+
+
+@contextmanager
+def open_database(folder: Path) -> Iterator[Database]:
+    """The folder's database, shared within the process and closed when its last user leaves."""
+    path = folder.expanduser().resolve() / FILE_NAME
+    with _registry:
+        if path not in _open:
+            _open[path] = Database(path)
+        _users[path] += 1
+    try:
+        yield _open[path]
+    finally:
+        with _registry:
+            _users[path] -= 1
+            if not _users[path]:
+                del _users[path]
+                _open.pop(path).close()

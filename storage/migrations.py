@@ -1,0 +1,67 @@
+"""The schema. Append only: never edit, rename or remove a migration that has been released."""
+
+from typing import NamedTuple
+
+
+class Migration(NamedTuple):
+    name: str
+    statements: tuple[str, ...]
+
+
+RESEARCH = (
+    """CREATE TABLE conversations (
+        key TEXT PRIMARY KEY,
+        created_at TEXT NOT NULL
+    )""",
+    """CREATE TABLE runs (
+        id TEXT PRIMARY KEY,
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        question TEXT NOT NULL,
+        method TEXT NOT NULL,
+        created_at TEXT NOT NULL,
+        status TEXT,
+        report TEXT
+    )""",
+    "CREATE INDEX runs_by_conversation ON runs (conversation, created_at)",
+    """CREATE TABLE journal (
+        id INTEGER PRIMARY KEY,
+        run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+        key TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        label TEXT NOT NULL,
+        result TEXT NOT NULL,
+        failure TEXT,
+        input_tokens INTEGER NOT NULL,
+        output_tokens INTEGER NOT NULL,
+        cost_usd REAL,
+        started_at REAL NOT NULL,
+        seconds REAL NOT NULL
+    )""",
+    "CREATE INDEX journal_by_run ON journal (run_id)",
+    """CREATE TABLE texts (
+        hash TEXT PRIMARY KEY,
+        text TEXT NOT NULL
+    )""",
+    """CREATE TABLE pages (
+        run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+        url TEXT NOT NULL,
+        details TEXT NOT NULL,
+        text_hash TEXT NOT NULL REFERENCES texts,
+        PRIMARY KEY (run_id, url)
+    )""",
+    "CREATE INDEX pages_by_text ON pages (text_hash)",
+    """CREATE TABLE findings (
+        run_id TEXT NOT NULL,
+        position INTEGER NOT NULL,
+        claim TEXT NOT NULL,
+        label TEXT NOT NULL,
+        source INTEGER NOT NULL,
+        url TEXT NOT NULL,
+        quote_start INTEGER NOT NULL,
+        quote_end INTEGER NOT NULL,
+        FOREIGN KEY (run_id, url) REFERENCES pages ON DELETE CASCADE
+    )""",
+    "CREATE INDEX findings_by_page ON findings (run_id, url)",
+)
+
+MIGRATIONS = (Migration("research", RESEARCH),)

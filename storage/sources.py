@@ -1,0 +1,30 @@
+"""The pages that runs have read. A text is stored once, however many runs read it."""
+
+import hashlib
+from typing import NamedTuple
+
+from twosource.storage.db import Database
+
+
+class PageRow(NamedTuple):
+    url: str
+    details: str  # JSON: everything about the page but its text
+    text: str
+
+
+async def save(db: Database, run_id: str, page: PageRow) -> None:
+    """A run keeps its first reading of a URL, since its quotes are spans of that text."""
+    digest = hashlib.sha256(page.text.encode()).hexdigest()
+    await db.write(
+        ("INSERT OR IGNORE INTO texts VALUES (?, ?)", (digest, page.text)),
+        ("INSERT OR IGNORE INTO pages VALUES (?, ?, ?, ?)", (run_id, *page[:2], digest)),
+    )
+
+
+async def of_run(db: Database, run_id: str) -> list[PageRow]:
+    rows = await db.read(
+        "SELECT url, details, text FROM pages JOIN texts ON hash = text_hash"
+        " WHERE run_id = ? ORDER BY pages.rowid",
+        run_id,
+    )
+    return [PageRow(*row) for row in rows]
