@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.offline.sitecustomize import block_the_network
+from tests.world import World
 
 SETTINGS = (
     "TWOSOURCE_", "OPENAI_", "TAVILY_", "EXA_", "BRAVE_", "JINA_", "SEARXNG_", "TELEGRAM_", "SLACK_"
@@ -21,3 +22,9 @@ def clean_environment(monkeypatch, tmp_path, request):
     monkeypatch.setenv("TWOSOURCE_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath / "tests" / "offline"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def world():
+    with World() as world:
+        yield world

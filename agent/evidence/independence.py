@@ -40,10 +40,10 @@ def independent(quotes: Iterable[Quote]) -> list[Quote]:
     return kept
 
 
-def is_own_page(claim: str, url: str) -> bool:
-    """Whether a claim names the owner of the site that it comes from: Acme on acme.com."""
+def is_own_page(subject: str, url: str) -> bool:
+    """Whether a claim or question names the owner of a site: Acme on acme.com."""
     owner = re.sub(r"[\W_]", "", site_of(url).partition(".")[0])
-    parts = words.WORD.findall(claim)
+    parts = words.WORD.findall(subject)
     return len(owner) > 2 and any(
         "".join(parts[i : i + n]).lower() == owner and not any(map(str.islower, parts[i : i + n]))
         for i in range(len(parts))

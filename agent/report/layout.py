@@ -63,7 +63,8 @@ class Layout:
         if claim.label == "confirmed":
             return ""
         label = f"[{self._say(claim.label)}]"
-        if claim.label == "unconfirmed" and is_own_page(claim.text, claim.page.url):
+        subject = f"{self._run.question}\n{claim.text}"
+        if claim.label == "unconfirmed" and is_own_page(subject, claim.page.url):
             return f"{label} ({self._say('own_page')})"
         return label
 

@@ -80,7 +80,7 @@ def _split_line(text: str, line: Span) -> Iterator[Span]:
     if not text.startswith("|", start):
         for stop in FULL_STOP.finditer(text, line.start, line.end):
             before = text[max(start, stop.start() - 12) : stop.start()]
-            shortened = stop[0][0] == "." and (
+            shortened = stop[0].rstrip() == "." and (
                 ABBREVIATION.search(before) or ORDINAL.search(before)
             )
             if stop.end() < line.end and not shortened and not text[stop.end()].islower():

@@ -1,0 +1,104 @@
+import pytest
+
+from tests.world import filler, finding, page, quote
+from twosource.agent.evidence import checks, location
+from twosource.agent.evidence.independence import are_independent, is_own_page
+from twosource.agent.text.spans import Span
+
+TEXT = """# Plans in 2026
+It’s not true that the Pro plan is free. The Pro plan costs $149 a month. Support is included.
+| Plan | Seats |
+| Team | 25 |
+Revenue reached $1.2 million, which the founder called "a good start"."""
+
+
+def located(text):
+    return [each.text for each in location.locate(page(TEXT), text, [Span(0, len(TEXT))])]
+
+
+def test_a_quote_is_widened_to_its_sentence():
+    assert located("the Pro plan is free") == ["It’s not true that the Pro plan is free."]
+
+
+def test_a_misquote_finds_the_pages_words():
+    assert located("The pro plan costs $49 a month") == ["The Pro plan costs $149 a month."]
+
+
+def test_a_quote_with_an_ellipsis_is_two_spans():
+    assert located("Support is included ... | Team | 25 |") == [
+        "Support is included.",
+        "| Team | 25 |",
+    ]
+
+
+@pytest.mark.parametrize("text", ["", "plan", "Customers adore the generous refund policy."])
+def test_an_invented_quote_is_nowhere(text):
+    assert located(text) == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "part"),
+    [
+        ("In 2026 the Pro plan costs $149 per month.", "The Pro plan costs $149 a month."),
+        ("The Team plan has 25 seats.", "| Team | 25 |"),
+        ("Revenue was $1,200,000.", "Revenue reached $1.2 million"),
+        ("The founder called revenue “a good start”.", 'which the founder called "a good start".'),
+        ("Der Pro-Tarif kostet 149 $ im Monat.", "The Pro plan costs $149 a month."),
+    ],
+)
+def test_ordinary_claims_pass(claim, part):
+    assert checks.claim_fault(claim, [quote(TEXT, part)]) is None
+
+
+@pytest.mark.parametrize(
+    ("claim", "reason"),
+    [
+        ("The Pro plan costs $49 a month.", "figure"),
+        ("The Pro plan has 25 seats.", "figure"),
+        ("The Pro plan costs less at shop.example.", "address"),
+        ("The Pro plan is 'the best value anywhere'.", "quotation"),
+        ("The Pro plan from Globex costs $149.", "name"),
+        ("Penguins enjoy swimming.", "something else"),
+        ("The Pro plan doesn't cost $149 a month.", "negation"),
+        ("...", "nothing"),
+    ],
+)
+def test_faulty_claims_get_their_reason(claim, reason):
+    assert reason in checks.claim_fault(claim, [quote(TEXT, "The Pro plan costs $149 a month.")])
+
+
+def test_the_question_vouches_for_no_figure():
+    evidence = [quote("The Pro plan is cheap.")]
+    assert "figure" in checks.claim_fault("The Pro plan costs $9.", evidence, "Is Pro $9?")
+
+
+def test_a_models_citation_marks_and_control_characters_go():
+    assert checks.tidy("It is\n**long** [1, 99] [[2]](http://x.example)\u202e.") == "It is long."
+
+
+@pytest.mark.parametrize(
+    ("other", "independent"),
+    [
+        ("http://b.example/", True),
+        ("http://news.a.example/", False),
+        ("http://web.archive.org/web/2020id_/http://a.example/", False),
+    ],
+)
+def test_independence_by_site(other, independent):
+    first, second = finding("It is long."), finding("It is long.", other)
+    assert are_independent(first.quotes[0], second.quotes[0]) is independent
+
+
+def test_syndicated_copies_count_once():
+    story = f"{filler(1)} It is long. {filler(2)}"
+    wire = quote(story, "It is long.")
+    whole = quote(f"By our staff\n{story}", "It is long.", url="http://b.example/")
+    own = " ".join(map(filler, range(3, 9)))
+    embedded = quote(f"{own} {story[150:-150]} {own}", "It is long.", url="http://c.example/")
+    assert not are_independent(wire, whole)
+    assert not are_independent(wire, embedded)
+
+
+def test_a_vendors_own_page():
+    assert is_own_page("Blue Widget costs $9.", "http://www.blue-widget.example/pricing")
+    assert not is_own_page("A blue widget costs $9.", "http://bluewidget.example/")

@@ -1,0 +1,62 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.command import twosource
+from tests.world import FACT, QUESTION
+
+
+def test_the_answer_goes_to_stdout_and_the_rest_to_stderr(world):
+    world.publish_many(FACT)
+    done = twosource("ask", QUESTION, env=world.env())
+    assert (done.returncode, done.stdout[: len(FACT)]) == (0, FACT)
+    assert "Searching" in done.stderr
+    assert "tokens in" in done.stderr
+
+
+def test_json_from_stdin_with_settings_from_a_windows_env_file(world):
+    world.publish_many(FACT)
+    lines = [f'export {name}="{value}"' for name, value in world.env(model=False).items()]
+    Path(".env").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    report = json.loads(twosource("ask", "--json", stdin=QUESTION.encode("utf-16")).stdout)
+    assert (report["question"], report["method"]) == (QUESTION, "quotes")
+    assert report["claims"][0]["evidence"][0] == {"source": 1, "quote": FACT}
+    assert set(report["sources"][0]) >= {"number", "url", "title", "published", "read_at"}
+
+
+def test_the_demo_says_that_it_is_one():
+    done = twosource("ask", "--mock", "Anything at all?")
+    assert "This is a demo" in done.stdout
+    assert "[[1]](https://" in done.stdout
+
+
+def test_a_failed_run_exits_with_1_and_still_prints_json(world):
+    env = world.env(model=False, searxng_url="http://127.0.0.1:1")
+    done = twosource("ask", "--json", QUESTION, env=env)
+    assert (done.returncode, json.loads(done.stdout)["status"]) == (1, "failed")
+    assert "SEARXNG_URL" in done.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "env", "named"),
+    [
+        (["ask", "  "], {}, "empty"),
+        (["ask", "why " * 9000], {}, "10,000"),
+        (["ask", "Why?", "--method", "guess"], {}, "quotes"),
+        (["ask", "Why?", "--method", "quick"], {}, "OPENAI_API_KEY"),
+        (["ask", "Why?", "--budget", "0"], {}, "--budget"),
+        (["ask", "Why?"], {"TWOSOURCE_MAX_RUNS": "many"}, "TWOSOURCE_MAX_RUNS"),
+        (["ask", "Why?"], {"OPENAI_BASE_URL": "localhost:8080"}, "OPENAI_BASE_URL"),
+        (["ask", "Why?"], {"OPENAI_API_KEY": "sk-secret “pasted”"}, "OPENAI_API_KEY"),
+        (["ask", "Why?"], {"TWOSOURCE_SEARCH": "searxng"}, "SEARXNG_URL"),
+        (["ask", "Why?"], {"TWOSOURCE_DATA_DIR": "/dev/null/data"}, "TWOSOURCE_DATA_DIR"),
+        (["serve"], {}, "TELEGRAM_BOT_TOKEN"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_input_gets_one_sentence(arguments, env, named):
+    done = twosource(*arguments, env=env)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert named in done.stderr
+    assert "secret" not in done.stderr

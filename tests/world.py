@@ -1,0 +1,96 @@
+"""A world on loopback: pages, a search engine and a model, with the settings to reach them."""
+
+import random
+from contextlib import ExitStack
+from datetime import UTC, datetime
+
+from tests.standins.model import ModelServer
+from tests.standins.search import SearchServer
+from tests.standins.web import Web, article
+from twosource import agent
+from twosource.agent.config import variable_name
+from twosource.agent.demo.script import SCRIPTS
+from twosource.agent.evidence.findings import Finding, Quote
+from twosource.integrations.pages import Page
+
+QUESTION = "How long is the Tarn viaduct?"
+FACT = "The Tarn viaduct is 2,460 metres long."
+FILLER = """weather garden window morning letter harvest pencil market river autumn kitchen journey
+candle meadow ladder basket thunder village orchard blanket whistle lantern saddle pebble"""
+
+
+def filler(seed):
+    """A paragraph about nothing, and unlike any other, so that pages are no copies."""
+    choose = random.Random(seed).choices
+    return " ".join(" ".join(choose(FILLER.split(), k=12)).capitalize() + "." for _ in range(4))
+
+
+def page(text, url="http://a.example/", title="A page", published=None):
+    return Page(url=url, title=title, published=published, read_at=datetime.now(UTC), text=text)
+
+
+def quote(text, part=None, **details):
+    start = text.index(part or text)
+    return Quote(page=page(text, **details), start=start, end=start + len(part or text))
+
+
+def finding(text, url="http://a.example/", **details):
+    """A sentence that stands word for word on a page of its own."""
+    return Finding(text=text, quotes=(quote(f"{text}\n{filler(url)}", text, url=url, **details),))
+
+
+def honest(call):
+    return SCRIPTS[call.shape](call.user, "")
+
+
+class World(ExitStack):
+    """The model follows the demo's rules, except where `replies` has a shape's name.
+
+    A reply is a value, or a function of the call.
+    """
+
+    def __enter__(self):
+        self.hits, self.replies = [], {}
+        self.find = lambda query: self.hits
+        self.web = self.enter_context(Web())
+        self.search = self.enter_context(SearchServer(self._find))
+        self.model = self.enter_context(ModelServer(self._reply))
+        return self
+
+    def publish(self, url, *paragraphs, title="Notes", published=None, listed=True, **options):
+        html = article(title, *paragraphs, filler(url), published=published)
+        self.web.add(url, html, **options)
+        if listed:
+            self.hits.append(url)
+
+    def publish_many(self, *paragraphs, count=6):
+        for n in range(count):
+            self.publish(f"http://site{len(self.hits)}.example/{n}", *paragraphs)
+
+    def settings(self, model=True, **more):
+        found = {"proxy": self.web.url, "searxng_url": self.search.url, "search": "searxng"}
+        if model:
+            found |= {"openai_base_url": self.model.base_url, "fast_model": "gpt-6-luna"}
+        return found | more
+
+    def env(self, **options):
+        return {variable_name(name): str(value) for name, value in self.settings(**options).items()}
+
+    def config(self, **options):
+        return agent.Config(**self.settings(**options))
+
+    def ask(self, question=QUESTION, method=None, **options):
+        return agent.run(self.config(**options), question, method=method)
+
+    def calls(self, shape):
+        return [call for call in self.model.calls if call.shape == shape]
+
+    def fetched(self):
+        return [request.url for request in self.web.requests if "robots.txt" not in request.url]
+
+    def _find(self, query):
+        return [{"url": url, "title": "A hit", "snippet": "SNIPPET"} for url in self.find(query)]
+
+    def _reply(self, call):
+        reply = self.replies.get(call.shape, self.replies.get("any", honest))
+        return reply(call) if callable(reply) else reply
