@@ -10,6 +10,7 @@ from twosource.agent.report.markup import escape, link, section, shorten
 from twosource.agent.schema import Source, Status, Usage
 
 LONGEST_TITLE = 70
+SUBJECT_CHARS = 40  # a name further into a claim is seldom its subject
 
 
 class Layout:
@@ -63,7 +64,7 @@ class Layout:
         if claim.label == "confirmed":
             return ""
         label = f"[{self._say(claim.label)}]"
-        subject = f"{self._run.question}\n{claim.text}"
+        subject = f"{self._run.question}\n{claim.text[:SUBJECT_CHARS]}"
         if claim.label == "unconfirmed" and is_own_page(subject, claim.page.url):
             return f"{label} ({self._say('own_page')})"
         return label
