@@ -15,7 +15,7 @@ from twosource.agent.evidence.findings import Answer
 from twosource.agent.questions import validate_question
 from twosource.agent.report.citations import Citations
 from twosource.agent.report.layout import Layout
-from twosource.agent.schema import Report
+from twosource.agent.schema import Report, Status
 from twosource.agent.stages.review import unwritten
 from twosource.agent.stages.write import Assignment
 from twosource.agent.tasks import spawn
@@ -105,7 +105,7 @@ def _salvage(run: Run) -> Answer:
 
 
 def _report(run: Run, answer: Answer, citations: Citations) -> Report:
-    status = "nothing_found" if run.status == "complete" and not answer.claims else run.status
+    status = _status(run, answer)
     notices, usage = list(run.notices), run.journal.usage()
     return Report(
         run_id=run.id,
@@ -114,9 +114,16 @@ def _report(run: Run, answer: Answer, citations: Citations) -> Report:
         status=status,
         markdown=Layout(run, answer, citations).markdown(status, notices, usage),
         claims=citations.claims(),
+        conflicts=[citations.conflict(dispute) for dispute in answer.disputes],
         gaps=list(answer.gaps),
         rejected=sorted(run.rejected, key=lambda rejected: rejected.text),
         sources=citations.sources(),
         notices=notices,
         usage=usage,
     )
+
+
+def _status(run: Run, answer: Answer) -> Status:
+    if answer.claims:
+        return "partial" if run.status == "failed" else run.status  # only a part of it failed
+    return "nothing_found" if run.status == "complete" else run.status

@@ -1,6 +1,7 @@
 """A run's only way out. Each call checks stop and budget first, and is journalled."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
@@ -18,7 +19,8 @@ from twosource.storage.journal import Entry
 
 SEARCH_SECONDS = 20
 ESTIMATE_MARGIN = 1.5  # a prompt's size is only estimated before it is sent
-LASTING = ("auth", "credit", "unreachable", "rate_limit")  # the client's retries are already over
+SERVER_FAULTS = ("auth", "credit", "unreachable", "rate_limit", "timeout")
+FAULTS_IN_A_ROW = 2
 
 Call = Callable[[Entry, float], Entry]  # a blank entry and a timeout, to the filled entry
 
@@ -38,7 +40,7 @@ class Gateway:
         self._journal = journal
         self._is_stopped = is_stopped
         self._model_slots = threading.Semaphore(config.model_concurrency)
-        self._model_faults: dict[str, ServiceError] = {}
+        self._model_faults: defaultdict[str, list[ServiceError]] = defaultdict(list)
 
     def complete(self, role: str, request: Request) -> Reply:
         def call(entry: Entry, timeout: float) -> Entry:
@@ -84,17 +86,19 @@ class Gateway:
 
     def _ask_model(self, request: Request, timeout: float) -> Reply:
         """Once a model is plainly down, the rest of the run does not wait for it again."""
-        if fault := self._model_faults.get(request.model):
-            raise ServiceError(fault.cause, str(fault))
+        faults = self._model_faults[request.model]
+        if faults and (len(faults) >= FAULTS_IN_A_ROW or faults[-1].cause in ("auth", "credit")):
+            raise ServiceError(faults[-1].cause, str(faults[-1]))
         if self._services.model is None:
             raise ServiceError("auth", "No model is set: set OPENAI_API_KEY or OPENAI_BASE_URL.")
         try:
-            return self._services.model.complete(request, timeout)
+            reply = self._services.model.complete(request, timeout)
         except ServiceError as error:
-            never_answered = error.cause == "timeout" and not self._journal.usage().model_calls
-            if error.cause in LASTING or never_answered:
-                self._model_faults[request.model] = error
+            if error.cause in SERVER_FAULTS:
+                faults.append(error)
             raise
+        self._model_faults[request.model] = []
+        return reply
 
     def _through(
         self, kind: Kind, label: str, request: str, worst: Amount, seconds: float, call: Call
@@ -110,6 +114,8 @@ class Gateway:
                 try:
                     entry = call(entry, min(seconds, self._budget.seconds_left()))
                 except ServiceError as error:
+                    if error.cause == "timeout":  # the provider may bill it all the same
+                        self._budget.spend(worst._replace(steps=0))
                     self._budget.seconds_left()  # our own deadline is no fault of the service
                     entry = entry._replace(result=str(error), failure=error.cause)
                 return self._journal.record(entry)

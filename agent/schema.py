@@ -3,10 +3,11 @@
 from datetime import date, datetime
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 Status = Literal["complete", "partial", "nothing_found", "stopped", "failed"]
 Label = Literal["confirmed", "unconfirmed", "disputed", "calculated", "inferred"]
+Verdict = Literal["verified", "disputed", "unverifiable"]
 
 
 class Evidence(BaseModel, frozen=True):
@@ -18,6 +19,7 @@ class Claim(BaseModel, frozen=True):
     text: str
     label: Label
     evidence: list[Evidence]
+    verdict: Verdict | None = Field(None, exclude_if=lambda verdict: verdict is None)  # `check`
 
 
 class Conflict(BaseModel, frozen=True):

@@ -30,6 +30,7 @@ class Incoming:
     private: bool
     command: str | None = None
     named: bool = True  # false for a command that another bot in the chat may own
+    first_word_commands: bool = False  # where commands cannot have a slash of their own
     workspace: str | None = None  # the sender's own, where the platform has them
     aside: Place | None = None  # reaches only the sender, even where the bot may not post
 

@@ -46,11 +46,11 @@ def describe(event: Progress) -> str:
 class ProgressMessage:
     """Shows the newest status only: those that came between two edits are skipped."""
 
-    def __init__(self, outbox: Outbox, question: str, status: str) -> None:
+    def __init__(self, outbox: Outbox, question: str, note: str, status: str) -> None:
         self._outbox = outbox
         question = " ".join(outbox.redact(question).split())
         cut = "…" if len(question) > QUESTION_CHARS else ""
-        self._heading = f"“{question[:QUESTION_CHARS]}{cut}”"
+        self._heading = f"“{question[:QUESTION_CHARS]}{cut}”\n{note}".strip()
         self._status = self._shown = status
         self._changed = asyncio.Event()
         self._finished = False

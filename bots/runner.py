@@ -12,6 +12,7 @@ from twosource.agent.events import Listener
 from twosource.agent.schema import Status
 from twosource.bots import progress
 from twosource.bots.channel import CannotPost, ChatError, Incoming, Place
+from twosource.bots.intent import Intent
 from twosource.bots.outbox import Outbox
 from twosource.bots.progress import ProgressMessage
 from twosource.bots.text import Text, literal, parse
@@ -35,10 +36,19 @@ class Research(Protocol):
         config: agent.Config,
         question: str,
         *,
+        method: str | None,
         conversation: str,
         on_event: Listener,
         stop: threading.Event,
     ) -> agent.Report: ...
+
+
+@dataclass(frozen=True)
+class _Job:
+    question: str
+    method: str | None
+    conversation: str
+    note: str
 
 
 @dataclass
@@ -68,15 +78,17 @@ class Runner:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def answer(self, message: Incoming, outbox: Outbox) -> None:
-        question = agent.validate_question(message.text)
+    async def answer(
+        self, message: Incoming, outbox: Outbox, meant: Intent, method: str | None = None
+    ) -> None:
+        job = _Job(agent.validate_question(meant.text), method, message.conversation, meant.note)
         fresh = _Share(asyncio.Semaphore(self._share_size))
         share = self._shares.setdefault(message.conversation, fresh)
         if share.questions >= self._share_size + MOST_WAITING:
             raise agent.UsageError(FULL)
         share.questions += 1
         try:
-            await self._answer(question, message, outbox, share)
+            await self._answer(job, message, outbox, share)
         finally:
             share.questions -= 1
             if not share.questions:
@@ -93,15 +105,15 @@ class Runner:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
 
-    async def _answer(
-        self, question: str, message: Incoming, outbox: Outbox, share: _Share
-    ) -> None:
+    async def _answer(self, job: _Job, message: Incoming, outbox: Outbox, share: _Share) -> None:
         busy = self._slots.locked() or share.slots.locked()
-        shown = ProgressMessage(outbox, question, progress.WAITING if busy else progress.STARTING)
+        shown = ProgressMessage(
+            outbox, job.question, job.note, progress.WAITING if busy else progress.STARTING
+        )
         place, message_id = await _announce(shown, message, outbox)
         editor = asyncio.create_task(shown.follow(place, message_id))
         try:
-            status, text = await self._outcome(question, message.conversation, share, shown)
+            status, text = await self._outcome(job, share, shown)
             shown.finish(progress.ENDINGS[status])
             await outbox.send(outbox.channel.after(place, message_id), text)
             await editor
@@ -109,9 +121,9 @@ class Runner:
             editor.cancel()
 
     async def _outcome(
-        self, question: str, conversation: str, share: _Share, shown: ProgressMessage
+        self, job: _Job, share: _Share, shown: ProgressMessage
     ) -> tuple[Status, Text]:
-        run = asyncio.create_task(self._run(question, conversation, share, shown))
+        run = asyncio.create_task(self._run(job, share, shown))
         self._runs.add(run)
         if self._closing:
             run.cancel()
@@ -122,12 +134,10 @@ class Runner:
         if error := run.exception():
             return "failed", _explain(error)
         report = run.result()
-        log.info("Run %s in %s: %s", report.run_id, conversation, report.status)
+        log.info("Run %s in %s: %s", report.run_id, job.conversation, report.status)
         return report.status, parse(report.markdown)
 
-    async def _run(
-        self, question: str, conversation: str, share: _Share, shown: ProgressMessage
-    ) -> agent.Report:
+    async def _run(self, job: _Job, share: _Share, shown: ProgressMessage) -> agent.Report:
         loop, stop = asyncio.get_running_loop(), threading.Event()
 
         def on_event(event: agent.Progress) -> None:
@@ -140,8 +150,9 @@ class Runner:
                 return await asyncio.to_thread(
                     self._research,
                     self._config,
-                    question,
-                    conversation=conversation,
+                    job.question,
+                    method=job.method,
+                    conversation=job.conversation,
                     on_event=on_event,
                     stop=stop,
                 )

@@ -49,7 +49,7 @@ def _write(prompt: str, topic: str) -> Json:
     claims = re.findall(r"^\d+\. (.*) \([^()]*\)$", _inside("findings", prompt), re.MULTILINE)
     order = _by_overlap(claims, prompt, topic)
     answer = [{"text": claims[i], "findings": [i + 1], "inferred": False} for i in order[:1]]
-    return {"answer": answer, "more": [i + 1 for i in order[1:]], "gaps": []}
+    return {"answer": answer, "more": [i + 1 for i in order[1:]], "conflicts": [], "gaps": []}
 
 
 def _by_overlap(texts: list[str], prompt: str, topic: str) -> list[int]:

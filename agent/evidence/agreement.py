@@ -2,18 +2,35 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 
 from twosource.agent import figures, languages
 from twosource.agent.evidence import checks
 from twosource.agent.evidence.findings import Finding, Quote
 from twosource.agent.evidence.independence import are_independent
-from twosource.agent.text import spans, words
+from twosource.agent.text import names, spans, words
 from twosource.agent.text.spans import Span
 from twosource.integrations.pages import Page
 
+RELATED = 0.4
 WORTH_CHECKING = 0.5  # the share of a claim's words in a sentence that may bear it out
 PLAIN = 0.85  # the share at which it plainly does, with no model to ask
 SAME_POINT = 0.75
+
+
+def second_sources(
+    claim: Finding, findings: Iterable[Finding], pages: Iterable[Page]
+) -> Iterator[Quote]:
+    """One likely quote a page: from findings that say the same, then from the pages' text."""
+    wanted = words.vocabulary(claim.text)
+    alike = (
+        quote
+        for finding in findings
+        if words.share(wanted, words.vocabulary(finding.text)) >= WORTH_CHECKING
+        for quote in finding.quotes
+        if is_second_source(claim, quote)
+    )
+    return _one_a_page(chain(alike, echoes(claim, pages)))
 
 
 def echoes(claim: Finding, pages: Iterable[Page], least: float = WORTH_CHECKING) -> Iterator[Quote]:
@@ -21,31 +38,40 @@ def echoes(claim: Finding, pages: Iterable[Page], least: float = WORTH_CHECKING)
 
     A claim in another language than its source is looked for in its source's words too.
     """
-    wordings = [set(words.terms(text)) for text in (claim.text, claim.quotes[0].text)]
-    if languages.guess(claim.text) == languages.guess(claim.page.text):
-        del wordings[1]
-    scored = [
-        (overlap, Quote(page=page, start=span.start, end=span.end))
-        for page in pages
-        if page.url != claim.page.url
-        for span, terms in indexed_sentences(page.text)
-        if (overlap := max(len(terms & wanted) / (len(wanted) or 1) for wanted in wordings))
-        >= least
-    ]
-    seen: set[str] = set()
-    for _, quote in sorted(scored, key=lambda pair: -pair[0])[:40]:
-        if quote.page.url not in seen and is_second_source(claim, quote):
-            seen.add(quote.page.url)
-            yield quote
+    wordings = [claim.text]
+    if languages.guess(claim.text) != languages.guess(claim.page.text):
+        wordings.append(claim.quotes[0].text)
+    others = (page for page in pages if page.url != claim.page.url)
+    yield from _one_a_page(
+        quote for quote in _alike(wordings, others, least) if is_second_source(claim, quote)
+    )
+
+
+def bearing_on(wordings: Iterable[str], pages: Iterable[Page]) -> list[Quote]:
+    """Each page's sentence that is most about a claim, whether it agrees or not."""
+    statements = (
+        quote
+        for quote in _alike(wordings, pages, RELATED)
+        if not quote.text.endswith("?")
+        and not spans.is_heading(quote.page.text, Span(quote.start, quote.end))
+    )
+    return list(_one_a_page(statements))
 
 
 def is_second_source(claim: Finding, quote: Quote) -> bool:
     """By code alone: every figure and name of the claim is there, on an independent page."""
     return (
-        checks.claim_fault(claim.text, [quote]) is None
+        all(are_independent(quote, first) for first in claim.quotes)
+        and checks.claim_fault(claim.text, [quote], language=claim.language) is None
         and _names_are_in(claim, quote)
-        and all(are_independent(quote, first) for first in claim.quotes)
     )
+
+
+def plainly_says(quote: Quote, text: str) -> bool:
+    """With no verifier to ask: the quote has the claim's words, and no negation of its own."""
+    ours, theirs = set(words.terms(text)), set(words.terms(quote.text))
+    negations = set(map(words.stem, languages.negations(languages.guess(text))))
+    return words.share(ours, theirs) >= PLAIN and not (ours ^ theirs) & negations
 
 
 def distinct(findings: Iterable[Finding], after: Iterable[Finding] = ()) -> list[Finding]:
@@ -74,5 +100,25 @@ def indexed_sentences(text: str) -> tuple[tuple[Span, frozenset[str]], ...]:
 def _names_are_in(claim: Finding, quote: Quote) -> bool:
     """Each name that the first source gives must stand in the second quote or its frame."""
     first, second = (set(words.terms(each.framed)) for each in (claim.quotes[0], quote))
-    names = ({words.stem(word) for word in name} & first for name in words.names(claim.text))
-    return all(name & second for name in names if name)
+    given = (set(map(words.stem, name)) & first for name in names.find(claim.text, claim.page.text))
+    return all(name & second for name in given if name)
+
+
+def _alike(wordings: Iterable[str], pages: Iterable[Page], least: float) -> list[Quote]:
+    wanted = [terms for text in wordings if (terms := set(words.terms(text)))]
+    scored = [
+        (overlap, page, span)
+        for page in pages
+        for span, terms in indexed_sentences(page.text)
+        if (overlap := max((len(terms & each) / len(each) for each in wanted), default=0)) >= least
+    ]
+    best = sorted(scored, key=lambda row: -row[0])[:40]
+    return [Quote(page=page, start=span.start, end=span.end) for _, page, span in best]
+
+
+def _one_a_page(quotes: Iterable[Quote]) -> Iterator[Quote]:
+    seen: set[str] = set()
+    for quote in quotes:
+        if quote.page.url not in seen:
+            seen.add(quote.page.url)
+            yield quote

@@ -6,18 +6,12 @@ from itertools import pairwise
 
 from twosource.agent import figures, languages
 from twosource.agent.evidence.findings import Quote
-from twosource.agent.text import words
+from twosource.agent.text import addresses, names, words
 
 LONGEST_CLAIM = 600
 LONGEST_REMARK = 200
 LEAST_OVERLAP = 0.3
 
-ADDRESS = re.compile(
-    r"(?:[a-z][a-z0-9+.-]{1,15}://|www\.)[^\s<>)\]]+"
-    r"|(?<![\w.-])(?:[\w.+-]{1,64}@)?(?:[\w-]{1,63}\.)+[a-z]{2,24}\b(?:/[^\s<>)\]]*)?"
-    r"|\b\d{1,3}(?:\.\d{1,3}){3}/[^\s<>)\]]*",
-    re.IGNORECASE,
-)
 QUOTATION = re.compile(
     r"\"([^\"]+)\"|[“„]([^“”]+)[”“]|[«»]([^«»]+)[»«]|[「『]([^」』]+)[」』]"
     r"|(?<!\w)['‘‚]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’‘](?!\w)"
@@ -32,8 +26,10 @@ def tidy(text: str) -> str:
     return CITATION_MARK.sub("", line).replace("**", "").strip()
 
 
-def claim_fault(claim: str, quotes: Sequence[Quote], known: str = "") -> str | None:
-    """Why the quotes cannot bear a claim.
+def claim_fault(
+    claim: str, quotes: Sequence[Quote], known: str = "", language: str | None = None
+) -> str | None:
+    """Why the quotes cannot bear a claim that was asked for in `language`.
 
     `known` is text whose names and words the claim may use, such as the question. It never
     vouches for a figure.
@@ -43,16 +39,19 @@ def claim_fault(claim: str, quotes: Sequence[Quote], known: str = "") -> str | N
     if len(claim) > LONGEST_CLAIM:
         return "it is too long to check as one claim"
     evidence = "\n".join(quote.framed for quote in quotes)
-    if fault := _invention(claim, evidence):
+    pages = "\n".join(quote.page.text for quote in quotes)
+    sites = " ".join(quote.page.url for quote in quotes)
+    if fault := invention(claim, evidence, subjects=(known, pages), sites=sites):
         return fault
-    if any(_is_translated(claim, quote) for quote in quotes):
+    if any(_is_translated(claim, language, quote) for quote in quotes):
         return None  # words cannot be compared across languages: the rest is the verifier's
-    nearby = "\n".join([known, evidence, *(quote.before + " " + quote.after for quote in quotes)])
-    if fault := name_fault(claim, "\n".join([known, evidence, *(q.page.text for q in quotes)])):
+    if fault := name_fault(claim, "\n".join([known, evidence, sites, pages])):
         return fault
-    if words.share(words.vocabulary(claim), words.vocabulary(nearby)) < LEAST_OVERLAP:
-        return "the quote is about something else" if words.vocabulary(claim) else None
-    if all(_is_reversed(claim, quote.text) for quote in quotes):
+    nearby = "\n".join([known, evidence, *(f"{quote.before} {quote.after}" for quote in quotes)])
+    own = words.vocabulary(claim)
+    if own and words.share(own, words.vocabulary(nearby)) < LEAST_OVERLAP:
+        return "the quote is about something else"
+    if all(is_reversed(claim, quote.text) for quote in quotes):
         return "it differs from its quote by a negation"
     return None
 
@@ -61,50 +60,47 @@ def remark_fault(remark: str, known: str) -> str | None:
     """Why an uncited text, such as a gap or a heading, may not be shown."""
     if not words.terms(remark) or len(remark) > LONGEST_REMARK:
         return "it is empty or too long"
-    return name_fault(remark, known) or _invention(remark, known)
-
-
-def _invention(text: str, evidence: str) -> str | None:
-    for address in ADDRESS.findall(text):
-        if address.rstrip(".,;:!?").lower() not in evidence.lower():
-            return f"the address {address} is not in the quote"
-    if absent := figures.missing(text, evidence):
-        return f"the figure {absent[0].text} is not in the quote"
-    for match in QUOTATION.finditer(text):
-        if _letters(match[0]) not in _letters(evidence):
-            return f"the quotation {match[0]} is not in the quote"
-    return None
-
-
-def _letters(text: str) -> str:
-    return "".join(words.WORD.findall(text.casefold()))
+    return name_fault(remark, known) or invention(remark, known)
 
 
 def name_fault(text: str, known: str) -> str | None:
-    """A name counts as known by half its words, since "Mt. Denali" may become "Mount Denali"."""
-    if not (names := words.names(text)):
-        return None
-    stems = {words.stem(word) for word in set(words.WORD.findall(known))}
-    for name in names:
-        parts = {words.stem(word) for word in name}
-        labels = {words.stem(word) for word in name[1:] if len(word) == 1}  # the X of Brand X
-        is_shorthand = re.fullmatch("[A-Z]{2,3}|[A-Z]", "".join(name))  # US, CEO: often spelt out
-        if not is_shorthand and (words.share(parts, stems) < 0.5 or labels - stems):
-            return f"the name {' '.join(name)} is not in the source"
+    name = names.stranger(text, known)
+    return f"the name {name} is not in the source" if name else None
+
+
+def invention(
+    text: str, evidence: str, subjects: Sequence[str] = ("",), sites: str = ""
+) -> str | None:
+    """The first address, figure or quotation that the evidence lacks.
+
+    What only names the subject ("Boeing 747", "Node.js", a song's title) passes if it stands in
+    every one of `subjects`.
+    """
+
+    def names_subject(phrase: str) -> bool:
+        return all(_holds(subject, phrase) for subject in subjects)
+
+    for address in addresses.find(text):
+        given = addresses.is_among(address, f"{evidence} {sites}")
+        if not given and not all(addresses.is_among(address, subject) for subject in subjects):
+            return f"the address {address} is not in the quote"
+    for figure in figures.missing(text, evidence):
+        is_name = figure.kind == "name" or (figure.label and not figure.unit)
+        if not (is_name and names_subject(_with_label(figure))):
+            return f"the figure {figure.text} is not in the quote"
+    for quotation in (match[0] for match in QUOTATION.finditer(text)):
+        if not _holds(evidence, quotation) and not names_subject(quotation):
+            return f"the quotation {quotation} is not in the quote"
     return None
 
 
-def _is_translated(claim: str, quote: Quote) -> bool:
-    return languages.guess(claim) != languages.guess(quote.before + quote.text + quote.after)
-
-
-def _is_reversed(claim: str, quote: str) -> bool:
-    """Whether one text has "A not B" where the other, with no negation at all, has "A B"."""
-    language = languages.guess(quote)
+def is_reversed(a: str, b: str) -> bool:
+    """Whether one text has "X not Y" where the other, with no negation at all, has "X Y"."""
+    language = languages.guess(b)
     marks = {words.stem(word) for word in languages.negations(language)}
     both = [
         words.terms(re.sub(r"n['’]t\b", " not", re.sub(r"(?i)\bnot only\b", "", text)), language)
-        for text in (claim, quote)
+        for text in (a, b)
     ]
     for negated, plain in (both, both[::-1]):
         around = {
@@ -115,3 +111,25 @@ def _is_reversed(claim: str, quote: str) -> bool:
         if not marks & set(plain) and around & set(pairwise(plain)):
             return True
     return False
+
+
+def _with_label(figure: figures.Figure) -> str:
+    return figure.text if figure.kind == "name" else f"{figure.label} {figure.text}"
+
+
+def _holds(text: str, phrase: str) -> bool:
+    """Whether the phrase's words stand in the text in a row, whatever the case and punctuation."""
+    pattern = r"[\W_]*".join(map(re.escape, words.WORD.findall(phrase)))
+    return bool(re.search(rf"(?<![a-z\d]){pattern}(?![a-z\d])", text, re.IGNORECASE))
+
+
+def _is_translated(claim: str, language: str | None, quote: Quote) -> bool:
+    """The model's own wording can switch the checks of words on, and never off."""
+    source = languages.guess(quote.before + quote.text + quote.after)
+    seems = languages.guess(claim)
+    if language is None:
+        return seems != source
+    has_small_words = bool(set(claim.lower().split()) & languages.stopwords(seems))
+    return language != source and not (
+        seems == source and has_small_words and language in languages.known()
+    )

@@ -1,10 +1,11 @@
 """Quotes, findings, and the answer that a method makes of them."""
 
+from collections.abc import Mapping
 from datetime import date
 
 from pydantic import BaseModel
 
-from twosource.agent.schema import Label
+from twosource.agent.schema import Label, Verdict
 from twosource.agent.text import spans
 from twosource.integrations.pages import Page
 
@@ -53,7 +54,10 @@ class Finding(BaseModel, frozen=True):
     text: str
     quotes: tuple[Quote, ...]
     label: Label = "unconfirmed"
+    language: str | None = None  # that a model was asked to write it in
     basis: tuple["Finding", ...] = ()  # for a writer's sentence, the findings that it cites
+    formula: str = ""  # for a calculated one
+    verdict: Verdict | None = None  # for the user's own claim, which may have no quote
 
     @property
     def page(self) -> Page:
@@ -61,10 +65,18 @@ class Finding(BaseModel, frozen=True):
 
     @property
     def published(self) -> date | None:
-        return max(filter(None, (quote.page.published for quote in self.quotes)), default=None)
+        """A claim is as old as the oldest page that it needs, or the newest that confirms it."""
+        dates = filter(None, (quote.page.published for quote in self.quotes))
+        pick = max if self.label in ("confirmed", "disputed") and not self.basis[1:] else min
+        return pick(dates, default=None)
 
     def but(self, **changes: object) -> "Finding":
         return self.model_copy(update=changes)
+
+
+class Dispute(BaseModel, frozen=True):
+    topic: str
+    sides: tuple[Finding, ...]  # newest first
 
 
 class Answer(BaseModel, frozen=True):
@@ -72,8 +84,20 @@ class Answer(BaseModel, frozen=True):
 
     lead: tuple[Finding, ...] = ()
     findings: tuple[Finding, ...] = ()
+    disputes: tuple[Dispute, ...] = ()
     gaps: tuple[str, ...] = ()
 
     @property
     def claims(self) -> tuple[Finding, ...]:
-        return (*self.lead, *self.findings)
+        """In reading order, each once."""
+        sides = (side for dispute in self.disputes for side in dispute.sides)
+        return tuple(dict.fromkeys((*self.lead, *self.findings, *sides)))
+
+    def but(self, **changes: object) -> "Answer":
+        return self.model_copy(update=changes)
+
+    def replacing(self, changed: Mapping[Finding, Finding]) -> "Answer":
+        def updated(claims: tuple[Finding, ...]) -> tuple[Finding, ...]:
+            return tuple(changed.get(claim, claim) for claim in claims)
+
+        return self.but(lead=updated(self.lead), findings=updated(self.findings))

@@ -7,10 +7,13 @@ from functools import lru_cache
 from twosource.agent.evidence.findings import Quote
 from twosource.agent.text import words
 from twosource.integrations.domains import registered_domain
+from twosource.integrations.pages import Page
 
 SHINGLE_WORDS = 8
 COPY_SHARE = 0.6  # of the shorter text
 COPIED_RUN_WORDS = 35  # this many equal words in a row around a quote is no coincidence
+ORIGIN_RUN_WORDS = 18
+LONGEST_COMPARED = 200_000
 
 ARCHIVED = re.compile(r"https?://(?:web\.archive\.org/web|archive\.\w+)/\d+\w*/(.+)")
 
@@ -40,6 +43,12 @@ def independent(quotes: Iterable[Quote]) -> list[Quote]:
     return kept
 
 
+def is_origin(page: Page, texts: Iterable[str]) -> bool:
+    """Whether one of the texts was taken from this page, or the page from it."""
+    runs = _hashes(page.text[:LONGEST_COMPARED], ORIGIN_RUN_WORDS)
+    return any(runs & _hashes(text[:LONGEST_COMPARED], ORIGIN_RUN_WORDS) for text in texts)
+
+
 def is_own_page(subject: str, url: str) -> bool:
     """Whether a claim or question names the owner of a site: Acme on acme.com."""
     owner = re.sub(r"[\W_]", "", site_of(url).partition(".")[0])
@@ -59,7 +68,7 @@ def _hashes(text: str, length: int) -> frozenset[int]:
 
 @lru_cache(maxsize=32)
 def _shingles(text: str) -> frozenset[int]:
-    return _hashes(text[:200_000], SHINGLE_WORDS)
+    return _hashes(text[:LONGEST_COMPARED], SHINGLE_WORDS)
 
 
 def _runs(quote: Quote) -> frozenset[int]:

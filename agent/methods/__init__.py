@@ -6,10 +6,12 @@ from twosource.agent.config import Config
 from twosource.agent.context import Run
 from twosource.agent.errors import UsageError
 from twosource.agent.evidence.findings import Answer
+from twosource.agent.methods.check import check
 from twosource.agent.methods.quick import quick
 from twosource.agent.methods.quotes import quotes
 
-METHODS: dict[str, Callable[[Run], Answer]] = {"quick": quick, "quotes": quotes}
+METHODS: dict[str, Callable[[Run], Answer]] = {"quick": quick, "quotes": quotes, "check": check}
+KEYLESS = ("quotes", "check")
 
 
 def choose(config: Config, name: str | None) -> str:
@@ -18,7 +20,7 @@ def choose(config: Config, name: str | None) -> str:
         return "quick" if config.has_model else "quotes"
     if name not in METHODS:
         raise UsageError(f"There is no method {name[:40]!r}: choose from {', '.join(METHODS)}.")
-    if name != "quotes" and not config.has_model:
+    if name not in KEYLESS and not config.has_model:
         raise UsageError(
             f"The {name} method needs a model: set OPENAI_API_KEY or OPENAI_BASE_URL, "
             "or use the quotes method."

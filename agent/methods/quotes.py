@@ -8,12 +8,14 @@ from twosource.agent.stages.investigate import gather
 from twosource.agent.stages.passages import best_quotes
 from twosource.agent.stages.plan import Brief, plan_by_code
 from twosource.integrations.pages import Page
+from twosource.integrations.search import Query
 
 ALL_REJECTED = "None of the model's claims passed the checks: try a stronger TWOSOURCE_MODEL."
 
 
 def quotes(run: Run) -> Answer:
-    pages = gather(run, plan_by_code(run, Brief(question=run.question)).queries)
+    planned = plan_by_code(run, Brief(question=run.question))
+    pages = gather(run, [Query(text=text) for text in planned.queries])
     run.progress("checking")
     return best_quotes(run, pages)
 
@@ -25,6 +27,6 @@ def emergency_exit(run: Run, pages: Sequence[Page]) -> Answer:
     answer = best_quotes(run, pages)
     if answer.claims:
         run.method = "quotes"
-        if run.status == "complete":
-            run.notice(ALL_REJECTED, "partial")
+    if run.status == "complete":
+        run.notice(ALL_REJECTED, "partial" if answer.claims else "complete")
     return answer

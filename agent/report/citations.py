@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from twosource.agent.evidence.findings import Finding
-from twosource.agent.schema import Claim, Evidence, Source
+from twosource.agent.evidence.findings import Dispute, Finding
+from twosource.agent.schema import Claim, Conflict, Evidence, Source
 from twosource.integrations.domains import host_of
 from twosource.integrations.pages import Page
 from twosource.storage.runs import FindingRow
@@ -37,10 +37,14 @@ class Citations:
             Claim(
                 text=claim.text,
                 label=claim.label,
+                verdict=claim.verdict,
                 evidence=[Evidence(source=self.number(q.page), quote=q.text) for q in claim.quotes],
             )
             for claim in self._claims
         ]
+
+    def conflict(self, dispute: Dispute) -> Conflict:
+        return Conflict(topic=dispute.topic, claims=list(map(self._claims.index, dispute.sides)))
 
     def rows(self) -> list[FindingRow]:
         return [

@@ -3,7 +3,8 @@
 from twosource.agent import figures
 from twosource.agent.context import Run
 from twosource.agent.evidence import checks
-from twosource.agent.evidence.findings import Answer, Finding
+from twosource.agent.evidence.conflicts import is_outdated
+from twosource.agent.evidence.findings import Answer, Dispute, Finding
 from twosource.agent.evidence.independence import is_own_page, site_of
 from twosource.agent.report.citations import Citations
 from twosource.agent.report.markup import escape, link, section, shorten
@@ -27,6 +28,7 @@ class Layout:
         blocks = [
             *(self._opening(status) if not answer.lead else map(self._claim, answer.lead)),
             section(self._say("findings"), [self._claim(claim) for claim in answer.findings]),
+            section(self._say("conflicts"), [s for d in answer.disputes for s in self._sides(d)]),
             section(self._say("gaps"), [escape(gap) for gap in answer.gaps]),
             self._caveats(status, notices),
             section(self._say("sources"), [self._source(s) for s in self._citations.sources()]),
@@ -37,7 +39,7 @@ class Layout:
     def _opening(self, status: Status) -> list[str]:
         if self._answer.claims:
             return [self._say("no_direct_answer")]
-        if status != "nothing_found":
+        if status != "nothing_found" or not self._run.queries:
             return []
         # A model wrote some of the queries, so they are checked like any other text of its.
         known = f"{self._run.question}\n{self._run.today.year}"
@@ -46,19 +48,41 @@ class Layout:
         return [self._say("nothing_found"), tried]
 
     def _claim(self, claim: Finding) -> str:
+        if claim.verdict:
+            return self._verdict(claim, claim.verdict)
+        formula = f"({escape(claim.formula)})" if claim.formula else ""
+        return _joined(self._cited(claim), formula, self._figures_date(claim), self._label(claim))
+
+    def _sides(self, dispute: Dispute) -> list[str]:
+        def line(side: Finding) -> str:
+            older = f", {self._say('older')}" if is_outdated(side, dispute) else ""
+            return f"{self._cited(side)} ({self._date(side)}{older})"
+
+        return [line(side) for side in dispute.sides]
+
+    def _verdict(self, claim: Finding, verdict: str) -> str:
+        """The user's own claim, over the quotes that decide it."""
+        label = self._label(claim) if verdict == "verified" else ""
+        quoted = [Finding(text=f"“{quote.text}”", quotes=(quote,)) for quote in claim.quotes]
+        heading = _joined(f"**{self._say(verdict).capitalize()}:**", escape(claim.text), label)
+        return "\n".join([heading, *(f"- {self._cited(q)} ({self._date(q)})" for q in quoted)])
+
+    def _cited(self, claim: Finding) -> str:
         pages = {self._citations.number(quote.page): quote.page for quote in claim.quotes}
         marks = "".join(link(f"[{number}]", page.url) for number, page in sorted(pages.items()))
         text = f"“{claim.text}”" if self._run.method == "quotes" else claim.text
-        return " ".join(filter(None, [escape(text), marks, self._date(claim), self._label(claim)]))
+        return f"{escape(text)} {marks}"
+
+    def _figures_date(self, claim: Finding) -> str:
+        """A figure without a year of its own gets its page's date, or the day it was read."""
+        found = [figure for figure in figures.find(claim.text) if figure.kind != "name"]
+        has_year = any(day.year for figure in found for day in figure.days)
+        return f"({self._date(claim)})" if found and not has_year else ""
 
     def _date(self, claim: Finding) -> str:
-        """A figure that does not bring its own date gets its page's, or the day it was read."""
-        kinds = {figure.kind for figure in figures.find(claim.text)} - {"name"}
-        if not kinds or "date" in kinds:
-            return ""
         if claim.published:
-            return f"({self._say('as_of', date=claim.published)})"
-        return f"({self._say('read_on', date=claim.page.read_at.date())})"
+            return self._say("as_of", date=claim.published)
+        return self._say("read_on", date=claim.page.read_at.date())
 
     def _label(self, claim: Finding) -> str:
         if claim.label == "confirmed":
@@ -95,3 +119,7 @@ class Layout:
 
 def dollars(amount: float) -> str:
     return f"${amount:.{2 if amount >= 0.1 or not amount else 4 if amount < 0.001 else 3}f}"
+
+
+def _joined(*parts: str) -> str:
+    return " ".join(filter(None, parts))

@@ -1,28 +1,46 @@
-"""Second sources. A claim is confirmed when two independent quotes each bear all of it."""
+"""Second sources and conflicts.
 
-from collections.abc import Sequence
+A claim is confirmed when two independent quotes each bear all of it.
+"""
+
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from twosource.agent import figures
 from twosource.agent.context import Run
-from twosource.agent.evidence import agreement, checks
+from twosource.agent.evidence import agreement, checks, conflicts
+from twosource.agent.evidence.conflicts import Pair
 from twosource.agent.evidence.findings import Answer, Finding, Quote
-from twosource.agent.evidence.independence import independent
-from twosource.agent.stages.factcheck import is_supported
+from twosource.agent.evidence.independence import independent, site_of
+from twosource.agent.stages.factcheck import judge
+from twosource.agent.stages.investigate import Dossier, dig
+from twosource.agent.stages.read import Quota
 from twosource.agent.tasks import each
-from twosource.integrations.pages import Page
+from twosource.agent.text import names, words
+from twosource.integrations.search import Query
 
 TRIES = 2  # pages that the verifier is asked about, for each claim
+MOST_SEARCHES = 3
+MOST_DOUBTS = 6  # pairs that the verifier is asked about
+SECOND_ROUND = Quota(pages=2, sites=2)
 
 
-def cross_check(run: Run, answer: Answer, pages: Sequence[Page]) -> Answer:
-    claims = each(lambda claim: corroborate(run, claim, pages), answer.claims)
-    split = len(answer.lead)
-    return answer.model_copy(
-        update={"lead": tuple(claims[:split]), "findings": tuple(claims[split:])}
-    )
+def cross_check(
+    run: Run, answer: Answer, dossier: Dossier, suspected: Iterable[Pair] = ()
+) -> Answer:
+    """Look in the pages read, search for what the answer still rests on alone, then for rivals."""
+    run.progress("checking")
+    answer = _corroborated(run, answer, dossier)
+    alone = [claim for claim in answer.lead if claim.label == "unconfirmed" and _has_facts(claim)]
+    if alone and run.status == "complete":
+        queries = [_second_source_query(claim) for claim in alone[:MOST_SEARCHES]]
+        more = dig(run, run.question, queries, SECOND_ROUND, known=dossier.pages)
+        answer = _corroborated(run, answer, more)
+        dossier = dossier.plus(more)
+    return conflicts.settle(answer, disagreements(run, answer, dossier.findings, suspected))
 
 
-def corroborate(run: Run, claim: Finding, pages: Sequence[Page]) -> Finding:
+def corroborate(run: Run, claim: Finding, dossier: Dossier) -> Finding:
     if claim.label != "unconfirmed":
         return claim
     first = _standing_alone(run, claim)
@@ -30,10 +48,45 @@ def corroborate(run: Run, claim: Finding, pages: Sequence[Page]) -> Finding:
         return claim.but(quotes=tuple(first), label="confirmed")
     if first:
         claim = claim.but(quotes=tuple(first))
-    seconds = _bearing(run, claim, list(islice(agreement.echoes(claim, pages), TRIES)))
-    if seconds:
+    likely = agreement.second_sources(claim, dossier.findings, dossier.pages)
+    if seconds := _bearing(run, claim, list(islice(likely, TRIES))):
         return claim.but(quotes=(*claim.quotes, seconds[0]), label="confirmed")
     return claim
+
+
+def disagreements(
+    run: Run, answer: Answer, pool: Sequence[Finding], suspected: Iterable[Pair] = ()
+) -> list[Pair]:
+    """Those that code sees plainly, and those of the others that the verifier sees both ways."""
+    clashes = {
+        pair: conflicts.clash(*pair, run.question) for pair in conflicts.candidates(answer, pool)
+    }
+    plain = [pair for pair, clash in clashes.items() if clash == "plain"]
+    doubts = [pair for pair in suspected if conflicts.may_disagree(*pair)]
+    doubts += [pair for pair, clash in clashes.items() if clash == "possible"]
+    doubts = [pair for pair in dict.fromkeys(doubts) if pair not in plain][:MOST_DOUBTS]
+
+    def contradict(pair: Pair) -> bool:
+        crossed = (claim.but(quotes=other.quotes) for claim, other in (pair, pair[::-1]))
+        return all(judge(run, claim) == "contradicted" for claim in crossed)
+
+    return plain + [
+        pair for pair, real in zip(doubts, each(contradict, doubts), strict=True) if real
+    ]
+
+
+def _corroborated(run: Run, answer: Answer, dossier: Dossier) -> Answer:
+    done = each(lambda claim: corroborate(run, claim, dossier), answer.claims)
+    return answer.replacing(dict(zip(answer.claims, done, strict=True)))
+
+
+def _has_facts(claim: Finding) -> bool:
+    return bool(figures.find(claim.text) or names.find(claim.text, claim.page.text))
+
+
+def _second_source_query(claim: Finding) -> Query:
+    sites = dict.fromkeys(site_of(quote.page.url) for quote in claim.quotes)
+    return Query(text=words.keywords(claim.text)[:300], skip_domains=tuple(sites))
 
 
 def _standing_alone(run: Run, claim: Finding) -> list[Quote]:
@@ -41,10 +94,12 @@ def _standing_alone(run: Run, claim: Finding) -> list[Quote]:
     if len({quote.page.url for quote in claim.quotes}) == 1:
         return []
     known = "\n".join([run.question, *(finding.text for finding in claim.basis)])
-    whole = [quote for quote in claim.quotes if not checks.claim_fault(claim.text, [quote], known)]
+    whole = [
+        q for q in claim.quotes if not checks.claim_fault(claim.text, [q], known, run.language)
+    ]
     return _bearing(run, claim, independent(whole))
 
 
 def _bearing(run: Run, claim: Finding, quotes: list[Quote]) -> list[Quote]:
-    verdicts = each(lambda quote: is_supported(run, claim.but(quotes=(quote,))), quotes)
-    return [quote for quote, supported in zip(quotes, verdicts, strict=True) if supported]
+    verdicts = each(lambda quote: judge(run, claim.but(quotes=(quote,))), quotes)
+    return [q for q, verdict in zip(quotes, verdicts, strict=True) if verdict == "supported"]

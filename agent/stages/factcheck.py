@@ -10,10 +10,12 @@ from twosource.agent.evidence.findings import Finding
 from twosource.agent.roles import Role
 from twosource.agent.stages.step import Failure, step
 
+Judgement = Literal["supported", "contradicted", "unsupported"]
+
 
 class Verdict(BaseModel, frozen=True):
     reason: str
-    verdict: Literal["supported", "contradicted", "unsupported"]
+    verdict: Judgement
 
 
 VERIFIER = Role("verifier", "strong", Verdict, max_output_tokens=120)
@@ -21,16 +23,16 @@ VERIFIER = Role("verifier", "strong", Verdict, max_output_tokens=120)
 
 @step
 def fact_check(run: Run, claim: Finding) -> Verdict:
-    inferred = claim.label == "inferred"
-    return VERIFIER.ask(run, claim=claim.text, quotes=claim.quotes, inferred=inferred)
+    return VERIFIER.ask(run, claim=claim)
 
 
-def is_supported(run: Run, claim: Finding) -> bool:
-    """A claim that could not be checked is not supported, and the report says why."""
+def judge(run: Run, claim: Finding) -> Judgement | None:
+    """None if the claim could not be checked, and then the report says why."""
     outcome = fact_check(run, claim)
     if isinstance(outcome, Failure):
         run.notice(outcome.message, "partial")
-    return isinstance(outcome, Verdict) and outcome.verdict == "supported"
+        return None
+    return outcome.verdict
 
 
 def verify(run: Run, claim: Finding) -> Finding | None:

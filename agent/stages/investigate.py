@@ -1,9 +1,10 @@
-"""The first round, driven by code: search, read, propose and verify, each as early as it can be."""
+"""Rounds driven by code: search, read, propose and verify, each as early as it can be."""
 
 from collections import Counter
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from itertools import zip_longest
+from typing import NamedTuple
 
 from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Finding
@@ -15,56 +16,88 @@ from twosource.agent.stages.search import reading_order, search
 from twosource.agent.stages.step import Failure, failures
 from twosource.agent.stages.summarise import Reading, summarise
 from twosource.agent.tasks import each, spawn
+from twosource.integrations.domains import canonical
 from twosource.integrations.pages import Page
 from twosource.integrations.search import Query, Results
 
 FIRST_ROUND = Quota(pages=6, sites=4)
 FINDINGS_A_PAGE = {"fact": 2, "broad": 4}
+PLANNING_SHARE = 0.15  # of the run's time
+
+
+class Dossier(NamedTuple):
+    """What research has turned up."""
+
+    pages: list[Page]
+    findings: list[Finding]  # verified: each page's best, then each page's next
+
+    def plus(self, more: "Dossier") -> "Dossier":
+        return Dossier(self.pages + more.pages, self.findings + more.findings)
 
 
 def prepare(run: Run, brief: Brief) -> SearchPlan:
     """The model plans while the question is searched as typed. If it fails, code plans."""
     spawn(search, run, Query(text=verbatim(brief)))  # the journal holds its result for the fan
-    planned = plan(run, brief)
-    return plan_by_code(run, brief) if isinstance(planned, Failure) else planned
+    planning = spawn(plan, run, brief)
+    wait([planning], run.config.max_seconds * PLANNING_SHARE)
+    planned = planning.result() if planning.done() else None
+    return planned if isinstance(planned, SearchPlan) else plan_by_code(run, brief)
+
+
+def first_round(run: Run, brief: Brief, planned: SearchPlan) -> Dossier:
+    queries = [Query(text=text) for text in planned.queries]
+    return dig(run, brief.question, queries, most=FINDINGS_A_PAGE[planned.scope])
+
+
+def dig(
+    run: Run,
+    question: str,
+    queries: Sequence[Query],
+    quota: Quota = FIRST_ROUND,
+    known: Sequence[Page] = (),
+    most: int = FINDINGS_A_PAGE["fact"],
+) -> Dossier:
+    """One round. Each page is studied as soon as it has been read."""
+    studies: dict[str, Future[list[Finding]]] = {}
+    wordings = [query.text for query in queries]
+
+    def begin(page: Page) -> None:
+        reading = Reading(question=question, queries=wordings, page=page, most=most)
+        studies[page.url] = spawn(study, run, reading)
+
+    pages = gather(run, queries, quota, known, begin)
+    run.progress("checking")
+    by_page = [studies[page.url].result() for page in pages]
+    return Dossier(pages, [found for rank in zip_longest(*by_page) for found in rank if found])
 
 
 def gather(
-    run: Run, queries: list[str], on_page: Callable[[Page], object] = lambda _: None
+    run: Run,
+    queries: Sequence[Query],
+    quota: Quota = FIRST_ROUND,
+    known: Sequence[Page] = (),
+    on_page: Callable[[Page], object] = lambda _: None,
 ) -> list[Page]:
-    """Search all queries at once and read the best hits. Tells the reader what went wrong."""
+    """Search all queries at once and read the best new hits. Tells the reader what went wrong."""
     run.progress("searching")
-    run.queries += queries
-    outcomes = each(lambda text: search(run, Query(text=text)), queries)
-    urls = reading_order(outcome for outcome in outcomes if isinstance(outcome, Results))
+    run.queries += [query.text for query in queries]
+    outcomes = each(lambda query: search(run, query), queries)
+    read = {canonical(page.url) for page in known}
+    hits = reading_order(outcome for outcome in outcomes if isinstance(outcome, Results))
+    urls = [url for url in hits if canonical(url) not in read]
     for failure in failures(outcomes)[:1]:
         run.notice(failure.message, "partial" if urls or failure.cause == "budget" else "failed")
     if not urls:
         return []
 
     run.progress("reading")
-    pages, unread = read_pages(run, urls, FIRST_ROUND, on_page)
-    if not pages and all(failure.cause != "budget" for failure in unread):
+    pages, unread = read_pages(run, urls, quota, on_page)
+    if not pages and not known and all(failure.cause != "budget" for failure in unread):
         run.notice(_why_unread(unread), "failed")
-    elif pages and FIRST_ROUND.lacking(page.url for page in pages):
+    elif pages and quota == FIRST_ROUND and quota.lacking(page.url for page in pages):
         sites = len({site_of(page.url) for page in pages})
         run.notice(run.phrase("few_sources", pages=len(pages), domains=sites))
     return pages
-
-
-def first_round(run: Run, brief: Brief, planned: SearchPlan) -> tuple[list[Page], list[Finding]]:
-    """The pages read, and their verified findings: each page's best, then each page's next."""
-    studies: dict[str, Future[list[Finding]]] = {}
-
-    def begin(page: Page) -> None:
-        most = FINDINGS_A_PAGE[planned.scope]
-        reading = Reading(question=brief.question, queries=planned.queries, page=page, most=most)
-        studies[page.url] = spawn(study, run, reading)
-
-    pages = gather(run, planned.queries, begin)
-    run.progress("checking")
-    by_page = [studies[page.url].result() for page in pages]
-    return pages, [finding for rank in zip_longest(*by_page) for finding in rank if finding]
 
 
 def study(run: Run, reading: Reading) -> list[Finding]:

@@ -3,15 +3,18 @@
 from collections.abc import Iterable
 
 from twosource.agent.context import Run
-from twosource.agent.evidence import agreement, checks
+from twosource.agent.evidence import agreement, checks, sums
+from twosource.agent.evidence.conflicts import Pair
 from twosource.agent.evidence.findings import Answer, Finding
 from twosource.agent.stages.factcheck import verify
 from twosource.agent.stages.write import Assignment, Draft, Sentence
 from twosource.agent.tasks import each
+from twosource.agent.text import words
 
 MOST_SENTENCES = 3
 MOST_CITED = 4
 MOST_GAPS = 3
+ON_QUESTION = 0.5  # a share of words
 
 
 def review(run: Run, assignment: Assignment, draft: Draft) -> Answer:
@@ -26,6 +29,13 @@ def review(run: Run, assignment: Assignment, draft: Draft) -> Answer:
     if sentences and not lead:
         return unwritten(assignment)
     more = agreement.distinct(cited(assignment, draft.more), after=lead)
+    if not lead and not more:  # an empty draft does not hide what bears on the question
+        asked = words.vocabulary(assignment.question)
+        more = agreement.distinct(
+            finding
+            for finding in assignment.findings
+            if words.share(asked, words.vocabulary(finding.text)) > ON_QUESTION
+        )
     return Answer(
         lead=tuple(lead),
         findings=tuple(more[: assignment.most]),
@@ -37,6 +47,12 @@ def unwritten(assignment: Assignment) -> Answer:
     """An answer with no writer: the best findings in their own words."""
     findings = agreement.distinct(assignment.findings)
     return Answer(lead=tuple(findings[:1]), findings=tuple(findings[1 : assignment.most + 1]))
+
+
+def suspected(assignment: Assignment, draft: Draft) -> list[Pair]:
+    """The conflicts that the writer saw, for the cross-check to test."""
+    groups = (cited(assignment, numbers) for numbers in draft.conflicts)
+    return [(group[0], other) for group in groups for other in group[1:]]
 
 
 def cited(assignment: Assignment, numbers: Iterable[int]) -> list[Finding]:
@@ -56,17 +72,29 @@ def check_sentence(run: Run, assignment: Assignment, sentence: Sentence) -> Find
     quotes = tuple(dict.fromkeys(quote for finding in basis for quote in finding.quotes))
     known = "\n".join([assignment.question, *(finding.text for finding in basis)])
     seen = "\n".join([known, *(quote.framed for quote in quotes)])
-    if fault := checks.claim_fault(text, quotes, known) or checks.name_fault(text, seen):
+    try:
+        text, rest, formula = sums.work_out(text, quotes)
+    except ValueError as error:
+        run.reject(text, f"its sum cannot be done: {error}")
+        return None
+    fault = checks.claim_fault(rest, quotes, known, run.language) or checks.name_fault(rest, seen)
+    if fault:
         run.reject(text, fault)
         return None
-    claim = Finding(text=text, quotes=quotes, basis=basis)
-    return verify(run, claim.but(label="inferred") if sentence.inferred else claim)
+    claim = Finding(text=text, quotes=quotes, language=run.language, basis=basis, formula=formula)
+    if formula or sentence.inferred:
+        claim = claim.but(label="calculated" if formula else "inferred")
+    return verify(run, claim)
 
 
 def _checked_gaps(run: Run, question: str, gaps: list[str]) -> Iterable[str]:
-    """A gap cites nothing, so it may hold no figure, name or address that the question lacks."""
+    """A gap cites nothing, so it must be a part of the question, in the question's words."""
+    asked = words.vocabulary(question)
     for gap in dict.fromkeys(filter(None, map(checks.tidy, gaps))):
+        own = words.vocabulary(gap)
         if fault := checks.remark_fault(gap, question):
             run.reject(gap, fault)
-        else:
+        elif words.share(own, asked) < ON_QUESTION:
+            run.reject(gap, "it is no part of the question")
+        elif own != asked:  # the whole question is no gap: either it has an answer or it has none
             yield gap

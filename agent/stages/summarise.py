@@ -45,7 +45,7 @@ READER = Role("reader", "fast", PageNotes, max_output_tokens=700)
 def summarise(run: Run, reading: Reading) -> Summary:
     notes, shown = fitted(run, lambda room: _read(run, reading, room))
     outcomes = [
-        ground(reading.page, proposal, shown, known=reading.question)
+        ground(reading.page, proposal, shown, reading.question, run.language)
         for proposal in notes.findings[: reading.most]
     ]
     return Summary(
@@ -55,13 +55,15 @@ def summarise(run: Run, reading: Reading) -> Summary:
     )
 
 
-def ground(page: Page, proposal: Proposal, within: list[Span], known: str) -> Finding | Rejected:
+def ground(
+    page: Page, proposal: Proposal, within: list[Span], known: str, language: str
+) -> Finding | Rejected:
     """Tie a proposed claim to the page's own words, or say why that cannot be done."""
     claim = checks.tidy(proposal.claim)
     faults = []
     for quotes in location.candidates(page, claim, proposal.quote, within):
-        if (fault := checks.claim_fault(claim, quotes, known)) is None:
-            return Finding(text=claim, quotes=quotes)
+        if (fault := checks.claim_fault(claim, quotes, known, language)) is None:
+            return Finding(text=claim, quotes=quotes, language=language)
         faults.append(fault)
     return Rejected(text=claim, reason=faults[0] if faults else "the quote is not on the page")
 

@@ -29,6 +29,7 @@ class Draft(BaseModel, frozen=True):
 
     answer: list[Sentence]
     more: list[int] = []
+    conflicts: list[list[int]] = []
     gaps: list[str] = []
 
 

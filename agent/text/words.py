@@ -1,4 +1,4 @@
-"""A text's content words and names, in a form that can be compared."""
+"""A text's content words, in a form that can be compared."""
 
 import re
 import unicodedata
@@ -10,7 +10,6 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han have 
 WORD = re.compile(rf"[{UNSPACED}]+|(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+")
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 STEM_LENGTH = 6
-OPENS_SENTENCE = re.compile(r"(?:^|[.!?:|\n])[\s\"'“„«(¿¡*-]*$")
 
 
 @lru_cache(maxsize=50_000)
@@ -54,38 +53,5 @@ def keywords(text: str) -> str:
     return " ".join(word for word in words if word and (word.lower() not in small or _shouts(word)))
 
 
-def names(text: str) -> list[list[str]]:
-    """Runs of capitalised words, such as [["Brand", "X"]].
-
-    A capital proves nothing at the start of a sentence, nor on a lone German noun.
-    """
-    language = languages.guess(text)
-    runs: list[list[re.Match[str]]] = []
-    for word in WORD.finditer(text):
-        if not _is_capitalised(word[0]) or word[0] == "I":
-            continue
-        if _opens_sentence(word) and word[0].lower() in languages.stopwords(language):
-            continue
-        if runs and text[runs[-1][-1].end() : word.start()] in (" ", "-"):
-            runs[-1].append(word)
-        else:
-            runs.append([word])
-    return [
-        [word[0] for word in run]
-        for run in runs
-        if len(run) > 1
-        or not run[0][0].istitle()
-        or not (language == "de" or _opens_sentence(run[0]))
-    ]
-
-
-def _is_capitalised(word: str) -> bool:
-    return word[0].isalpha() and word != word.lower()
-
-
 def _shouts(word: str) -> bool:
     return len(word) > 1 and word.isupper()
-
-
-def _opens_sentence(word: re.Match[str]) -> bool:
-    return bool(OPENS_SENTENCE.search(word.string[max(word.start() - 6, 0) : word.start()]))

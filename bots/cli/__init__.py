@@ -36,6 +36,19 @@ def ask(
 
 
 @app.command()
+def check(
+    text: Annotated[list[str] | None, typer.Argument(help="Read from stdin if absent.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fact-check the claims in a text."""
+    from twosource.bots.cli import terminal
+
+    with terminal.settings() as config:
+        report = terminal.research(config, terminal.given_or_piped(text), method="check")
+        terminal.show(report, as_json)
+
+
+@app.command()
 def serve() -> None:
     """Run every bot that has a token."""
     from twosource.bots.cli import terminal

@@ -29,6 +29,7 @@ def read_event(body: Mapping[str, Any], me: str) -> Incoming | None:
         sender=event["user"],
         text=_as_typed(words),
         private=private,
+        first_word_commands=True,
         workspace=event.get("user_team") or event.get("team") or ours,
     )
 
@@ -43,6 +44,7 @@ def read_command(body: Mapping[str, Any]) -> Incoming:
         text=_as_typed(body.get("text") or ""),
         private=False,
         command="research",
+        first_word_commands=True,
         workspace=body.get("team_id"),
         aside=Place(chat, hook=body["response_url"]),
     )

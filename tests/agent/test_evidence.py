@@ -102,3 +102,41 @@ def test_syndicated_copies_count_once():
 def test_a_vendors_own_page():
     assert is_own_page("Blue Widget costs $9.", "http://www.blue-widget.example/pricing")
     assert not is_own_page("A blue widget costs $9.", "http://bluewidget.example/")
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["...evil.com/x", "_evil.com_", "пример.рф/x", "evil。com", "viaduct.com", "https://tarn.co"],
+)
+def test_no_spelling_of_an_invented_address_passes(address):
+    evidence = [quote("The viaduct is long, see tarnviaduct.com or https://tarn.com/buy.")]
+    assert "address" in checks.claim_fault(f"The viaduct is long, see {address}", evidence)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    ["The viaduct is by Norman Bechtel.", "The viaduct: von Gustav Bechtel und der Firma Zorblax."],
+)
+def test_invented_names_fail_in_any_wording(claim):
+    assert "name" in checks.claim_fault(
+        claim, [quote("The viaduct is by Norman Foster.")], "", "en"
+    )
+
+
+@pytest.mark.parametrize(
+    ("subject", "claim"),
+    [
+        ("Boeing 747", "The Boeing 747 came out in 1969."),
+        ("Node.js", "Node.js came out in 1969."),
+        ("Yesterday", 'The song "Yesterday" came out in 1969.'),
+        ("", "According to a.example, it came out in 1969."),
+    ],
+)
+def test_a_claim_may_name_the_questions_subject(subject, claim):
+    evidence = [quote(f"This is about the {subject}. It came out in 1969.", "It came out in 1969.")]
+    assert checks.claim_fault(claim, evidence, f"When did {subject} come out?", "en") is None
+
+
+def test_a_translation_into_a_language_that_code_does_not_know_passes():
+    evidence = [quote("The company is headquartered in London, United Kingdom.")]
+    assert checks.claim_fault("Bolaget har sitt säte i Storbritannien.", evidence, "", "sv") is None

@@ -18,7 +18,7 @@ def notes(claim, quote=FACT):
 
 def draft(*texts, findings=(1,), **more):
     answer = [{"text": text, "findings": list(findings), "inferred": False} for text in texts]
-    return {"answer": answer, "more": [], "gaps": []} | more
+    return {"answer": answer, "more": [], "conflicts": [], "gaps": []} | more
 
 
 def test_answers_first_then_sources_then_the_bill(world):
@@ -351,3 +351,30 @@ def test_the_run_its_pages_and_its_findings_are_stored(world):
     assert agent.Report.model_validate_json(row.report) == report
     assert len(texts) == 6
     assert [texts[f.url][f.quote_start : f.quote_end] for f in findings] == [FACT, FACT]
+
+
+def test_a_gap_must_be_a_part_of_the_question(world):
+    world.publish("http://a.example/", FACT)
+    gaps = ["the viaduct's toll", "Bechtel bribed the inspectors"]
+    world.replies["Draft"] = draft(FACT, gaps=gaps)
+    assert world.ask(f"{QUESTION} And its toll?", method="quick").gaps == gaps[:1]
+
+
+def test_an_empty_draft_does_not_hide_findings(world):
+    world.publish("http://a.example/", FACT)
+    world.replies["Draft"] = draft()
+    report = world.ask(method="quick")
+    assert (report.status, report.claims[0].text) == ("complete", FACT)
+
+
+def test_one_failed_call_does_not_give_up_the_model(world):
+    world.publish_many(FACT)
+    world.replies["PageNotes"] = lambda call: Failure(500) if "site0" in call.user else honest(call)
+    report = world.ask(method="quick", model_concurrency=1, fast_model="gpt-6.2-sol")
+    assert (report.method, report.claims[0].label) == ("quick", "confirmed")
+
+
+def test_research_goes_on_without_a_hanging_planner(world):
+    world.publish_many(FACT)
+    world.replies["SearchPlan"] = lambda call: time.sleep(9) or honest(call)
+    assert world.ask(method="quick", max_seconds=8).claims[0].text == FACT

@@ -1,7 +1,7 @@
 import pytest
 
 from twosource.agent import languages
-from twosource.agent.text import ranking, spans, words
+from twosource.agent.text import names, ranking, spans, words
 
 
 @pytest.mark.parametrize(
@@ -45,15 +45,15 @@ def test_the_best_passages_of_a_long_text_fit_the_limit():
 
 
 @pytest.mark.parametrize(
-    ("text", "names"),
+    ("text", "found"),
     [
         ("The bridge was built by Brand X in France.", [["Brand", "X"], ["France"]]),
         ("Prices rose. iPhone sales fell.", [["iPhone"]]),
         ("Die Brücke wurde von der Firma Eiffage gebaut.", [["Firma", "Eiffage"]]),
     ],
 )
-def test_names(text, names):
-    assert words.names(text) == names
+def test_names(text, found):
+    assert names.find(text) == found
 
 
 def test_keywords():

@@ -22,7 +22,7 @@ class Research:
         self.release = threading.Event()
         self.emit = self.stop = None
 
-    def __call__(self, config, question, *, conversation, on_event, stop):
+    def __call__(self, config, question, *, method, conversation, on_event, stop):
         self.emit, self.stop = on_event, stop
         self.asked.append((conversation, question))
         while "slow" in question and not (self.release.wait(0.005) or stop.is_set()):
@@ -31,7 +31,11 @@ class Research:
             raise self.error
         markdown = self.markdown or f"Answer to {question}"
         return Report(
-            run_id="run", question=question, method="quick", status="complete", markdown=markdown
+            run_id="run",
+            question=question,
+            method=method or "quick",
+            status="complete",
+            markdown=markdown,
         )
 
 

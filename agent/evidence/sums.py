@@ -1,0 +1,31 @@
+"""A writer asks for arithmetic as {= 49 * 12}. Code does it, from cited figures only."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from twosource.agent import figures
+from twosource.agent.evidence.findings import Quote
+
+REQUEST = re.compile(r"[$€£¥]?\{\s*=([^{}]*)\}(%?)")
+
+
+class Worked(NamedTuple):
+    text: str  # with the results in place
+    rest: str  # without them: what is left to check against the quotes
+    formula: str
+
+
+def work_out(text: str, quotes: Sequence[Quote]) -> Worked:
+    """Raises ValueError, with the reason, for a sum that the quotes do not allow."""
+    evidence = "\n".join(quote.framed for quote in quotes)
+    done = {
+        request[1]: figures.calculate(request[1], evidence) for request in REQUEST.finditer(text)
+    }
+
+    def result(request: re.Match[str]) -> str:
+        value = done[request[1]].text
+        return value if value.endswith("%") else value + request[2]
+
+    formula = "; ".join(calculation.formula for calculation in done.values())
+    return Worked(REQUEST.sub(result, text), REQUEST.sub("…", text), formula)

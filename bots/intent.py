@@ -1,0 +1,35 @@
+"""Which command a message is. Slack has one slash command, so there the first word may be one."""
+
+import re
+from typing import NamedTuple
+
+from twosource.bots.channel import Incoming
+
+# What follows a first word when it is a command, and not the start of a question.
+_STATEMENT = r"(?!.*\?$)(?=[\"“]|.*(?:\d|\.$|\b(?:that|is|are|was|were|has|have|had)\b)).+"
+ARGUMENTS = {"help": "", "check": f"|{_STATEMENT}"}
+AS_QUESTION = "I read this as a question. For the command, write “{word}: …”."
+AS_COMMAND = "I read “{word}” as a command. To research all of it, end with a question mark."
+
+
+class Intent(NamedTuple):
+    command: str
+    text: str
+    note: str = ""  # how a message that could be read in two ways was read
+
+
+def read(message: Incoming) -> Intent:
+    command, text = message.command or "research", message.text.strip()
+    if command != "research":
+        return Intent(command, text)
+    if text.strip("/?!.").lower() == "help":
+        return Intent("help", "")
+    opening = re.match(r"(/?)(\w+)(:|\s|$)\s*(.*)", text, re.DOTALL)
+    if not (message.first_word_commands and opening and opening[2].lower() in ARGUMENTS):
+        return Intent(command, text)
+    slash, word, colon, rest = opening[1], opening[2].lower(), opening[3] == ":", opening[4]
+    if slash or colon or not rest:
+        return Intent(word, rest)
+    if re.fullmatch(ARGUMENTS[word], rest, re.DOTALL):
+        return Intent(word, rest, AS_COMMAND.format(word=word))
+    return Intent(command, text, AS_QUESTION.format(word=word) if ARGUMENTS[word] else "")

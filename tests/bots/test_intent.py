@@ -1,0 +1,20 @@
+import pytest
+
+from twosource.bots import intent
+from twosource.bots.channel import Incoming, Place
+
+
+@pytest.mark.parametrize(
+    ("text", "command", "rest", "explained"),
+    [
+        ("check valves for heat pumps", "research", "check valves for heat pumps", True),
+        ("check the tower is 330 m tall", "check", "the tower is 330 m tall", True),
+        ("Check: cats purr", "check", "cats purr", False),
+        ("help desks compared", "research", "help desks compared", False),
+        ("help", "help", "", False),
+    ],
+)
+def test_a_first_word_in_slack(text, command, rest, explained):
+    message = Incoming("k", "c", Place("c"), "u", text, private=True, first_word_commands=True)
+    meant = intent.read(message)
+    assert (meant.command, meant.text, bool(meant.note)) == (command, rest, explained)
