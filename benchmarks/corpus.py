@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from twosource.agent.text import ranking, words
 
 Row = dict[str, Any]
 HITS = 10
+TODAY = date(2025, 2, 15)  # when the answers in the data held
 
 
 def rows(path: Path) -> list[Row]:
@@ -25,9 +27,9 @@ def rows(path: Path) -> list[Row]:
 
 
 @contextmanager
-def served(documents: list[Row]) -> Iterator[dict[str, str]]:
+def served(documents: list[Row], web: Web | None = None) -> Iterator[dict[str, str]]:
     """Serve all documents in one index, and give the Config arguments that reach them."""
-    pages = {_plain_http(document["url"]): document for document in documents}
+    pages = {plain_http(document["url"]): document for document in documents}
     index = [words.terms(f"{page['title'] or ''} {page['text']}") for page in pages.values()]
 
     def find(query: str) -> list[Row]:
@@ -35,13 +37,13 @@ def served(documents: list[Row]) -> Iterator[dict[str, str]]:
         best = [url for score, url in sorted(scored, reverse=True)[:HITS] if score]
         return [{"url": url, "title": _title(pages[url]), "snippet": ""} for url in best]
 
-    with Web() as web, SearchServer(find) as search:
+    with web or Web() as web, SearchServer(find) as search:
         for url, page in pages.items():
             web.add(url, article(_title(page), *page["text"].split("\n"), published=page["date"]))
         yield {"proxy": web.url, "searxng_url": search.url, "search": "searxng"}
 
 
-def _plain_http(url: str) -> str:
+def plain_http(url: str) -> str:
     """The stand-in is a proxy without TLS."""
     return url.replace("https://", "http://", 1).partition("#")[0]
 
