@@ -1,6 +1,7 @@
 """What code alone makes of supported claims with figures, as they are and with a digit altered."""
 
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -19,16 +20,24 @@ def measure(folder: Path) -> Row:
     for row in supported:
         options = ["\n".join(quotes) for quotes in row["gold_quotes"] or []] or [row["evidence"]]
         evidence = min(options, key=lambda option: len(figures.missing(row["claim"], option)))
+        rejected["all evidence"] += bool(figures.missing(row["claim"], row["evidence"]))
+        rejected["all evidence, by digit matching"] += _lacks_digits(row["claim"], row["evidence"])
+        rejected["gold quotes, by digit matching"] += all(
+            _lacks_digits(row["claim"], option) for option in options
+        )
         if figures.missing(row["claim"], evidence):
-            rejected[row["source"]] += 1
+            rejected["gold quotes"] += 1
         else:
             altered = (_altered(row["claim"], choices) for _ in range(ALTERATIONS))
             caught += [bool(figures.missing(claim, evidence)) for claim in altered if claim]
-    totals = Counter(row["source"] for row in supported)
     return {
-        "wrongly rejected": {name: f"{rejected[name]}/{total}" for name, total in totals.items()},
+        "wrongly rejected": {name: f"{n}/{len(supported)}" for name, n in sorted(rejected.items())},
         "altered and rejected": f"{sum(caught)}/{len(caught)}",
     }
+
+
+def _lacks_digits(claim: str, evidence: str) -> bool:
+    return bool(set(re.findall(r"\d+", claim)) - set(re.findall(r"\d+", evidence)))
 
 
 def _altered(claim: str, choices: random.Random) -> str | None:

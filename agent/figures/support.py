@@ -1,5 +1,7 @@
 """Which of a claim's figures its evidence does not hold."""
 
+from itertools import pairwise
+
 from twosource.agent.figures.amounts import is_plural
 from twosource.agent.figures.figure import Day, Figure
 from twosource.agent.figures.headers import framed
@@ -16,7 +18,17 @@ def missing(claim: str, evidence: str) -> list[Figure]:
     """The claim's figures that the evidence (a quote and its frame, a part a line) lacks."""
     figures = find(claim)
     held = framed(evidence) if figures else []
-    return [figure for figure in figures if not _is_held(figure, held, evidence)]
+    absent = [figure for figure in figures if not _is_held(figure, held, evidence)]
+    return absent or [tie for tie in _ties(figures) if not _is_held(tie, _ties(held), evidence)]
+
+
+def _ties(figures: list[Figure]) -> list[Figure]:
+    """The second ends of pairs such as 4-4. One 4 in the evidence does not vouch for both."""
+    return [
+        b
+        for a, b in pairwise(figures)
+        if (a.opens_range or a.start == b.start) and (a.values, a.days) == (b.values, b.days)
+    ]
 
 
 def _is_held(figure: Figure, held: list[Figure], evidence: str) -> bool:

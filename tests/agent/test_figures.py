@@ -159,3 +159,8 @@ def test_calculates(expression, text, formula):
 def test_refuses_a_calculation_with_the_reason(expression, reason):
     with pytest.raises(ValueError, match=reason):
         calculate(expression, FACTS)
+
+
+def test_one_figure_does_not_vouch_for_both_ends_of_a_pair():
+    assert missing("It ended 4-4.", "It ended 5-4.")
+    assert not missing("It ended 4-4.", "The score was 4-4.")
