@@ -9,12 +9,19 @@ from twosource.agent.text import ranking, spans, words
 from twosource.integrations.pages import Page
 
 SHOWN = 4
+RELEVANT = 12
 SHORTEST = 25
 ON_TOPIC = 0.5  # the share of the question's words that a passage and its frame must have
 
 
-def best_quotes(run: Run, pages: Sequence[Page]) -> Answer:
-    ranked = [Finding(text=quote.text, quotes=(quote,)) for quote in _ranked(run.question, pages)]
+def relevant(run: Run, pages: Sequence[Page]) -> list[Finding]:
+    """The passages that answer the question, best first, repeats included."""
+    return [Finding(text=q.text, quotes=(q,)) for q in _ranked(run.question, pages)[:RELEVANT]]
+
+
+def best_quotes(run: Run, pages: Sequence[Page], found: Sequence[Finding] | None = None) -> Answer:
+    """`found` is what `relevant` gave, for a caller that has ranked the pages already."""
+    ranked = relevant(run, pages) if found is None else found
     shown = [_labelled(finding, pages) for finding in agreement.distinct(ranked)[:SHOWN]]
     if shown:
         run.notice(run.phrase("quotes_only"))
