@@ -1,16 +1,22 @@
 """Pages as the agent reads them. `reader.WebReader` is the implementation."""
 
 from datetime import date, datetime
-from typing import Protocol
+from typing import Literal, Protocol
 
 from pydantic import BaseModel
+
+
+class Link(BaseModel, frozen=True):
+    text: str
+    url: str  # absolute: http(s), mailto or tel
 
 
 class Page(BaseModel, frozen=True):
     """A page's visible main text, in its own words.
 
     `text` has one block a line: a paragraph, `# A heading`, `- a list item` or `| a | table row |`.
-    A table's first row is its header. There is no other markup and no escaping.
+    A table's first row is its header. There is no other markup and no escaping. In a PDF a line
+    `# [page 12]` starts each page, and in a video a line `# [1:02:03]` starts each stretch.
     """
 
     url: str  # after redirects
@@ -18,6 +24,11 @@ class Page(BaseModel, frozen=True):
     published: date | None = None  # only as the page states it, never guessed
     read_at: datetime
     text: str
+    kind: Literal["text", "pdf", "video", "data"] = "text"
+    authors: tuple[str, ...] = ()  # only as the page states them
+    links: tuple[Link, ...] = ()  # visible ones, menus and footer included
+    snapshot: date | None = None  # for an archive's copy, the day it was taken
+    private: bool = False  # an upload or a note
 
 
 class Reader(Protocol):
