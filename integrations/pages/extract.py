@@ -1,15 +1,17 @@
 """A response's title, date and visible main text."""
 
 import re
+from collections.abc import Callable
 from datetime import date
 from typing import NamedTuple
 
 from lxml import etree, html
 
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.pages import blocks, metadata
+from twosource.integrations.pages import Link, blocks, metadata
 from twosource.integrations.pages.decoding import decode
 from twosource.integrations.pages.inline import flatten
+from twosource.integrations.pages.links import links_of
 from twosource.integrations.pages.tables import expand_spans
 from twosource.integrations.pages.visibility import drop_unseen
 
@@ -42,10 +44,24 @@ class Content(NamedTuple):
     title: str
     published: date | None
     text: str
+    authors: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
 
 
-def extract(body: bytes, content_type: str = "") -> Content:
-    """Raises ServiceError when there is nothing to read."""
+_Selector = Callable[[html.HtmlElement], list[str]]
+
+
+def extract(body: bytes, content_type: str = "", url: str = "") -> Content:
+    """The main text. Raises ServiceError when there is nothing to read."""
+    return _extract(body, content_type, url, _main_text)
+
+
+def extract_all(body: bytes, content_type: str = "", url: str = "") -> Content:
+    """All visible text, menus and footer included. Raises ServiceError when there is none."""
+    return _extract(body, content_type, url, _all_text)
+
+
+def _extract(body: bytes, content_type: str, url: str, select: _Selector) -> Content:
     kind = content_type.partition(";")[0].strip().lower()
     if body[:1024].lstrip().startswith(b"%PDF-"):
         raise ServiceError("unusable", "It is a PDF, which cannot be read.")
@@ -53,38 +69,40 @@ def extract(body: bytes, content_type: str = "") -> Content:
         raise ServiceError("unusable", "It is not a text page.")
     text = decode(body, content_type)
     if kind.endswith("markdown"):
-        content = _from_markdown(text)
+        content = _from_markdown(text, url)
     elif "html" in kind or _HTML_START.match(text):
-        content = _from_html(text)
+        content = _from_html(text, url, select)
     elif re.search(r"^#{1,3} \S", text[:500], re.M):  # Markdown is often served as plain text
-        content = _from_markdown(text)
+        content = _from_markdown(text, url)
     else:
         content = Content("", None, "\n".join(blocks.from_plain(text)))
     _require_substance(content)
     return content
 
 
-def _from_html(text: str) -> Content:
-    root = _parse(text)
+def _from_html(text: str, url: str, select: _Selector) -> Content:
+    root = parse(text)
     title, published = metadata.title_of(root), metadata.published_of(root)
+    authors = metadata.authors_of(root)
     drop_unseen(root)
     flatten(root)
     expand_spans(root)
-    lines = _main_text(root)
-    return Content(title or _first_heading(lines), published, "\n".join(lines))
+    links = links_of(root, url)
+    lines = select(root)
+    return Content(title or _first_heading(lines), published, "\n".join(lines), authors, links)
 
 
-def _from_markdown(text: str) -> Content:
+def _from_markdown(text: str, url: str) -> Content:
     from markdown_it import MarkdownIt
 
-    root = _parse(MarkdownIt().enable(["table", "strikethrough"]).render(text))
+    root = parse(MarkdownIt().enable(["table", "strikethrough"]).render(text))
     drop_unseen(root)
     flatten(root)
     lines = blocks.from_tree(root)
-    return Content(_first_heading(lines), None, "\n".join(lines))
+    return Content(_first_heading(lines), None, "\n".join(lines), links=links_of(root, url))
 
 
-def _parse(text: str) -> html.HtmlElement:
+def parse(text: str) -> html.HtmlElement:
     # A parser of its own, since threads that share one take turns.
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
     try:
@@ -106,6 +124,11 @@ def _main_text(root: html.HtmlElement) -> list[str]:
         return blocks.from_tree(next(root.iter("main"), root))
     document = bare_extraction(root, options=Extractor(comments=False, tables=True))
     return blocks.from_tree(document.body) if isinstance(document, Document) else []
+
+
+def _all_text(root: html.HtmlElement) -> list[str]:
+    etree.strip_elements(root, "head", "svg", "select", "textarea", with_tail=False)
+    return blocks.from_tree(root)
 
 
 def _first_heading(lines: list[str]) -> str:
