@@ -16,6 +16,7 @@ _PART = re.compile(rf"[.#]?{_NAME}")
 _APPLIES = re.compile(
     r"@layer.*|@media\s*(?:(?:only\s+)?(?:screen|all)|and|\(\s*min-width[^()]*\)|\s)*", re.S
 )
+_FONT_SIZE = re.compile(r"(?<!\S)(?:0|[\d.]{1,8}(?:px|pt|r?em|%))(?=[\s/])")
 _MAX_RULES_A_NAME = 100  # bounds the work for each element
 
 
@@ -108,5 +109,8 @@ def _parse(declarations: str) -> Style:
         name, colon, value = declaration.partition(":")
         if colon:
             value, bang, _ = value.partition("!")
-            (important if bang else normal)[name.strip()] = value.strip()
+            style = important if bang else normal
+            style[name.strip()] = value.strip()
+            if name.strip() == "font" and (size := _FONT_SIZE.search(value)):
+                style["font-size"] = size[0]
     return normal | important

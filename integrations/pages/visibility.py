@@ -103,6 +103,10 @@ def _is_transparent(element: HtmlElement, style: Style) -> bool:
 def _has_no_room(style: Style) -> bool:
     if re.match(r"rect\((?:[01](?:px)?[ ,]*){4}\)", style.get("clip", "")):
         return True
+    if re.match(r"inset\((?:50|100)%\)|circle\(0(?:px|%)?\)", style.get("clip-path", "")):
+        return True
+    if _pixels(style, "width") == _pixels(style, "height") == 0:
+        return True
     if re.search(r"\bscale\(0\)", style.get("transform", "")):
         return True
     clips = style.get("overflow") in ("hidden", "clip") and "padding-bottom" not in style

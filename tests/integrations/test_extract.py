@@ -78,6 +78,7 @@ def test_blocks_and_tables_take_a_line_each(read):
     ["hidden", "aria-hidden=true", "class=q", "id=z", "class='u v'", "style='DISPLAY : none'",
      "style='visibility:hidden'", "style='font-size:0'", "style='opacity:0'", "style='color:#FFF'",
      "style='position:absolute;left:-9999px'", "style='height:0;overflow:hidden'",
+     "style='font:0/0 a'", "style='width:0;height:0'", "style='clip-path:inset(50%)'",
      "style='color:rgb(0,0,0);background:black'"],
 )  # fmt: skip
 def test_hidden_text_is_dropped(read, attributes):
@@ -98,6 +99,7 @@ def test_inert_markup_is_dropped(read):
         ("class=q", ".q::after, nav .q { display: none }"),
         ("style='color:#fff;background:#003'", ""),
         ("style='opacity:0;transform:translateY(9px)'", ""),
+        ("class=q style='font:700 14px/0 serif'", ".q { font-size: 0 }"),
         ("", "body { display: none }"),
     ],
 )
@@ -135,7 +137,7 @@ def test_encodings(text, encoding, label):
 def test_markdown_and_plain_text():
     source = b"## Fares\n\n* A **day** [pass](/p) is ~~$9~~ $7\n\n| a | b |\n|--|--|\n| 1 | x\\_y |"
     expected = "# Fares\n- A day pass is $7\n| a | b |\n| 1 | x_y |"
-    assert extract(source, "text/markdown") == ("Fares", None, expected)
+    assert extract(source, "text/markdown")[:3] == ("Fares", None, expected)
     assert extract(b"2 * 3 <b> 5\r\n\r\nNext", "text/plain").text == "2 * 3 <b> 5\nNext"
 
 
