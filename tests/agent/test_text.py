@@ -60,12 +60,39 @@ def test_keywords():
     assert words.keywords("What's the highest point in the US?") == "highest point US"
 
 
-@pytest.mark.parametrize(
-    ("text", "code"),
-    [("Wie hoch ist der Berg?", "de"), ("heat pump cost", "en"), ("산 높이", "und")],
-)
-def test_guessing_the_language(text, code):
-    assert languages.guess(text) == code
+SAMPLES = {
+    "en": """heat pump cost|Rio de Janeiro population|la liga top scorer|die casting tolerances
+        |van der Waals radius|son of Zeus|us gdp per capita|miles per gallon van|MIT tuition
+        |Who sang La Vie en Rose?|crème de la crème meaning|são paulo metro|Les Misérables cast
+        |What does 改善 mean?|de facto vs de jure|El Niño forecast|die hard man war|pour over ratio
+        |chili con carne|amateur van conversion|chauffeur per diem|tornados en route|WHO IS HE?
+        |plateau de Gaulle|las vegas los angeles bus|bazaar van hire|entrepreneur visa de""",
+    "de": "Wie hoch ist der Berg?|Was kostet ein Tesla?|Die Brücke ist 2460 Meter lang.",
+    "fr": "Quelle est la capitale du Pérou ?|Qui a écrit Candide ?|La tour mesure 330 mètres.",
+    "es": "¿Cuánto cuesta un Tesla?|quien es el presidente de Chile|El puente mide 2460 metros.",
+    "it": "Quanto costa una Tesla?|Chi ha scritto Pinocchio?|Il ponte è lungo 2460 metri.",
+    "pt": "Quanto custa um Tesla?|Qual é a capital do Peru?|A ponte tem 2460 metros.",
+    "nl": "Wat kost een Tesla?|Wie is de koning van Spanje?|De brug werd in 2004 geopend.",
+    "pl": "Ile kosztuje Tesla?|Kto napisał Lalkę?|Most ma 2460 metrów długości.",
+    "tr": "Tesla ne kadar?|Peru'nun başkenti neresi?|Köprü 2460 metre uzunluğundadır.",
+    "ru": "Сколько стоит Tesla Model Y?|высота Эльбруса|Длина моста 2460 метров.",
+    "uk": "Скільки коштує Tesla Model Y?|Хто написав Кобзар?|Довжина мосту 2460 метрів.",
+    "zh": "iPhone 17 Pro 多少钱？|這座橋有多長？",
+    "ja": "iPhone 17 Proの価格は？|富士山の高さ",
+    "ko": "iPhone 17 Pro 가격|산 높이",
+    "und": "Πόσο ψηλό είναι το βουνό;|كم ارتفاع الجبل؟|Колико је висока планина?",
+}
+
+
+@pytest.mark.parametrize("code", SAMPLES)
+def test_guessing_the_language(code):
+    guessed = {text: languages.guess(text.strip()) for text in SAMPLES[code].split("|")}
+    assert guessed == dict.fromkeys(guessed, code)
+
+
+@pytest.mark.parametrize("code", languages.known())
+def test_a_negation_is_never_dropped_as_a_small_word(code):
+    assert not languages.negations(code) & languages.stopwords(code)
 
 
 @pytest.mark.parametrize("code", languages.known())
