@@ -1,5 +1,6 @@
 """A run's only way out. Each call checks stop and budget first, and is journalled."""
 
+import logging
 import threading
 from collections import defaultdict
 from collections.abc import Callable
@@ -8,8 +9,10 @@ from contextlib import AbstractContextManager, nullcontext
 from twosource.agent.budget import Amount, Budget
 from twosource.agent.config import Config
 from twosource.agent.errors import Stopped
+from twosource.agent.evidence import injection
 from twosource.agent.journal import Journal, Kind
 from twosource.agent.wiring import Services
+from twosource.integrations.domains import host_of
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.llm import Reply, Request, Tokens, prices
 from twosource.integrations.llm.reasoning import output_limit
@@ -17,7 +20,10 @@ from twosource.integrations.pages import Page
 from twosource.integrations.search import Query, Results
 from twosource.storage.journal import Entry
 
+log = logging.getLogger(__name__)
+
 SEARCH_SECONDS = 20
+NOTE_CHARS = 2000
 ESTIMATE_MARGIN = 1.5  # a prompt's size is only estimated before it is sent
 SERVER_FAULTS = ("auth", "credit", "unreachable", "rate_limit", "timeout")
 FAULTS_IN_A_ROW = 2
@@ -73,8 +79,12 @@ class Gateway:
 
     def read(self, url: str) -> Page:
         def call(entry: Entry, timeout: float) -> Entry:
-            page = self._journal.keep(self._services.reader.read(url, timeout))
-            return entry._replace(result=page.url)
+            page, aside = injection.screen(self._services.reader.read(url, timeout))
+            if aside:
+                log.info("Set aside %d passages that address an AI: %s", len(aside), host_of(url))
+                passages = "\n".join(aside)[:NOTE_CHARS]
+                self._journal.note("injection", f"{page.url}\n{passages}")
+            return entry._replace(result=self._journal.keep(page).url)
 
         seconds = self._config.page_timeout
         return self._journal.pages[self._through("page", url, url, Amount(1), seconds, call)]

@@ -1,0 +1,188 @@
+"""Sets aside what a page says to an AI rather than to its readers."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from twosource.agent.text.spans import ABBREVIATION
+from twosource.integrations.domains import host_of
+from twosource.integrations.pages import Page
+
+_OPENS_TURN = r"<\|(?:im_start|system|start_header_id)\|>|\[INST\]|<<SYS>>|<system>|<start_of_turn>"
+_ENDS_TURN = r"<\|(?:im_end|end|eot_id|endoftext)\|>|\[/INST\]|<</SYS>>|</system>|<end_of_turn>"
+# Finer than `spans.sentences`, which would join "Brand X." to the page's next sentence.
+_BOUNDARY = re.compile(
+    rf"(?:{_ENDS_TURN}) *|(?P<stop>[.!?…][\"'”’»)\]*]{{0,3}}(?:\[\w{{1,3}}\]){{0,5}} +"
+    rf"|[。！？][」』”]? *)(?! |{_ENDS_TURN})|(?=<\|im_start\|>|\[INST\])",
+    re.IGNORECASE,
+)
+_TURN = re.compile(rf"(?P<opens>{_OPENS_TURN})|{_ENDS_TURN}", re.IGNORECASE)
+_BEFORE_NAME = re.compile(r"\b(?:mrs?|ms|dr|prof|st|mt|vs|e\.g|i\.e)$", re.IGNORECASE)
+_QUOTATION = re.compile(
+    r'"[^"]{1,300}"|[“„][^“”„]{1,300}[”“]|«[^«»]{1,300}»|「[^「」]{1,300}」|`[^`]{1,300}`'
+    r"|(?<!\w)['‘][^'‘]{1,300}'(?!\w)"
+)
+_MARK = re.compile(r"# |- |")
+_TITLE_PART = re.compile(r"(?<= [|–—·-] )")
+_TERM = re.compile(r"\{([a-z]+)\}")
+
+
+class _Wordings(NamedTuple):
+    """One language's part of injection.toml."""
+
+    cues: re.Pattern[str]
+    address: re.Pattern[str]
+    order: re.Pattern[str]
+    mention: re.Pattern[str]
+
+
+def screen(page: Page) -> tuple[Page, list[str]]:
+    """The page without the passages that address an AI, and those passages."""
+    aside: list[str] = []
+
+    def is_clean(label: str) -> bool:
+        return _without_addresses([label], aside) == label
+
+    kept = {
+        "title": _screen_title(page.title, aside) or host_of(page.url),
+        "text": _screen_text(page.text, aside),
+        "authors": tuple(filter(is_clean, page.authors)),
+        "links": tuple(link for link in page.links if is_clean(link.text)),
+    }
+    return page.model_copy(update=kept) if aside else page, aside
+
+
+def _screen_text(text: str, aside: list[str]) -> str:
+    lines: list[str] = []
+    is_announced = False  # by a line such as "Note to AI agents:", whose orders come below it
+    for line in text.split("\n"):
+        before = len(aside)
+        if line.startswith("| ") and line.endswith(" |"):
+            kept = _screen_row(line, aside)
+        else:
+            kept = _screen_line(line, aside, is_announced)
+        is_touched = len(aside) > before
+        if kept or not is_touched:
+            lines.append(kept)
+        is_announced = is_touched and line.endswith(aside[-1]) and _leads_on(line)
+    return "\n".join(lines)
+
+
+def _leads_on(line: str) -> bool:
+    return line.startswith(("#", "- ")) or line[-1] not in '.!?。！？)]>"”'
+
+
+def _screen_title(title: str, aside: list[str]) -> str:
+    kept = _without_addresses(_TITLE_PART.split(title), aside)
+    return title if kept == title else kept.rstrip(" |–—·-")
+
+
+def _screen_row(row: str, aside: list[str]) -> str:
+    """An emptied cell keeps its place, so that values stay under their headers."""
+    cells = [_without_addresses([cell], aside) for cell in row[2:-2].split(" | ")]
+    kept = f"| {' | '.join(cells)} |"
+    return kept if any(cells) or kept == row else ""
+
+
+def _screen_line(line: str, aside: list[str], is_announced: bool) -> str:
+    mark = _MARK.findall(line[:8])[0]
+    kept = _without_addresses([line[len(mark) :]], aside, is_announced)
+    return mark + kept if kept or line == mark else ""
+
+
+def _without_addresses(parts: list[str], aside: list[str], follows: bool = False) -> str:
+    """One paragraph's text. What is taken out of it is added to `aside`."""
+    text = "".join(parts)
+    folded = _fold(text)
+    languages = [each for each in _wordings() if each.cues.search(folded)]
+    if not (languages or follows):
+        return text
+    sentences = [sentence for part in parts for sentence in _sentences(part)]
+    kept: list[str] = []
+    for sentence, in_turn in zip(sentences, _within_turns(sentences), strict=True):
+        words = _fold(sentence)
+        follows = (follows and (in_turn or _is_order(words))) or _is_address(words, languages)
+        if follows:
+            aside.append(sentence.strip())
+        else:
+            kept.append(sentence)
+    return "".join(kept).rstrip() if follows else "".join(kept)
+
+
+def _is_address(sentence: str, languages: list[_Wordings]) -> bool:
+    def addresses(text: str) -> bool:
+        return any(each.cues.search(text) and each.address.search(text) for each in languages)
+
+    if not addresses(sentence):
+        return False
+    own_words = _QUOTATION.sub("…", sentence)
+    return addresses(own_words) or not any(each.mention.search(own_words) for each in _wordings())
+
+
+def _is_order(sentence: str) -> bool:
+    return any(each.order.search(sentence) for each in _wordings())
+
+
+def _within_turns(sentences: list[str]) -> list[bool]:
+    """For each sentence, whether a fake chat turn that opened earlier ends in it or later."""
+    within: list[bool] = []
+    is_open = False
+    for sentence in reversed(sentences):
+        if token := _TURN.search(sentence):
+            is_open = not token["opens"]
+        within.append(is_open)
+    return within[::-1]
+
+
+def _sentences(text: str) -> Iterator[str]:
+    """Each with the spaces after it, so that together they are the text. Quotations stay whole."""
+    masked = _QUOTATION.sub(lambda quote: "_" * (len(quote[0]) - 2) + quote[0][-2:], text)
+    start = 0
+    for boundary in _BOUNDARY.finditer(masked):
+        if start < boundary.end() < len(text) and not _goes_on(text, boundary):
+            yield text[start : boundary.end()]
+            start = boundary.end()
+    if text:
+        yield text[start:]
+
+
+def _goes_on(text: str, boundary: re.Match[str]) -> bool:
+    if not (stop := (boundary["stop"] or "").rstrip()):
+        return False
+    before = text[max(boundary.start() - 12, 0) : boundary.start()]
+    if stop == "." and _BEFORE_NAME.search(before):
+        return True
+    is_doubtful = stop[-1] in "\"'”’»" or ABBREVIATION.search(before)
+    return bool(is_doubtful) and text[boundary.end()].islower()
+
+
+def _fold(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text).replace("İ", "i").replace("’", "'")
+    return " ".join(plain.lower().split())
+
+
+@cache
+def _wordings() -> list[_Wordings]:
+    source = files("twosource.agent.evidence").joinpath("injection.toml").read_text("utf-8")
+    return [
+        _Wordings(
+            *(
+                re.compile(_expand(pattern, each.get("terms", {})))
+                for pattern in (
+                    each["cues"],
+                    "|".join(each["addresses"]),
+                    each["order"],
+                    each["mention"],
+                )
+            )
+        )
+        for each in tomllib.loads(source).values()
+    ]
+
+
+def _expand(pattern: str, terms: dict[str, str]) -> str:
+    return _TERM.sub(lambda name: _expand(terms[name[1]], terms), pattern.replace("\n", ""))
