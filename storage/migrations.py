@@ -64,4 +64,27 @@ RESEARCH = (
     "CREATE INDEX findings_by_page ON findings (run_id, url)",
 )
 
-MIGRATIONS = (Migration("research", RESEARCH),)
+NOTES = (
+    """CREATE TABLE notes (
+        id INTEGER PRIMARY KEY,
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        number INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        text TEXT NOT NULL,
+        created_at TEXT NOT NULL,
+        UNIQUE (conversation, number)
+    )""",
+    """CREATE VIRTUAL TABLE notes_index
+        USING fts5(text, content=notes, content_rowid=id, tokenize=trigram)""",
+    """CREATE TRIGGER note_added AFTER INSERT ON notes BEGIN
+        INSERT INTO notes_index (rowid, text) VALUES (new.id, new.text);
+    END""",
+    """CREATE TRIGGER note_removed AFTER DELETE ON notes BEGIN
+        INSERT INTO notes_index (notes_index, rowid, text) VALUES ('delete', old.id, old.text);
+    END""",
+)
+
+MIGRATIONS = (
+    Migration("research", RESEARCH),
+    Migration("notes", NOTES),
+)
