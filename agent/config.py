@@ -17,6 +17,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from twosource.agent.errors import UsageError
+from twosource.integrations.reranker import DEFAULT_MODEL as DEFAULT_RERANKER
 
 OPENAI_URL = "https://api.openai.com/v1"
 OPENAI_FAST_MODEL = "gpt-6-luna"
@@ -78,6 +79,10 @@ class Config(BaseSettings):
     model_concurrency: int = Field(16, ge=1, description="Model calls at once in one run.")
     passage_chars: int = Field(
         4000, ge=400, description="Characters of a page's best passages that a model reads."
+    )
+    reranker: str = Field(
+        DEFAULT_RERANKER,
+        description="Ranks passages in `quotes`: a name on Hugging Face, a folder, or `off`.",
     )
 
     search: Annotated[tuple[SearchRoute, ...], NoDecode, Commas] = Field(

@@ -14,12 +14,15 @@ from twosource.agent.gateway import Gateway
 from twosource.agent.journal import Journal
 from twosource.agent.schema import Rejected, Status
 from twosource.agent.wiring import Services
+from twosource.integrations.errors import ServiceError
+from twosource.integrations.reranker import Reranker
 from twosource.storage import Database
 from twosource.storage.runs import RunRow
 
 log = logging.getLogger(__name__)
 
 GRAVITY: tuple[Status, ...] = ("complete", "partial", "failed", "stopped")
+BY_KEYWORDS = "Passages were ranked by keywords instead."
 
 
 class Run:
@@ -52,6 +55,7 @@ class Run:
         self.verified: list[Finding] = []  # as they come, so that a stopped run can offer them
         self.rejected: list[Rejected] = []
 
+        self._reranker = services.reranker
         self._is_stopped = is_stopped
         self._on_event = on_event
         self._step: Step = "searching"
@@ -66,6 +70,17 @@ class Run:
             if sentence not in self.notices:
                 self.notices.append(sentence)
             self.status = max(self.status, status, key=GRAVITY.index)
+
+    def reranker(self) -> Reranker | None:
+        """The ranking model, unless it is off or cannot be had in half of the time left."""
+        if self._reranker is None:
+            return None
+        seconds = (self.config.max_seconds - self.budget.elapsed) / 2
+        try:
+            return self._reranker.get(seconds, self._is_stopped)
+        except ServiceError as error:
+            self.notice(f"{error} {BY_KEYWORDS}")
+            return None
 
     def reject(self, text: str, reason: str) -> None:
         self.rejected.append(Rejected(text=text, reason=reason))

@@ -5,7 +5,8 @@ Runs with the same settings share them, and so share rate limits, rests and robo
 
 import threading
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 from pydantic import SecretStr
 
@@ -14,6 +15,7 @@ from twosource.integrations.llm import Model
 from twosource.integrations.llm.client import OpenAIModel
 from twosource.integrations.pages import Reader
 from twosource.integrations.pages.reader import WebReader
+from twosource.integrations.reranker.loader import Loader
 from twosource.integrations.search import Search
 from twosource.integrations.search.chain import Chain
 from twosource.integrations.search.exa import Exa
@@ -32,6 +34,7 @@ class Services:
     reader: Reader
     model: Model | None
     notice: str | None = None  # something that every report must say about them
+    reranker: Loader | None = None
 
 
 def services(config: Config) -> Services:
@@ -46,7 +49,13 @@ def _live(config: Config) -> Services:
         search=Chain([route for route in routes if route]),
         reader=WebReader(Fetcher(proxy=config.proxy, allow_private=config.allow_private_hosts)),
         model=_model(config) if config.has_model else None,
+        reranker=_reranker(config.reranker.strip(), config.data_dir),
     )
+
+
+@cache
+def _reranker(source: str, data_dir: Path) -> Loader | None:
+    return None if source.lower() == "off" else Loader(source, data_dir / "reranker-failed")
 
 
 def _demo() -> Services:
