@@ -20,10 +20,13 @@ def collect(folder: Path, questions: list[Row], method: str, **settings: object)
     """Each question with its report, and the URLs that the web really served for it."""
     web = Web()
     with served(rows(folder / "questions/documents.jsonl"), web) as reach:
-        config = agent.Config(**reach, **settings, today=TODAY)
         for question in questions:
+            # A folder for each question, so that no page comes from the cache.
+            data_dir = agent.Config().data_dir / question["id"]
+            config = agent.Config(**reach, **settings, today=TODAY, data_dir=data_dir)
+            web.delivered.clear()
             report = agent.run(config, question["question"], method=method).model_dump(mode="json")
-            yield question | {"report": report, "served": [each.url for each in web.requests]}
+            yield question | {"report": report, "served": list(web.delivered)}
 
 
 def cited(folder: Path, runs: list[Row]) -> Iterator[tuple[Row, Row, list[tuple[str, Row]]]]:
@@ -80,7 +83,10 @@ def coverage(runs: list[Row]) -> Row:
 
 def _has_answer(run: Row) -> bool:
     text = " ".join(claim["text"] for claim in run["report"]["claims"]).lower()
-    return any(answer.lower() in text for answer in run["answers"] + run["aliases"])
+    return any(
+        re.search(rf"(?<!\w){re.escape(answer.lower())}(?!\w)", text)
+        for answer in run["answers"] + run["aliases"]
+    )
 
 
 def _title(document: Row) -> str:

@@ -5,6 +5,7 @@ import json
 import os
 import tempfile
 from pathlib import Path
+from urllib.parse import quote
 
 from benchmarks import answers, conflicts, figures, judges, liar
 from benchmarks.corpus import Row, rows
@@ -30,16 +31,18 @@ def lying_model(folder: Path) -> Row:
 
 def real_model(options: argparse.Namespace) -> Row:
     """Reports are kept as they come, so that a long measurement can go on or be judged again."""
-    kept = options.out / f"{options.method}.jsonl"
+    model = agent.Config().model
+    kept = options.out / f"{options.method}-{quote(model, safe='')}.jsonl"
     options.out.mkdir(parents=True, exist_ok=True)
     kept.touch()
     done = {run["id"] for run in rows(kept)}
-    due = [row for row in answers.sample(options.data, options.questions) if row["id"] not in done]
+    sample = {row["id"]: row for row in answers.sample(options.data, options.questions)}
+    due = [row for row in sample.values() if row["id"] not in done]
     for run in answers.collect(options.data, due, options.method):
         with kept.open("a", encoding="utf-8") as file:
             print(json.dumps(run), file=file)
-    runs = rows(kept)
-    found = {"model": agent.Config().model} | answers.coverage(runs)
+    runs = [run for run in rows(kept) if run["id"] in sample]
+    found = {"model": model} | answers.coverage(runs)
     found |= answers.integrity(options.data, runs)
     found["with a conflict"] = [
         f"{r['id']} ({r['kind']})" for r in runs if r["report"]["conflicts"]

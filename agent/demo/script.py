@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 
-from twosource.agent import languages
+from twosource.agent import figures, languages
 from twosource.agent.text import spans, words
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.llm import Message, Reply, Request, Tokens, prices
@@ -39,10 +39,15 @@ def _read(prompt: str, topic: str) -> Json:
 
 
 def _verify(prompt: str, topic: str) -> Json:
-    claim = set(words.terms(_line("Claim", prompt)))
+    claim = _line("Claim", prompt)
     quoted = " ".join(re.findall(r"<quote>(.*?)</quote>", prompt, re.DOTALL))
-    overlap = words.share(claim, set(words.terms(quoted)))
-    return {"reason": "word overlap", "verdict": "supported" if overlap > 0.7 else "unsupported"}
+    overlap = words.share(set(words.terms(claim)), set(words.terms(quoted)))
+    verdict = "supported" if overlap > 0.7 else "unsupported"
+    if figures.compare(claim, quoted) == "different":
+        verdict = (
+            "contradicted" if words.vocabulary(claim) <= words.vocabulary(quoted) else "unsupported"
+        )
+    return {"reason": "word overlap", "verdict": verdict}
 
 
 def _write(prompt: str, topic: str) -> Json:
@@ -50,6 +55,13 @@ def _write(prompt: str, topic: str) -> Json:
     order = _by_overlap(claims, prompt, topic)
     answer = [{"text": claims[i], "findings": [i + 1], "inferred": False} for i in order[:1]]
     return {"answer": answer, "more": [i + 1 for i in order[1:]], "conflicts": [], "gaps": []}
+
+
+def _split(prompt: str, topic: str) -> Json:
+    text = _inside("text", prompt)
+    claims = [span.of(text) for span in spans.sentences(text)]
+    listed = [{"claim": claim, "query": words.keywords(claim)} for claim in claims]
+    return {"language": languages.guess(text), "claims": listed}
 
 
 def _by_overlap(texts: list[str], prompt: str, topic: str) -> list[int]:
@@ -72,4 +84,5 @@ SCRIPTS: dict[str, Callable[[str, str], Json]] = {
     "PageNotes": _read,
     "Verdict": _verify,
     "Draft": _write,
+    "ClaimList": _split,
 }

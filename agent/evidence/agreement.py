@@ -14,8 +14,11 @@ from twosource.integrations.pages import Page
 
 RELATED = 0.4
 WORTH_CHECKING = 0.5  # the share of a claim's words in a sentence that may bear it out
-PLAIN = 0.85  # the share at which it plainly does, with no model to ask
 SAME_POINT = 0.75
+DOUBTS = frozenset(
+    """myth wrongly false falsely claim claimed rumour rumor hoax alleged allegedly mistakenly
+    misconception debunked denied believed supposedly mythos angeblich fälschlich""".split()
+)
 
 
 def second_sources(
@@ -33,7 +36,7 @@ def second_sources(
     return _one_a_page(chain(alike, echoes(claim, pages)))
 
 
-def echoes(claim: Finding, pages: Iterable[Page], least: float = WORTH_CHECKING) -> Iterator[Quote]:
+def echoes(claim: Finding, pages: Iterable[Page]) -> Iterator[Quote]:
     """Sentences of independent sources that pass code's checks for a claim, most alike first.
 
     A claim in another language than its source is looked for in its source's words too.
@@ -43,7 +46,9 @@ def echoes(claim: Finding, pages: Iterable[Page], least: float = WORTH_CHECKING)
         wordings.append(claim.quotes[0].text)
     others = (page for page in pages if page.url != claim.page.url)
     yield from _one_a_page(
-        quote for quote in _alike(wordings, others, least) if is_second_source(claim, quote)
+        quote
+        for quote in _alike(wordings, others, WORTH_CHECKING)
+        if is_second_source(claim, quote)
     )
 
 
@@ -67,11 +72,25 @@ def is_second_source(claim: Finding, quote: Quote) -> bool:
     )
 
 
+def plain_echo(claim: Finding, pages: Iterable[Page]) -> Quote | None:
+    """A second source that needs no verifier."""
+    return next((q for q in echoes(claim, pages) if plainly_says(q, claim.text)), None)
+
+
 def plainly_says(quote: Quote, text: str) -> bool:
-    """With no verifier to ask: the quote has the claim's words, and no negation of its own."""
-    ours, theirs = set(words.terms(text)), set(words.terms(quote.text))
-    negations = set(map(words.stem, languages.negations(languages.guess(text))))
-    return words.share(ours, theirs) >= PLAIN and not (ours ^ theirs) & negations
+    """The quote has all the claim's words, its names in order, and no "not" or doubt of its own."""
+    ours, theirs = words.terms(text), words.terms(quote.text)
+    reservations = set(map(words.stem, languages.negations(languages.guess(text)) | DOUBTS))
+    named = {words.stem(word) for word in words.WORD.findall(text) if word[0].isupper()}
+
+    def order(terms: list[str]) -> list[str]:
+        return list(dict.fromkeys(term for term in terms if term in named))
+
+    return (
+        words.vocabulary(text) <= set(theirs)
+        and not (set(ours) ^ set(theirs)) & reservations
+        and order(ours) == order(theirs)
+    )
 
 
 def distinct(findings: Iterable[Finding], after: Iterable[Finding] = ()) -> list[Finding]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from itertools import pairwise
 from typing import Literal
 
@@ -21,6 +21,7 @@ CONDITION = re.compile(
     r"\b(?:for|with|without|per|excluding|including|billed|if|für|mit|ohne|pro) (?:an? |the )?(\w+)"
     r"|\b(monthly|annual|annually|yearly|weekly|daily|monatlich|jährlich)\b"
 )
+ASKS_FIGURE = re.compile(r"\b(?:how \w+|when|costs?|price|wie \w+|wann|kostet)\b", re.IGNORECASE)
 ATTRIBUTION = re.compile(r"\b(?:[Aa]ccording to|[Ll]aut) [^,.]+")
 
 Pair = tuple[Finding, Finding]
@@ -28,7 +29,7 @@ Clash = Literal["plain", "possible"]
 
 
 def clash(a: Finding, b: Finding, question: str) -> Clash | None:
-    """ "plain" needs no model to see it; "possible" is for the verifier to decide."""
+    """A plain clash needs no model to see it; a possible one is for the verifier to decide."""
     if not may_disagree(a, b):
         return None
     first, second = _wording(a), _wording(b)
@@ -43,7 +44,10 @@ def clash(a: Finding, b: Finding, question: str) -> Clash | None:
     if figures.compare(a.text, b.text) != "different":
         return "possible" if all(strange) or checks.is_reversed(a.text, b.text) else None
     one_subject = not (any(strange) or _other_conditions(a, b) or _swaps_a_word(first, second))
-    return "plain" if one_subject and (alike >= SAME_WORDS or both_answer) else "possible"
+    # "Born in 1867" and "died in 1934" differ by one word, so only a question can excuse that.
+    both_give_it = ASKS_FIGURE.search(question) and asked <= set(first) & set(second)
+    is_plain = one_subject and not _other_editions(a, b) and (alike == 1 or both_give_it)
+    return "plain" if is_plain else "possible"
 
 
 def plainly_contradicts(quote: Quote, text: str) -> bool:
@@ -92,18 +96,24 @@ def settle(answer: Answer, pairs: Iterable[Pair]) -> Answer:
     )
 
 
-def is_outdated(side: Finding, dispute: Dispute) -> bool:
-    newest = max(filter(None, (each.published for each in dispute.sides)), default=None)
-    return bool(newest and side.published and newest - side.published >= OUTDATED_AFTER)
+def newest_first(sides: Iterable[Finding]) -> list[Finding]:
+    return sorted(sides, key=_as_of, reverse=True)
+
+
+def is_outdated(side: Finding, rivals: Iterable[Finding]) -> bool:
+    newest = max(map(_as_of, rivals))
+    return side.published is not None and newest - side.published >= OUTDATED_AFTER
 
 
 def _leading(claim: Finding, dispute: Dispute | None) -> Finding:
     """The current value leads, whatever the writer chose."""
     if dispute is None:
         return claim
-    if is_outdated(claim, dispute):
+    if is_outdated(claim, dispute.sides):
         return dispute.sides[0]
-    return claim if claim.label in ("calculated", "inferred") else claim.but(label="disputed")
+    if claim.is_derived:
+        return claim.but(basis=tuple(root.but(label="disputed") for root in claim.basis))
+    return claim.but(label="disputed")
 
 
 def _groups(pairs: Iterable[Pair]) -> list[list[Finding]]:
@@ -123,14 +133,18 @@ def _dispute(findings: list[Finding]) -> Dispute:
         same = next((i for i, side in enumerate(sides) if _same_side(finding, side)), None)
         if same is None:
             sides.append(finding)
-        elif _age(finding) > _age(sides[same]):
+        elif _as_of(finding) > _as_of(sides[same]):
             sides[same] = finding
-    sides = sorted(sides[:MOST_SIDES], key=_age, reverse=True)
+    sides = newest_first(sides[:MOST_SIDES])
     return Dispute(topic=_topic(sides), sides=tuple(side.but(label="disputed") for side in sides))
 
 
-def _age(finding: Finding) -> str:
-    return str(finding.published or "")
+def _as_of(finding: Finding) -> date:
+    """A price list is seldom dated and usually kept up, so it counts as fairly recent."""
+    if finding.published:
+        return finding.published
+    is_price = any(figure.kind == "money" for figure in figures.find(finding.text))
+    return finding.page.read_at.date() - OUTDATED_AFTER if is_price else date.min
 
 
 def _same_side(a: Finding, b: Finding) -> bool:
@@ -169,6 +183,20 @@ def _strange_names(a: Finding, b: Finding) -> bool:
     return any(words.stem(name[-1]) not in theirs for name in ours)
 
 
+def _other_editions(a: Finding, b: Finding) -> bool:
+    """Python 3.11 against 3.12, or a nameless claim under "Acme Basic" against "Acme Pro"."""
+    ours, theirs = (
+        {(f.label, f.text) for f in figures.find(each.text) if f.label and not f.unit}
+        for each in (a, b)
+    )
+    if {label for label, _ in ours - theirs} & {label for label, _ in theirs - ours}:
+        return True
+    if names.find(a.text) or names.find(b.text):
+        return False
+    first, second = (set(words.terms(each.quotes[0].heading or each.page.title)) for each in (a, b))
+    return len(first & second) >= len(first - second) == len(second - first) == 1
+
+
 def _other_conditions(a: Finding, b: Finding) -> bool:
     def conditions(text: str) -> set[str]:
         return words.vocabulary(" ".join(x or y for x, y in CONDITION.findall(text)))
@@ -180,7 +208,7 @@ def _other_conditions(a: Finding, b: Finding) -> bool:
 
 
 def _swaps_a_word(first: list[str], second: list[str]) -> bool:
-    """ "Adult ticket" against "child ticket": each has its own word before the same one."""
+    """As in "adult ticket" and "child ticket": each has its own word before the same one."""
 
     def modified(ours: list[str], theirs: list[str]) -> set[str]:
         return {word for before, word in pairwise(ours) if before not in theirs}

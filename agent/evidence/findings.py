@@ -70,6 +70,15 @@ class Finding(BaseModel, frozen=True):
         pick = max if self.label in ("confirmed", "disputed") and not self.basis[1:] else min
         return pick(dates, default=None)
 
+    @property
+    def is_derived(self) -> bool:
+        return self.label in ("calculated", "inferred")
+
+    @property
+    def inputs(self) -> tuple["Finding", ...]:
+        """The statements of fact that it rests on: itself, unless it is a sum or a conclusion."""
+        return self.basis if self.is_derived else (self,)
+
     def but(self, **changes: object) -> "Finding":
         return self.model_copy(update=changes)
 

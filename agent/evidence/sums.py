@@ -28,4 +28,8 @@ def work_out(text: str, quotes: Sequence[Quote]) -> Worked:
         return value if value.endswith("%") else value + request[2]
 
     formula = "; ".join(calculation.formula for calculation in done.values())
-    return Worked(REQUEST.sub(result, text), REQUEST.sub("…", text), formula)
+    finished = REQUEST.sub(result, text)
+    results = "\n".join(map(result, REQUEST.finditer(text)))
+    if done and (absent := figures.missing(finished, f"{evidence}\n{results}")):
+        raise ValueError(f"{absent[0].text} is neither a result nor in the quote.")
+    return Worked(finished, REQUEST.sub("…", text), formula)

@@ -34,8 +34,12 @@ def _judge(a: str, b: str) -> tuple[Verdict, Pairs]:
     clashes = [
         (x, y)
         for x, y in pairs
-        if not any(_comparable(x, p) and _comparable(y, q) for p, q in agreed)
-        and same_unit(x.unit, y.unit)
+        if same_unit(x.unit, y.unit)
+        and (
+            not any(_comparable(x, p) and _comparable(y, q) for p, q in agreed)
+            # Beside a pair that agrees, only the same wording shows that two figures are rivals.
+            or (all(x != p and y != q for p, q in agreed) and _sequel(a, x) == _sequel(b, y) != "")
+        )
     ]
     if not any(_is_measure(figure) for figure in left + right):
         return ("different", clashes) if clashes else ("same" if agreed else "unrelated", [])
@@ -51,6 +55,12 @@ def _judge(a: str, b: str) -> tuple[Verdict, Pairs]:
     if events := [(x, y) for x, y in dates if all(f.days and f.days[0].day for f in (x, y))]:
         return "different", events
     return "same" if any(x.days and x.days[0].day for x, _ in agreed) else "unrelated", []
+
+
+def _sequel(text: str, figure: Figure) -> str:
+    """The "long" of "2,460 metres long"."""
+    word = re.match(r" (\w{4,})", text[figure.end :])
+    return word[1] if word and figure.unit else ""
 
 
 def _figures(text: str) -> list[Figure]:

@@ -66,8 +66,10 @@ def _verdict(run: Run, claim: Checkable, pages: Sequence[Page]) -> Finding:
 def _stance(run: Run, text: str, quote: Quote) -> Judgement:
     claim = Finding(text=text, quotes=(quote,))
     is_borne = checks.claim_fault(text, [quote], text, languages.guess(text)) is None
+    judged = judge(run, claim) if run.config.has_model else None
+    if judged in ("contradicted", "unsupported"):
+        return judged
     if conflicts.plainly_contradicts(quote, text):
         return "contradicted"
-    if run.config.has_model and (judged := judge(run, claim)):
-        return "unsupported" if judged == "supported" and not is_borne else judged
-    return "supported" if is_borne and agreement.plainly_says(quote, text) else "unsupported"
+    is_said = judged == "supported" or agreement.plainly_says(quote, text)
+    return "supported" if is_borne and is_said else "unsupported"

@@ -1,15 +1,17 @@
 """The report's text: the answer first, then findings, gaps, sources and the bill."""
 
+from collections.abc import Sequence
+
 from twosource.agent import figures
 from twosource.agent.context import Run
-from twosource.agent.evidence import checks
-from twosource.agent.evidence.conflicts import is_outdated
-from twosource.agent.evidence.findings import Answer, Dispute, Finding
+from twosource.agent.evidence import checks, conflicts
+from twosource.agent.evidence.findings import Answer, Finding
 from twosource.agent.evidence.independence import is_own_page, site_of
 from twosource.agent.report.citations import Citations
 from twosource.agent.report.markup import escape, link, section, shorten
 from twosource.agent.schema import Source, Status, Usage
 
+WEAKEST_FIRST = ("disputed", "unconfirmed", "confirmed")
 LONGEST_TITLE = 70
 SUBJECT_CHARS = 40  # a name further into a claim is seldom its subject
 
@@ -28,7 +30,9 @@ class Layout:
         blocks = [
             *(self._opening(status) if not answer.lead else map(self._claim, answer.lead)),
             section(self._say("findings"), [self._claim(claim) for claim in answer.findings]),
-            section(self._say("conflicts"), [s for d in answer.disputes for s in self._sides(d)]),
+            section(
+                self._say("conflicts"), [s for d in answer.disputes for s in self._sides(d.sides)]
+            ),
             section(self._say("gaps"), [escape(gap) for gap in answer.gaps]),
             self._caveats(status, notices),
             section(self._say("sources"), [self._source(s) for s in self._citations.sources()]),
@@ -53,19 +57,20 @@ class Layout:
         formula = f"({escape(claim.formula)})" if claim.formula else ""
         return _joined(self._cited(claim), formula, self._figures_date(claim), self._label(claim))
 
-    def _sides(self, dispute: Dispute) -> list[str]:
+    def _sides(self, sides: Sequence[Finding]) -> list[str]:
         def line(side: Finding) -> str:
-            older = f", {self._say('older')}" if is_outdated(side, dispute) else ""
+            older = f", {self._say('older')}" if conflicts.is_outdated(side, sides) else ""
             return f"{self._cited(side)} ({self._date(side)}{older})"
 
-        return [line(side) for side in dispute.sides]
+        return [line(side) for side in sides]
 
     def _verdict(self, claim: Finding, verdict: str) -> str:
         """The user's own claim, over the quotes that decide it."""
         label = self._label(claim) if verdict == "verified" else ""
         quoted = [Finding(text=f"“{quote.text}”", quotes=(quote,)) for quote in claim.quotes]
         heading = _joined(f"**{self._say(verdict).capitalize()}:**", escape(claim.text), label)
-        return "\n".join([heading, *(f"- {self._cited(q)} ({self._date(q)})" for q in quoted)])
+        lines = self._sides(conflicts.newest_first(quoted))
+        return "\n".join([heading, *(f"- {line}" for line in lines)])
 
     def _cited(self, claim: Finding) -> str:
         pages = {self._citations.number(quote.page): quote.page for quote in claim.quotes}
@@ -88,6 +93,9 @@ class Layout:
         if claim.label == "confirmed":
             return ""
         label = f"[{self._say(claim.label)}]"
+        if claim.is_derived:  # it is no surer than its weakest input
+            weakest = min(claim.basis, key=lambda fact: WEAKEST_FIRST.index(fact.label))
+            return _joined(label, self._label(weakest))
         subject = f"{self._run.question}\n{claim.text[:SUBJECT_CHARS]}"
         if claim.label == "unconfirmed" and is_own_page(subject, claim.page.url):
             return f"{label} ({self._say('own_page')})"

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from twosource.agent import languages
+from twosource.agent import figures, languages
 from twosource.agent.context import Run
 from twosource.agent.evidence import checks
 from twosource.agent.roles import Role
@@ -44,8 +44,11 @@ def claims_in(run: Run, text: str) -> list[Checkable]:
         Checkable(claim=checks.tidy(each.claim), query=checks.tidy(each.query)[:300])
         for each in listed.claims
     ]
-    faithful = all(_keeps_to(each.claim, text) for each in claims)
-    return list(dict.fromkeys(claims)) if faithful else _sentences(text)
+    if not all(_keeps_to(each.claim, text) for each in claims):
+        return _sentences(text)
+    covered = "\n".join(each.claim for each in claims)
+    left_out = [each for each in _sentences(text) if figures.missing(each.claim, covered)]
+    return list(dict.fromkeys(claims + left_out))
 
 
 def _keeps_to(claim: str, text: str) -> bool:

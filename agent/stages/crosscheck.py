@@ -31,7 +31,8 @@ def cross_check(
     """Look in the pages read, search for what the answer still rests on alone, then for rivals."""
     run.progress("checking")
     answer = _corroborated(run, answer, dossier)
-    alone = [claim for claim in answer.lead if claim.label == "unconfirmed" and _has_facts(claim)]
+    facts = (fact for claim in answer.lead for fact in claim.inputs)
+    alone = [fact for fact in facts if fact.label == "unconfirmed" and _is_searchable(fact)]
     if alone and run.status == "complete":
         queries = [_second_source_query(claim) for claim in alone[:MOST_SEARCHES]]
         more = dig(run, run.question, queries, SECOND_ROUND, known=dossier.pages)
@@ -41,6 +42,10 @@ def cross_check(
 
 
 def corroborate(run: Run, claim: Finding, dossier: Dossier) -> Finding:
+    if claim.is_derived:
+        basis = tuple(each(lambda fact: corroborate(run, fact, dossier), claim.basis))
+        quotes = dict.fromkeys(quote for fact in basis for quote in fact.quotes)
+        return claim.but(basis=basis, quotes=tuple(quotes))
     if claim.label != "unconfirmed":
         return claim
     first = _standing_alone(run, claim)
@@ -80,7 +85,10 @@ def _corroborated(run: Run, answer: Answer, dossier: Dossier) -> Answer:
     return answer.replacing(dict(zip(answer.claims, done, strict=True)))
 
 
-def _has_facts(claim: Finding) -> bool:
+def _is_searchable(claim: Finding) -> bool:
+    """It has a figure or a name to look for, and nothing in it is private."""
+    if any(quote.page.private or not quote.page.is_linkable for quote in claim.quotes):
+        return False
     return bool(figures.find(claim.text) or names.find(claim.text, claim.page.text))
 
 

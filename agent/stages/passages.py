@@ -86,7 +86,7 @@ def best_quotes(run: Run, pages: Sequence[Page], found: Sequence[Finding] | None
 
 
 def _labelled(finding: Finding, pages: Sequence[Page]) -> Finding:
-    if second := next(agreement.echoes(finding, pages, agreement.PLAIN), None):
+    if second := agreement.plain_echo(finding, pages):
         return finding.but(quotes=(*finding.quotes, second), label="confirmed")
     return finding
 

@@ -30,6 +30,15 @@ class Page(BaseModel, frozen=True):
     snapshot: date | None = None  # for an archive's copy, the day it was taken
     private: bool = False  # an upload or a note
 
+    @property
+    def dated(self) -> date | None:
+        """The day for which its content holds, if that is known."""
+        return self.snapshot or self.published
+
+    @property
+    def is_linkable(self) -> bool:
+        return self.url.startswith(("http://", "https://"))
+
 
 class Reader(Protocol):
     def read(self, url: str, timeout: float) -> Page:

@@ -11,7 +11,6 @@ TOLL = "The Tarn toll is €12."
 @pytest.fixture
 def world(world):
     world.publish_many(FACT, "The Tarn toll is €9.", count=3)
-    world.replies["ClaimList"] = lambda call: "prose"
     return world
 
 
@@ -58,3 +57,25 @@ def test_a_model_cannot_change_the_claim_or_verify_a_wrong_figure(world):
 def test_a_failed_search_is_no_verdict(world):
     report = world.ask(FACT, method="check", model=False, searxng_url="http://127.0.0.1:1")
     assert (report.status, report.claims) == ("failed", [])
+
+
+@pytest.mark.parametrize(
+    ("claim", "page"),
+    [
+        ("The pier is 5,000 metres long.", "It is a myth that the pier is 5,000 metres long."),
+        ("Acme acquired Bolt in 2021.", "Bolt acquired Acme in 2021."),
+        ("Python 3.12 was released in 2023.", "Python 3.11 was released in 2022."),
+        (
+            "The pier is the tallest in Europe and opened to traffic in 2004.",
+            "The pier is the longest in Europe and opened to traffic in 2004.",
+        ),
+    ],
+)
+def test_without_a_model_a_near_miss_settles_nothing(world, claim, page):
+    world.publish("http://near.example/", page)
+    assert world.ask(claim, method="check", model=False).claims[0].verdict == "unverifiable"
+
+
+def test_a_figure_that_the_model_leaves_out_is_still_checked(world):
+    world.replies["ClaimList"] = split(FACT)
+    assert [c.text for c in world.ask(f"{FACT} {TOLL}", method="check").claims] == [FACT, TOLL]

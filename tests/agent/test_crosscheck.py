@@ -66,10 +66,11 @@ def test_both_values_are_shown_with_sources_and_dates(world, method):
 
 
 @METHODS
-def test_the_current_price_leads_and_the_old_one_is_dated(world, method):
+@pytest.mark.parametrize("dated", ["2026-05-01", None])
+def test_the_current_price_leads_and_the_old_one_is_dated(world, method, dated):
     old, new = "The Acme Pro plan costs $39 a month.", "The Acme Pro plan costs $49 a month."
     world.publish("http://blog.example/", old, published="2024-05-01")
-    world.publish("http://acme.example/", new, published="2026-05-01")
+    world.publish("http://acme.example/", new, published=dated)
     report = world.ask(PRICE, method=method)
     assert report.claims[0].text == new
     assert re.search(r"\$39.*\(as of 2024-05-01, older\)", str(report))
@@ -102,6 +103,7 @@ def test_a_conflict_without_figures_needs_the_verifier(world, verdict):
         ("The plan cost $1,234,000.", "The plan cost about $1.2 million."),
         ("The plan costs a walk of 5 km.", "The plan costs a walk of 3.1 miles."),
         ("The plan cost $40 in 2019.", "The plan cost $49 in 2026."),
+        ("The plan was born in 1867.", "The plan died in 1934."),
         (FACT, "The Tarn viaduct is 343 metres tall."),
     ],
 )
@@ -110,15 +112,21 @@ def test_what_is_no_plain_conflict(a, b):
     assert clash(*pair, QUESTION if a == FACT else "What does the plan cost?") != "plain"
 
 
+def test_one_agreeing_figure_does_not_hide_a_conflict():
+    text = "The viaduct is {} metres long and 343 metres high."
+    pair = finding(text.format("2,460")), finding(text.format("2,640"), "http://b.example/")
+    assert clash(*pair, "Tell me about the viaduct") == "plain"
+
+
 def test_code_does_the_sums(world):
     world.publish("http://a.example/", "The Acme Pro plan costs $49 a month.")
-    sums = ["${= 49 * 12}", "{= 59 * 12}", "$588"]
+    sums = ["${= 49 * 12}", "{= 59 * 12}", "{= 49 * 12} million"]
     world.replies["Verdict"] = YES
     world.replies["Draft"] = writes(*((f"The Pro plan costs {each} a year.", [1]) for each in sums))
     report = world.ask(PRICE, method="quick")
     first = report.claims[0]
     assert (first.text, first.label) == ("The Pro plan costs $588 a year.", "calculated")
-    assert re.search(r"\(\$?49 × 12\).*\[calculated\]", str(report))
+    assert re.search(r"\(\$?49 × 12\).*\[calculated\] \[unconfirmed\]", str(report))
     assert len(report.rejected) == 2
 
 

@@ -17,6 +17,7 @@ class Web(Server):
 
     def __init__(self):
         self.requests = []
+        self.delivered = []  # the URLs that were answered with 200
         self._handlers = {}
 
     def routes(self):
@@ -48,7 +49,10 @@ class Web(Server):
         url = _key(str(request.url))
         self.requests.append(Request(url, request.headers.copy()))
         handler = self._handlers.get(url) or self._handlers.get(_key(str(request.rel_url)))
-        return await handler(request) if handler else web.Response(status=404, text="Not found")
+        reply = await handler(request) if handler else web.Response(status=404, text="Not found")
+        if reply.status == 200:
+            self.delivered.append(url)
+        return reply
 
 
 def _key(url):
