@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 from twosource.integrations.attempts import MAX_REPLY_BYTES, Deadline, retry_after
 from twosource.integrations.domains import canonical
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.sitemaps import MAX_URLS, Entry, SiteIndex
+from twosource.integrations.sitemaps import MAX_URLS, Entry, SiteIndex, words_of
 from twosource.integrations.web.guard import Guard, system_resolver
 from twosource.integrations.web.response import read_body
 
@@ -82,8 +82,8 @@ class Archive:
     ) -> SiteIndex:
         """The pages and PDFs ever captured under a domain or a section, with their first day."""
         filters = ["mimetype:(text/html|application/pdf)"]
-        if contains := contains.strip():
-            filters.append(f"original:(?i).*{re.escape(contains)}.*")
+        if words := words_of(contains):
+            filters.append(f"original:(?i).*({'|'.join(map(re.escape, words))}).*")
         query = {
             "url": str(_public(site).copy_with(query=None)),
             "matchType": "prefix",

@@ -44,8 +44,8 @@ def site_urls(
 ) -> SiteIndex:
     """The URLs of a domain, of a section (`example.com/blog`) or in one sitemap.
 
-    `contains` is sought in URL and title, and applies before `limit`. Raises ServiceError if no
-    sitemap could be read.
+    URL or title must have one of the words in `contains`, which applies before `limit`. Raises
+    ServiceError if no sitemap could be read.
     """
     deadline = Deadline(timeout)
     site = site.strip()
@@ -57,8 +57,12 @@ def site_urls(
         sitemaps, path = [site if "://" in site else f"https://{site}"], ""
     else:
         sitemaps = _discover(fetcher, site, deadline)
-    walk = _Walk(fetcher, deadline, limit, unquote(path).rstrip("/"), contains.strip().casefold())
+    walk = _Walk(fetcher, deadline, limit, unquote(path).rstrip("/"), words_of(contains))
     return walk.index(sitemaps)
+
+
+def words_of(contains: str) -> list[str]:
+    return contains.lower().replace(",", " ").split()
 
 
 def _discover(fetcher: Fetcher, site: str, deadline: Deadline) -> list[str]:
@@ -80,13 +84,13 @@ class _Walk:
     """One pass through a site's sitemaps, and the sitemaps that they name."""
 
     def __init__(
-        self, fetcher: Fetcher, deadline: Deadline, limit: int, section: str, contains: str
+        self, fetcher: Fetcher, deadline: Deadline, limit: int, section: str, words: list[str]
     ) -> None:
         self._fetcher = fetcher
         self._deadline = deadline
         self._limit = limit
         self._section = section
-        self._contains = contains
+        self._words = words
         self._entries: dict[str, Entry] = {}
         self._waiting: dict[str, Entry] = {}
         self._errors: dict[str, ServiceError] = {}
@@ -127,12 +131,13 @@ class _Walk:
 
     def _wanted(self, entry: Entry) -> bool:
         path = unquote(urlsplit(entry.url).path)
-        words = f"{entry.url}\n{unquote(entry.url)}\n{entry.title or ''}".casefold()
-        return f"{path}/".startswith(f"{self._section}/") and self._contains in words
+        text = f"{entry.url} {unquote(entry.url)} {entry.title or ''}".lower()
+        matches = not self._words or any(word in text for word in self._words)
+        return f"{path}/".startswith(f"{self._section}/") and matches
 
     def _promise(self, sitemap: Entry) -> tuple[bool, datetime.date]:
         """Not all may be read, so those named after what is sought go first, then the newest."""
-        hints = (hint.strip("/").casefold() for hint in (self._contains, self._section))
+        hints = (hint.strip("/").casefold() for hint in (*self._words, self._section))
         named = any(hint in sitemap.url.casefold() for hint in hints if hint)
         return named, sitemap.date or datetime.date.min
 
