@@ -12,12 +12,11 @@ from twosource.integrations.pages import Link, blocks, metadata
 from twosource.integrations.pages.decoding import decode
 from twosource.integrations.pages.inline import flatten
 from twosource.integrations.pages.links import links_of
+from twosource.integrations.pages.main_text import main_text
 from twosource.integrations.pages.tables import expand_spans
 from twosource.integrations.pages.visibility import drop_unseen
 
 _MAX_ELEMENTS = 60_000  # bounds the CPU time, since parsing cannot be interrupted
-_SHORT_PAGE = 1000  # characters
-_FURNITURE = ("head", "nav", "footer", "aside", "svg", "button", "select", "textarea", "dialog")
 _NOTICE = 400  # characters: a longer text that uses the words below is about them
 _TEXT_TYPES = re.compile(r"text/|.*(html|xml|json|octet-stream)|$")
 _HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body)\b", re.I)
@@ -53,7 +52,7 @@ _Selector = Callable[[html.HtmlElement], list[str]]
 
 def extract(body: bytes, content_type: str = "", url: str = "") -> Content:
     """The main text. Raises ServiceError when there is nothing to read."""
-    return _extract(body, content_type, url, _main_text)
+    return _extract(body, content_type, url, main_text)
 
 
 def extract_all(body: bytes, content_type: str = "", url: str = "") -> Content:
@@ -84,9 +83,7 @@ def _from_html(text: str, url: str, select: _Selector) -> Content:
     root = parse(text)
     title, published = metadata.title_of(root), metadata.published_of(root)
     authors = metadata.authors_of(root)
-    drop_unseen(root)
-    flatten(root)
-    expand_spans(root)
+    show(root)
     links = links_of(root, url)
     lines = select(root)
     return Content(title or _first_heading(lines), published, "\n".join(lines), authors, links)
@@ -95,11 +92,22 @@ def _from_html(text: str, url: str, select: _Selector) -> Content:
 def _from_markdown(text: str, url: str) -> Content:
     from markdown_it import MarkdownIt
 
-    root = parse(MarkdownIt().enable(["table", "strikethrough"]).render(text))
-    drop_unseen(root)
-    flatten(root)
+    root = visible_tree(MarkdownIt().enable(["table", "strikethrough"]).render(text))
     lines = blocks.from_tree(root)
     return Content(_first_heading(lines), None, "\n".join(lines), links=links_of(root, url))
+
+
+def visible_tree(text: str) -> html.HtmlElement:
+    root = parse(text)
+    show(root)
+    return root
+
+
+def show(root: html.HtmlElement) -> None:
+    """Leaves in the tree only what a person sees, ready to be written as lines."""
+    drop_unseen(root)
+    flatten(root)
+    expand_spans(root)
 
 
 def parse(text: str) -> html.HtmlElement:
@@ -112,18 +120,6 @@ def parse(text: str) -> html.HtmlElement:
     if sum(1 for _ in root.iter()) > _MAX_ELEMENTS:
         raise ServiceError("too_large", f"It has more than {_MAX_ELEMENTS:,} HTML elements.")
     return root
-
-
-def _main_text(root: html.HtmlElement) -> list[str]:
-    from trafilatura import bare_extraction
-    from trafilatura.settings import Document, Extractor
-
-    if root.xpath("string-length(normalize-space(//body))") < _SHORT_PAGE:
-        # trafilatura takes a short result for a failure, and falls back on unstructured text.
-        etree.strip_elements(root, *_FURNITURE, with_tail=False)
-        return blocks.from_tree(next(root.iter("main"), root))
-    document = bare_extraction(root, options=Extractor(comments=False, tables=True))
-    return blocks.from_tree(document.body) if isinstance(document, Document) else []
 
 
 def _all_text(root: html.HtmlElement) -> list[str]:
