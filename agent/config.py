@@ -1,5 +1,6 @@
 """Settings, from arguments, the environment and `.env`, in that order."""
 
+import re
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -17,6 +18,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from twosource.agent.errors import UsageError
+from twosource.agent.text import addresses
 from twosource.integrations.reranker import DEFAULT_MODEL as DEFAULT_RERANKER
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -41,15 +43,31 @@ def _token(value: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
+def _direct_first(readers: tuple[str, ...]) -> tuple[str, ...]:
+    if readers[:1] != ("direct",):
+        raise ValueError("it should start with direct, which learns what a site allows")
+    return readers
+
+
 def _named(name: str, description: str) -> Any:
     """An optional setting that keeps its vendor's name, without our prefix."""
     return Field(None, validation_alias=name, description=description)
 
 
+def _domains(values: tuple[str, ...]) -> tuple[str, ...]:
+    found = tuple(map(addresses.domain, values))
+    if not all(re.fullmatch(r"[\w-]+(?:\.[\w-]+)*", domain) for domain in found):
+        raise ValueError("it should list domains, such as example.com")
+    return found
+
+
 Commas = BeforeValidator(_split)
 Url = Annotated[str, AfterValidator(_http_url)]
 Secret = Annotated[SecretStr, AfterValidator(_token)]
-SearchRoute = Literal["searxng", "tavily", "exa"]
+Domains = Annotated[tuple[str, ...], NoDecode, Commas, AfterValidator(_domains)]
+Tier = Literal["fast", "strong"]
+SearchRoute = Literal["searxng", "tavily", "exa", "brave"]
+ReaderRoute = Literal["direct", "jina", "tavily", "archive"]
 
 
 class Config(BaseSettings):
@@ -84,17 +102,40 @@ class Config(BaseSettings):
         DEFAULT_RERANKER,
         description="Ranks passages in `quotes`: a name on Hugging Face, a folder, or `off`.",
     )
+    context_tokens: int = Field(8000, ge=4000, description="The tool loop's context window.")
+    researcher: Tier = Field("fast", description="The model in the tool loop: `fast` or `strong`.")
+    max_rounds: int = Field(8, ge=1, description="Rounds of tool calls in one loop.")
+    notes_dir: Path | None = Field(None, description="Markdown notes that everyone let in can read.")
+    skills_dir: Path | None = Field(None, description="A folder of extra skills.")
 
+    only_domains: Domains = Field((), description="Use only these sites and their subdomains.")
+    skip_domains: Domains = Field((), description="Never use these sites.")
     search: Annotated[tuple[SearchRoute, ...], NoDecode, Commas] = Field(
-        ("searxng", "tavily", "exa"), min_length=1, description="Search routes, in order."
+        ("searxng", "tavily", "exa", "brave"), min_length=1, description="Search routes, in order."
     )
     searxng_url: Url | None = _named("SEARXNG_URL", "Your SearXNG server.")
     tavily_api_key: Secret | None = _named("TAVILY_API_KEY", "Without it, Tavily's free access.")
     exa_api_key: Secret | None = _named("EXA_API_KEY", "Without it, Exa's free access.")
+    brave_api_key: Secret | None = _named("BRAVE_API_KEY", "Without it, Brave is left out.")
     tavily_url: Url = Field("https://api.tavily.com", description="Tavily's server.")
     exa_url: Url = Field("https://api.exa.ai", description="Exa's server, with a key.")
     exa_mcp_url: Url = Field("https://mcp.exa.ai/mcp", description="Exa's server, without a key.")
+    brave_url: Url = Field("https://api.search.brave.com", description="Brave's server.")
 
+    readers: Annotated[tuple[ReaderRoute, ...], NoDecode, Commas, AfterValidator(_direct_first)] = (
+        Field(
+            ("direct", "jina", "tavily", "archive"),
+            description="Ways to read a page. With `direct` alone, no service is told a URL.",
+        )
+    )
+    jina_api_key: Secret | None = _named("JINA_API_KEY", "Without it, Jina Reader's free access.")
+    jina_url: Url = Field("https://r.jina.ai", description="Jina Reader's server.")
+    archive_url: Url = Field("https://archive.org", description="Finds a page's snapshots.")
+    wayback_url: Url = Field("https://web.archive.org", description="Serves the snapshots.")
+    cache_minutes: float = Field(
+        60, ge=0, allow_inf_nan=False, description="How long a page or search is reused; 0 is off."
+    )
+    cache_mb: float = Field(200, gt=0, le=1e6, description="The cache's size limit.")
     proxy: Url | None = Field(None, description="HTTP proxy for pages and robots.txt.")
     allow_private_hosts: bool = Field(False, description="Read pages on private addresses.")
     page_timeout: float = Field(15, gt=0, description="Seconds for one page, in all.")
@@ -130,8 +171,11 @@ class Config(BaseSettings):
 
     @model_validator(mode="after")
     def _has_a_search_route(self) -> Self:
-        if set(self.search) == {"searxng"} and not self.searxng_url:
-            raise ValueError("TWOSOURCE_SEARCH lists only searxng, so set SEARXNG_URL too")
+        needs = {"searxng": "searxng_url", "brave": "brave_api_key"}
+        if all(name in needs and not getattr(self, needs[name]) for name in self.search):
+            names = " and ".join(self.search)
+            missing = " or ".join(variable_name(needs[name]) for name in self.search)
+            raise ValueError(f"TWOSOURCE_SEARCH lists only {names}, so set {missing} too")
         return self
 
     @property
@@ -142,7 +186,7 @@ class Config(BaseSettings):
     def at_openai(self) -> bool:
         return self.openai_base_url in (None, OPENAI_URL)
 
-    def model_for(self, tier: Literal["fast", "strong"]) -> str:
+    def model_for(self, tier: Tier) -> str:
         if tier == "strong":
             return self.model
         return self.fast_model or (OPENAI_FAST_MODEL if self.at_openai else self.model)

@@ -60,7 +60,7 @@ def _execute(
     config: Config, db: Database, row: runs.RunRow, on_event: Listener | None, stop: threading.Event
 ) -> Report:
     over = threading.Event()
-    services = wiring.services(config)
+    services = wiring.services(config, db)
     run = Run(config, services, db, row, lambda: stop.is_set() or over.is_set(), on_event)
     if services.notice:
         run.notice(services.notice)

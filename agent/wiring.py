@@ -6,17 +6,25 @@ Runs with the same settings share them, and so share rate limits, rests and robo
 import threading
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from importlib.metadata import version
 from pathlib import Path
 
 from pydantic import SecretStr
 
 from twosource.agent.config import OPENAI_URL, Config, SearchRoute
+from twosource.integrations.cache import Cache, Flights
 from twosource.integrations.llm import Model
 from twosource.integrations.llm.client import OpenAIModel
 from twosource.integrations.pages import Reader
+from twosource.integrations.pages.outside import Jina, OutsideReader, TavilyExtract
+from twosource.integrations.pages.pool import shared_pool
 from twosource.integrations.pages.reader import WebReader
+from twosource.integrations.pages.routes import Routes
+from twosource.integrations.pages.wayback import Wayback
 from twosource.integrations.reranker.loader import Loader
 from twosource.integrations.search import Search
+from twosource.integrations.search.brave import Brave
+from twosource.integrations.search.cached import CachedSearch
 from twosource.integrations.search.chain import Chain
 from twosource.integrations.search.exa import Exa
 from twosource.integrations.search.exa_mcp import ExaMcp
@@ -24,8 +32,18 @@ from twosource.integrations.search.route import Route
 from twosource.integrations.search.searxng import Searxng
 from twosource.integrations.search.tavily import Tavily
 from twosource.integrations.web.fetcher import Fetcher
+from twosource.integrations.youtube import YouTube
+from twosource.storage import Database
+from twosource.storage.cache import CacheTable
 
 _building = threading.Lock()
+_flights = Flights()
+
+# A cached page or search is served only to runs that agree on these settings.
+_CACHE_SCOPE = {
+    "data_dir", "proxy", "allow_private_hosts", "readers", "jina_url", "archive_url", "wayback_url",
+    "search", "searxng_url", "tavily_url", "exa_url", "exa_mcp_url", "brave_url",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -35,22 +53,63 @@ class Services:
     model: Model | None
     notice: str | None = None  # something that every report must say about them
     reranker: Loader | None = None
+    fetcher: Fetcher | None = None  # the demo has none, and its reader is no WebReader
 
 
-def services(config: Config) -> Services:
+@dataclass(frozen=True)
+class _Shared:
+    """What outlives a run and its database connection."""
+
+    search: Search
+    fetcher: Fetcher
+    routes: Routes
+    videos: Reader
+    model: Model | None
+
+
+def services(config: Config, db: Database) -> Services:
+    if config.mock:
+        return _demo()
     with _building:
-        return _demo() if config.mock else _live(config)
+        shared_pool().warm()
+        shared, reranker = _shared(config), _reranker(config.reranker.strip(), config.data_dir)
+    kept = _cache(config, db)
+    return Services(
+        search=CachedSearch(shared.search, kept),
+        reader=WebReader(shared.routes, shared.videos, kept),
+        model=shared.model,
+        reranker=reranker,
+        fetcher=shared.fetcher,
+    )
 
 
 @lru_cache(maxsize=8)
-def _live(config: Config) -> Services:
+def _shared(config: Config) -> _Shared:
     routes = (_route(config, name) for name in dict.fromkeys(config.search))
-    return Services(
+    fetcher = Fetcher(proxy=config.proxy, allow_private=config.allow_private_hosts)
+    return _Shared(
         search=Chain([route for route in routes if route]),
-        reader=WebReader(Fetcher(proxy=config.proxy, allow_private=config.allow_private_hosts)),
+        fetcher=fetcher,
+        routes=_page_routes(config, fetcher),
+        videos=YouTube(proxy=config.proxy),
         model=_model(config) if config.has_model else None,
-        reranker=_reranker(config.reranker.strip(), config.data_dir),
     )
+
+
+def _cache(config: Config, db: Database) -> Cache:
+    store = CacheTable(db, int(config.cache_mb * 1e6)) if config.cache_minutes else None
+    scope = version("twosource") + config.model_dump_json(include=_CACHE_SCOPE)
+    return Cache(store, config.cache_minutes * 60, scope, _flights)
+
+
+def _page_routes(config: Config, fetcher: Fetcher) -> Routes:
+    known: dict[str, OutsideReader] = {
+        "jina": Jina(config.jina_url, _reveal(config.jina_api_key)),
+        "tavily": TavilyExtract(config.tavily_url, _reveal(config.tavily_api_key)),
+    }
+    outside = [known[name] for name in dict.fromkeys(config.readers) if name in known]
+    archive = Wayback(config.archive_url, config.wayback_url)
+    return Routes(fetcher, outside, archive if "archive" in config.readers else None)
 
 
 @cache
@@ -73,6 +132,9 @@ def _route(config: Config, name: SearchRoute) -> Route | None:
         case "exa":
             key = _reveal(config.exa_api_key)
             return Exa(config.exa_url, key) if key else ExaMcp(config.exa_mcp_url)
+        case "brave":
+            key = _reveal(config.brave_api_key)
+            return Brave(config.brave_url, key) if key else None
 
 
 def _model(config: Config) -> Model:

@@ -40,7 +40,12 @@ def served(documents: list[Row], web: Web | None = None) -> Iterator[dict[str, s
     with web or Web() as web, SearchServer(find) as search:
         for url, page in pages.items():
             web.add(url, article(_title(page), *page["text"].split("\n"), published=page["date"]))
-        yield {"proxy": web.url, "searxng_url": search.url, "search": "searxng"}
+        yield {
+            "proxy": web.url,
+            "searxng_url": search.url,
+            "search": "searxng",
+            "readers": "direct",
+        }
 
 
 def plain_http(url: str) -> str:
@@ -55,5 +60,6 @@ def _title(document: Row) -> str:
 if __name__ == "__main__":
     with served(rows(Path(sys.argv[1]) / "documents.jsonl")) as settings:
         print(f"TWOSOURCE_PROXY={settings['proxy']}")
+        print("TWOSOURCE_READERS=direct")
         print(f"SEARXNG_URL={settings['searxng_url']}\nTWOSOURCE_SEARCH=searxng", flush=True)
         threading.Event().wait()

@@ -84,7 +84,20 @@ NOTES = (
     END""",
 )
 
+CACHE = (
+    """CREATE TABLE cache (
+        id INTEGER PRIMARY KEY,
+        key TEXT NOT NULL UNIQUE,
+        size INTEGER NOT NULL,
+        stored_at REAL NOT NULL,
+        keep_until REAL NOT NULL,
+        value TEXT NOT NULL
+    )""",
+    "CREATE INDEX cache_by_expiry ON cache (keep_until, size)",
+)
+
 MIGRATIONS = (
     Migration("research", RESEARCH),
     Migration("notes", NOTES),
+    Migration("cache", CACHE),
 )

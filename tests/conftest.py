@@ -20,6 +20,7 @@ def clean_environment(monkeypatch, tmp_path, request):
         if name.upper().startswith(SETTINGS) or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("TWOSOURCE_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("TWOSOURCE_READERS", "direct")
     monkeypatch.setenv("TWOSOURCE_RERANKER", "off")
     monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath / "tests" / "offline"))
     monkeypatch.chdir(tmp_path)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from twosource.integrations.attempts import Deadline, Setback, retrying
 from twosource.integrations.domains import canonical, host_of, within
 from twosource.integrations.errors import ServiceError
+from twosource.integrations.gate import Gate
 from twosource.integrations.search import Hit, Query, Results
-from twosource.integrations.search.gate import Gate
 from twosource.integrations.search.route import Route
 
 MAX_RETRY_WAIT_SECONDS = 1.5
@@ -31,7 +31,7 @@ class Chain:
     def search(self, query: Query, timeout: float) -> Results:
         deadline = Deadline(timeout)
         gates = sorted(self._gates, key=lambda gate: gate.troubled)
-        setbacks: dict[Gate, Setback] = {}
+        setbacks: dict[Gate[Route], Setback] = {}
         cost = 0.0
         for position, gate in enumerate(gates, start=1):
             # A route that hangs must leave time for the others.
@@ -52,7 +52,7 @@ class Chain:
         raise ServiceError(reasons[0].cause, f"Search failed: {'; '.join(map(str, reasons))}.")
 
 
-def _ask(gate: Gate, query: Query, deadline: Deadline) -> Results:
+def _ask(gate: Gate[Route], query: Query, deadline: Deadline) -> Results:
     def attempt() -> Results:
         if not deadline.left:
             raise gate.route.too_slow()

@@ -6,7 +6,8 @@ from typing import Any
 
 from twosource.integrations.attempts import Deadline, Setback
 from twosource.integrations.search import Hit, Query, Results
-from twosource.integrations.search.route import MAX_HITS, Response, Route, clip, hit, with_sites
+from twosource.integrations.search.route import MAX_HITS, Route, clip, hit, with_sites
+from twosource.integrations.service import Response
 
 _LIMIT_FIX = "set EXA_API_KEY, or try again later"
 _BETWEEN_HITS = re.compile(r"\n\n---\n\n(?=Title: )")  # passages hold rules of their own

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
+from itertools import chain
 
 import httpcore
 import httpx
@@ -16,9 +17,18 @@ from twosource.integrations.web.connection import Backend
 from twosource.integrations.web.deadline import Deadline, too_slow
 from twosource.integrations.web.guard import Guard, Resolver, system_resolver
 from twosource.integrations.web.pacing import Pacer
-from twosource.integrations.web.response import Response, check_status, read_body, too_large
+from twosource.integrations.web.response import (
+    Outage,
+    Response,
+    Version,
+    check_status,
+    is_pdf,
+    read_body,
+    too_large,
+)
 
 _MAX_REDIRECTS = 8
+_PDF_ALLOWANCE = 5  # times the size limit, since fonts and pictures are inside a PDF
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -46,29 +56,47 @@ class Fetcher:
             "Accept-Encoding": "gzip, deflate",
         }
 
-    def get(self, url: str, timeout: float) -> Response:
-        """A successful response, within `timeout` seconds in all. Raises ServiceError."""
+    def get(self, url: str, timeout: float, known: Version | None = None) -> Response:
+        """A successful response, within `timeout` seconds in all. Raises ServiceError.
+
+        Its status is 304, with no body, if the page is still the `known` version.
+        """
         deadline = Deadline(timeout)
         target = self._guard.admit(url)
         paced: set[bytes] = set()
+        allowed = ""  # the URL being fetched, once robots.txt has allowed it
 
         def fetch_robots(url: httpx.URL) -> Response:
-            return self._follow(pool, url, robots.MAX_BYTES, lambda _: None)
+            return self._follow(pool, url, robots.MAX_BYTES, lambda _: {})
 
-        def ask_leave(url: httpx.URL) -> None:
+        def ask_leave(url: httpx.URL) -> dict[str, str]:
+            nonlocal allowed
+            allowed = ""
             crawl_delay = self._robots.check(url, fetch_robots, deadline)
             if url.raw_host not in paced:  # a redirect within a host is the same visit
                 paced.add(url.raw_host)
                 time.sleep(self._pacer.reserve(str(url), crawl_delay, deadline.left()))
+            allowed = str(url)
+            return known.conditions(allowed) if known else {}
 
-        with self._pool(deadline) as pool:
-            response = self._follow(pool, target, self._max_bytes, ask_leave)
-        if _redirects(response):
-            raise ServiceError("unusable", "It redirects too often.")
-        check_status(response)
-        if len(response.body) > self._max_bytes:
-            raise too_large(self._max_bytes)
+        try:
+            with self._pool(deadline) as pool:
+                response = self._follow(pool, target, self._max_bytes, ask_leave)
+            if _redirects(response):
+                raise ServiceError("unusable", "It redirects too often.")
+            if not (known and known.url == response.url and response.status == 304):
+                check_status(response)
+        except ServiceError as error:
+            if allowed and error.cause in ("unreachable", "timeout"):
+                raise Outage(error, allowed) from error
+            raise
+        if response.cut_at:
+            raise too_large(response.cut_at)
         return response
+
+    def may_share(self, url: str, timeout: float) -> bool:
+        """Whether the URL is public, so that an outside service may be told of it."""
+        return self._guard.is_shareable(url, Deadline(timeout))
 
     def _pool(self, deadline: Deadline) -> httpcore.ConnectionPool:
         """Connections for one fetch, so that robots.txt and the page share a handshake."""
@@ -88,12 +116,13 @@ class Fetcher:
         pool: httpcore.ConnectionPool,
         url: httpx.URL,
         limit: int,
-        before_each: Callable[[httpx.URL], None],
+        before_each: Callable[[httpx.URL], dict[str, str]],
     ) -> Response:
+        """`before_each` may refuse a URL, and gives the extra headers for it."""
         for _ in range(_MAX_REDIRECTS + 1):
-            before_each(url)
+            headers = before_each(url)
             try:
-                response = self._request(pool, url, limit)
+                response = self._request(pool, url, limit, headers)
             except httpcore.TimeoutException:
                 raise too_slow() from None
             except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError) as error:
@@ -103,14 +132,20 @@ class Fetcher:
             url = self._guard.admit(response.headers["location"], base=url)
         return response
 
-    def _request(self, pool: httpcore.ConnectionPool, url: httpx.URL, limit: int) -> Response:
-        headers = {"Host": url.netloc.decode(), **self._headers}
+    def _request(
+        self, pool: httpcore.ConnectionPool, url: httpx.URL, limit: int, extra: dict[str, str]
+    ) -> Response:
+        headers = {"Host": url.netloc.decode(), **self._headers, **extra}
         with pool.stream("GET", _core_url(url), headers=list(headers.items())) as reply:
             response = Response(str(url), reply.status, httpx.Headers(reply.headers), b"")
             if reply.status >= 300:
                 return response
             encoding = response.headers.get("content-encoding", "")
-            return replace(response, body=read_body(reply.iter_stream(), encoding, limit))
+            chunks = reply.iter_stream()
+            start = next(chunks, b"")
+            limit *= _PDF_ALLOWANCE if is_pdf(start) else 1
+            body = read_body(chain([start], chunks), encoding, limit)
+            return replace(response, body=body, cut_at=limit if len(body) > limit else None)
 
     def _unreachable(self, error: Exception) -> ServiceError:
         if error.args and isinstance(error.args[0], ssl.SSLCertVerificationError):

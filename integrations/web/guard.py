@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from urllib.parse import unquote
 
 import httpx
 
@@ -19,6 +20,14 @@ _NAT64 = IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 _ENDS_IN_NUMBER = re.compile(r"(^|\.)(\d+|0x[0-9a-f]*)$")
+_INTRANET = re.compile(
+    r"^[^.:]+$|\.(local(host|domain)?|internal|intra(net)?|lan|corp|home|private|arpa|onion)$"
+)
+_CREDENTIAL = re.compile(
+    r"[?&;]([^=&]*(token|secret|passw(or)?d|signature|credential|session_?id|sessid|api_?key)"
+    r"|([^=&]*[_.-])?(key|sig|auth|jwt|pwd|pass|sid|code|ticket|session)|rlkey|authkey)=",
+    re.I,
+)
 
 
 def system_resolver(host: str) -> list[str]:
@@ -60,6 +69,23 @@ class Guard:
             return url.copy_with(host=str(literal))
         self._require_public(not f".{host}".endswith(".localhost"))
         return url
+
+    def is_shareable(self, link: str, deadline: Deadline) -> bool:
+        """Whether a link is neither on an intranet nor carries credentials."""
+        try:
+            url = self.admit(link)
+        except ServiceError:
+            return False
+        host = url.raw_host.decode().removesuffix(".")
+        if httpx.URL(link.strip()).userinfo or _CREDENTIAL.search(unquote(link)):
+            return False
+        if _INTRANET.search(host):
+            return False
+        try:
+            return all(is_public(ip_address(address)) for address in self.look_up(host, deadline))
+        except ServiceError as error:
+            # Where intranets are in use, a name without an address may be one of theirs.
+            return error.cause != "timeout" and not self._allow_private
 
     def addresses(self, host: str, deadline: Deadline) -> list[str]:
         """The host's addresses, IPv4 first. One private address refuses them all."""

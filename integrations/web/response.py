@@ -8,6 +8,8 @@ import httpx
 
 from twosource.integrations.errors import ServiceError
 
+REFUSALS = (401, 402, 403, 451, 999)
+
 
 @dataclass(frozen=True)
 class Response:
@@ -15,6 +17,39 @@ class Response:
     status: int
     headers: httpx.Headers
     body: bytes
+    cut_at: int | None = None  # the size limit, if the body is past it
+
+
+@dataclass(frozen=True)
+class Version:
+    """How a site names the state of a page, so that it can be asked whether that has changed."""
+
+    url: str
+    etag: str
+    modified: str
+
+    @classmethod
+    def of(cls, response: Response) -> "Version | None":
+        etag, modified = (response.headers.get(name, "") for name in ("etag", "last-modified"))
+        both = etag + modified
+        usable = both and both.isascii() and both.isprintable()
+        return cls(response.url, etag, modified) if usable else None
+
+    def conditions(self, url: str) -> dict[str, str]:
+        headers = {"If-None-Match": self.etag, "If-Modified-Since": self.modified}
+        return {name: value for name, value in headers.items() if value and url == self.url}
+
+
+class Outage(ServiceError):
+    """robots.txt allows `url`, but its server failed to deliver it."""
+
+    def __init__(self, error: ServiceError, url: str) -> None:
+        super().__init__(error.cause, str(error))
+        self.url = url
+
+
+def is_pdf(body: bytes) -> bool:
+    return body[:1024].lstrip(b"\xef\xbb\xbf\0 \t\r\n").startswith(b"%PDF-")
 
 
 def read_body(chunks: Iterable[bytes], encoding: str, limit: int) -> bytes:
@@ -59,7 +94,7 @@ def check_status(response: Response) -> None:
         return
     if status in (404, 410):
         raise ServiceError("gone", f"It does not exist (HTTP {status}).")
-    if status in (401, 402, 403, 451, 999):
+    if status in REFUSALS:
         raise ServiceError("blocked", f"The site refused access (HTTP {status}).")
     if status == 407:
         raise ServiceError("auth", "The proxy refused the login: check TWOSOURCE_PROXY.")

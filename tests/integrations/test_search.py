@@ -8,6 +8,7 @@ import pytest
 from tests.standins.search import ANY_ROUTE, FAULTS, Fault, SearchServer
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.search import Hit, Query
+from twosource.integrations.search.brave import Brave
 from twosource.integrations.search.chain import Chain
 from twosource.integrations.search.exa import Exa
 from twosource.integrations.search.exa_mcp import ExaMcp
@@ -33,6 +34,7 @@ ROUTES = {
     "tavily": lambda server: Tavily(server.tavily_url, server.key),
     "keyless": lambda server: Tavily(server.tavily_url, None),
     "exa": lambda server: Exa(server.exa_url, server.key),
+    "brave": lambda server: Brave(server.brave_url, server.key),
     "exa_mcp": lambda server: ExaMcp(server.exa_mcp_url),
 }
 every_route = pytest.mark.parametrize("route", ROUTES)
@@ -70,7 +72,11 @@ def test_hits_are_web_pages_each_once_and_priced(server, route):
         Hit(url="https://nota.test/z"),
     )
     assert server.queries == ["café prices"]
-    assert results.cost_usd == search.max_cost_usd == {"tavily": 0.008, "exa": 0.007}.get(route, 0)
+    assert (
+        results.cost_usd
+        == search.max_cost_usd
+        == {"tavily": 0.008, "exa": 0.007, "brave": 0.005}.get(route, 0)
+    )
 
 
 @every_route

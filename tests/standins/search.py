@@ -1,4 +1,4 @@
-"""SearXNG, Tavily, Exa and Exa's MCP server on one port, each with its own rules and errors."""
+"""SearXNG, Tavily, Exa, Exa's MCP server and Brave on one port, each with its rules and errors."""
 
 import asyncio
 import json
@@ -70,6 +70,11 @@ FAULTS = {
         "moderated": exa_error(403),
         "rate_limit": exa_error(429),
     },
+    "brave": {
+        "bad_key": Fault(422, {"error": {"code": "SUBSCRIPTION_TOKEN_INVALID", "detail": WORDS}}),
+        "no_credit": Fault(402),
+        "rate_limit": Fault(429, {"error": {"code": "RATE_LIMITED", "detail": WORDS}}),
+    },
     "exa_mcp": {
         "rate_limit": Fault(429, {"error": {"code": -32000, "message": WORDS}}, retry_after=86400),
         "limit_in_text": Fault(200, event(isError=True, content=content("free MCP rate limit"))),
@@ -101,7 +106,7 @@ class SearchServer(Server):
     def __enter__(self):
         super().__enter__()
         self.tavily_url, self.exa_url = f"{self.url}/tavily", f"{self.url}/exa"
-        self.exa_mcp_url = f"{self.url}/mcp"
+        self.exa_mcp_url, self.brave_url = f"{self.url}/mcp", f"{self.url}/brave"
         return self
 
     def fail(self, route, fault, times=float("inf")):
@@ -114,11 +119,12 @@ class SearchServer(Server):
             web.get("/search", partial(self._serve, "searxng")),
             web.post("/tavily/search", partial(self._serve, "tavily")),
             web.post("/exa/search", partial(self._serve, "exa")),
+            web.get("/brave/res/v1/web/search", partial(self._serve, "brave")),
             web.post("/mcp", partial(self._serve, "exa_mcp")),
         ]
 
     async def _serve(self, route, request):
-        fields = dict(request.query) if route == "searxng" else await request.json()
+        fields = dict(request.query) if request.method == "GET" else await request.json()
         self.requests.append((route, fields))
         try:
             self._admit(route)
@@ -173,6 +179,17 @@ class SearchServer(Server):
         for hit in hits:
             hit["highlights"] = [hit.pop("snippet")]
         return {"results": hits[:count], "costDollars": {"total": 0.007}}
+
+    async def _brave(self, headers, fields):
+        need(headers.get("X-Subscription-Token") == self.key, FAULTS["brave"]["bad_key"])
+        invalid, query = Fault(422, {"error": {"code": "VALIDATION"}}), fields.get("q", "")
+        need(0 < len(query) <= 400 and len(query.split()) <= 50, invalid)
+        need(int(fields.get("count", 20)) <= 20, invalid)
+        need(fields.get("freshness") in {None, "pd", "pw", "pm", "py"}, invalid)
+        hits = await self._hits(query, snippet="description", published="page_age")
+        if fields.get("text_decorations") != "false":
+            hits = [hit | {"description": f"<strong>{hit['description']}</strong>"} for hit in hits]
+        return {"type": "search"} | ({"web": {"results": hits}} if hits else {})
 
     async def _exa_mcp(self, headers, fields):
         accepted = headers.get("Accept", "")

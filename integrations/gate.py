@@ -1,13 +1,16 @@
-"""When a search route may be called: its rate limit, and its rest after a refusal."""
+"""When a service may be called: its rate limit, and its rest after a refusal."""
 
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from typing import Generic, TypeVar
 
 from twosource.integrations.attempts import Setback
 from twosource.integrations.errors import Cause
-from twosource.integrations.search.route import Route
+from twosource.integrations.service import Service
+
+S = TypeVar("S", bound=Service)
 
 # Seconds of rest after a refusal that names no wait.
 _REST: dict[Cause, float] = {"auth": 900, "credit": 900, "rate_limit": 60, "blocked": 60}
@@ -15,8 +18,8 @@ _MAX_REST = 24 * 3600
 _OUTAGE_SECONDS = 60
 
 
-class Gate:
-    def __init__(self, route: Route, clock: Callable[[], float]) -> None:
+class Gate(Generic[S]):
+    def __init__(self, route: S, clock: Callable[[], float] = time.monotonic) -> None:
         self.route = route
         self._clock = clock
         self._lock = threading.Lock()
@@ -40,7 +43,7 @@ class Gate:
             if self.route.rate and len(self._starts) == self._starts.maxlen:
                 start = max(start, self._starts[0] + self.route.rate[1])
             if start > now + patience:
-                message = f"{self.route.label} has too many searches waiting (try again shortly)"
+                message = f"{self.route.label} has too many calls waiting (try again shortly)"
                 raise Setback("rate_limit", message)
             self._starts.append(start)
         time.sleep(start - now)
@@ -55,7 +58,7 @@ class Gate:
         with self._lock:
             now = self._clock()
             if rest is None:
-                if setback.cause != "rejected":  # which is about one query
+                if setback.cause != "rejected":  # which is about one request
                     self._down_until = now + _OUTAGE_SECONDS
             elif self._rest is None or now + rest > self._rest[0]:
                 self._rest = (now + rest, setback)

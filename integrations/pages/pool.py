@@ -1,0 +1,155 @@
+"""Worker processes that parse, so that a parser's crash or hang costs one page and no more."""
+
+import atexit
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import IO, Any, cast
+
+from twosource.integrations.attempts import Deadline
+from twosource.integrations.errors import ServiceError
+from twosource.integrations.pages import Page
+
+# Not multiprocessing, which would import the user's main module again. -P keeps the current
+# folder off the import path.
+_COMMAND = (sys.executable, "-P", "-m", "twosource.integrations.pages.worker")
+_INHERITED = ("PATH", "HOME", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH")
+_USUAL_WORKERS = 2
+_MAX_WORKERS = 4
+_PATIENCE_SECONDS = 1.0  # of waiting for a busy worker, before another is started
+
+
+@dataclass(frozen=True)
+class Job:
+    url: str
+    title: str  # for content that states none
+    content_type: str
+    strip: bool = False  # take all of an HTML page's visible text, not its main text
+
+
+class Pool:
+    """Thread-safe. Workers start on demand, or ahead of it with `warm`."""
+
+    def __init__(self, command: Sequence[str] = _COMMAND) -> None:
+        self._command = command
+        self._lock = threading.Lock()
+        self._workers: set[_Worker] = set()
+        self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
+
+    def warm(self) -> None:
+        """Start the workers, without waiting for them."""
+        with suppress(ServiceError):  # `parse` will report it
+            self._grow(_USUAL_WORKERS)
+
+    def parse(self, job: Job, body: bytes, timeout: float) -> Page:
+        """Raises ServiceError."""
+        deadline = Deadline(timeout)
+        worker = self._take(deadline)
+        try:
+            reply = deadline.run(lambda: worker.ask(job, body, deadline.left))
+        except (OSError, ValueError):  # TimeoutError is an OSError
+            self._retire(worker)
+            if deadline.left:
+                raise ServiceError("unusable", "The parser crashed on it.") from None
+            raise _too_slow() from None
+        self._idle.put(worker)
+        if "page" not in reply:
+            raise ServiceError(reply["cause"], reply["message"])
+        return Page.model_validate(reply["page"])
+
+    def close(self) -> None:
+        for worker in list(self._workers):
+            self._retire(worker)
+
+    def _take(self, deadline: Deadline) -> "_Worker":
+        while deadline.left:
+            self._grow(_USUAL_WORKERS)
+            try:
+                worker = self._idle.get(timeout=min(deadline.left, _PATIENCE_SECONDS))
+            except queue.Empty:
+                with self._lock:
+                    busy = [worker.ready for worker in self._workers]
+                if all(busy):
+                    self._grow(min(len(busy) + 1, _MAX_WORKERS))
+                continue
+            if worker.ready and worker.process.poll() is None:
+                return worker
+            self._retire(worker)
+            if not worker.ready:
+                raise _cannot_start()
+        raise _too_slow()
+
+    def _grow(self, size: int) -> None:
+        with self._lock:
+            while len(self._workers) < size:
+                self._workers.add(worker := _Worker(self._command))
+                threading.Thread(target=self._enlist, args=(worker,), daemon=True).start()
+
+    def _enlist(self, worker: "_Worker") -> None:
+        worker.wait_until_ready()
+        self._idle.put(worker)
+
+    def _retire(self, worker: "_Worker") -> None:
+        with self._lock:
+            self._workers.discard(worker)
+        worker.end()
+
+
+class _Worker:
+    """A request is a line of JSON and then the bytes. A reply is a line of JSON, never a pickle."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        self.ready = False
+        try:
+            self.process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env={name: os.environ[name] for name in _INHERITED if name in os.environ},
+                start_new_session=True,  # Ctrl-C is for the parent to handle
+            )
+        except OSError:
+            raise _cannot_start() from None
+        self._requests = cast(IO[bytes], self.process.stdin)
+        self._replies = cast(IO[bytes], self.process.stdout)
+
+    def wait_until_ready(self) -> None:
+        with suppress(OSError, ValueError):
+            self.ready = bool(self._replies.readline())
+
+    def ask(self, job: Job, body: bytes, seconds: float) -> dict[str, Any]:
+        head = {"job": asdict(job), "size": len(body), "seconds": seconds}
+        self._requests.writelines((json.dumps(head).encode(), b"\n", body))
+        self._requests.flush()
+        return dict(json.loads(self._replies.readline()))
+
+    def end(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        for pipe in (self._requests, self._replies):
+            with suppress(OSError):
+                pipe.close()
+
+
+@cache
+def shared_pool() -> Pool:
+    pool = Pool()
+    atexit.register(pool.close)
+    return pool
+
+
+def _too_slow() -> ServiceError:
+    return ServiceError("timeout", "It took too long to parse.")
+
+
+def _cannot_start() -> ServiceError:
+    check = f"python -m {_COMMAND[-1]}"
+    return ServiceError("unusable", f"The parser cannot start: run `{check}` to see why.")

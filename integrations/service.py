@@ -1,0 +1,114 @@
+"""What search routes and outside readers share: the HTTP exchange and its failures."""
+
+import json
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from twosource.integrations.attempts import CONNECT_SECONDS, Deadline, Setback, retry_after
+
+if TYPE_CHECKING:
+    import httpx
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(errors="replace")
+
+    @property
+    def wait(self) -> float | None:
+        return retry_after(self.headers)
+
+    def json(self) -> Any:
+        """The body as JSON, or None if it is something else."""
+        try:
+            return json.loads(self.text)
+        except ValueError:
+            return None
+
+
+class Service:
+    """A server named in the settings. Its Setbacks have a clause as message: cause, then fix."""
+
+    label: str
+    url_setting: str
+    rate: tuple[int, float] | None = None  # so many calls in so many seconds
+    refusal = "refused the request"
+    connect_seconds = CONNECT_SECONDS
+
+    def __init__(self, url: str) -> None:
+        self._url = url.rstrip("/")
+        self._client: httpx.Client | None = None
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def _any_reply(self) -> Iterator[None]:
+        """Lets code index into a reply freely, and reports a malformed one."""
+        try:
+            yield
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
+            raise self._unusable() from None
+
+    def _send(self, method: str, path: str, deadline: Deadline, **options: Any) -> Response:
+        import httpx
+
+        try:
+            return deadline.run(lambda: self._exchange(method, path, deadline, options))
+        except (TimeoutError, httpx.ReadTimeout):
+            raise self.too_slow() from None
+        except (httpx.RequestError, httpx.InvalidURL) as error:
+            message = f"{self.label} cannot be reached (check the network and {self.url_setting})"
+            dropped = isinstance(error, httpx.RemoteProtocolError | httpx.ReadError)
+            raise Setback("unreachable", message, passing=dropped) from None
+
+    def _exchange(
+        self, method: str, path: str, deadline: Deadline, options: dict[str, Any]
+    ) -> Response:
+        import httpx
+
+        with self._lock:
+            if self._client is None:
+                # Uncompressed, so that the size limit is a limit on memory too.
+                headers = {"User-Agent": "twosource", "Accept-Encoding": "identity"}
+                self._client = httpx.Client(headers=headers)
+        timeout = httpx.Timeout(deadline.left, connect=min(self.connect_seconds, deadline.left))
+        with self._client.stream(method, self._url + path, timeout=timeout, **options) as reply:
+            if (body := deadline.read(reply.iter_raw())) is None:
+                raise self._unusable()
+            return Response(reply.status_code, reply.headers, body)
+
+    def _check(self, response: Response, limit_fix: str = "try again later") -> None:
+        """Raise for a status that means the same on every route."""
+        status, wait = response.status, response.wait
+        if status == 429:
+            raise self._limited(wait, limit_fix)
+        if status >= 500:
+            message = f"{self.label} is failing with HTTP {status} (try again later)"
+            raise Setback("unreachable", message, passing=True, wait=wait)
+        if status in (400, 403, 422):
+            raise self._refused()
+        if status != 200:
+            message = f"{self.label} answered HTTP {status} (check {self.url_setting})"
+            raise Setback("unreachable", message)
+
+    def _limited(self, wait: float | None, fix: str) -> Setback:
+        message = f"{self.label} has reached its rate limit ({fix})"
+        return Setback("rate_limit", message, passing=wait is not None, wait=wait)
+
+    def _refused(self) -> Setback:
+        return Setback("rejected", f"{self.label} {self.refusal}")
+
+    def _unusable(self) -> Setback:
+        message = f"{self.label} sent a reply that cannot be read (check {self.url_setting})"
+        return Setback("unusable", message)
+
+    def too_slow(self) -> Setback:
+        return Setback("timeout", f"{self.label} did not answer in time (try again later)")
