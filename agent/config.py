@@ -105,7 +105,9 @@ class Config(BaseSettings):
     context_tokens: int = Field(8000, ge=4000, description="The tool loop's context window.")
     researcher: Tier = Field("fast", description="The model in the tool loop: `fast` or `strong`.")
     max_rounds: int = Field(8, ge=1, description="Rounds of tool calls in one loop.")
-    notes_dir: Path | None = Field(None, description="Markdown notes that everyone let in can read.")
+    notes_dir: Path | None = Field(
+        None, description="Markdown notes that everyone let in can read."
+    )
     skills_dir: Path | None = Field(None, description="A folder of extra skills.")
 
     only_domains: Domains = Field((), description="Use only these sites and their subdomains.")

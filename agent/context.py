@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from datetime import date
+from functools import cached_property
 
 from twosource.agent import languages
 from twosource.agent.budget import Amount, Budget
@@ -15,7 +16,9 @@ from twosource.agent.journal import Journal
 from twosource.agent.schema import Rejected, Status
 from twosource.agent.wiring import Services
 from twosource.integrations.errors import ServiceError
+from twosource.integrations.pages import Page
 from twosource.integrations.reranker import Reranker
+from twosource.skills import Library, load
 from twosource.storage import Database
 from twosource.storage.runs import RunRow
 
@@ -38,7 +41,9 @@ class Run:
         on_event: Listener | None,
     ) -> None:
         self.config = config
+        self.db = db
         self.id = row.id
+        self.conversation = row.conversation
         self.question = row.question
         self.method = row.method
         self.today: date = config.today or row.created_at.date()
@@ -51,6 +56,7 @@ class Run:
         self.room = 1.0  # the share of a full-sized prompt that the model turned out to take
         self.status: Status = "complete"
         self.notices: list[str] = []
+        self.files: list[Page] = []
         self.queries: list[str] = []
         self.verified: list[Finding] = []  # as they come, so that a stopped run can offer them
         self.rejected: list[Rejected] = []
@@ -60,6 +66,14 @@ class Run:
         self._on_event = on_event
         self._step: Step = "searching"
         self._lock = threading.RLock()
+
+    @cached_property
+    def skills(self) -> Library:
+        """Read afresh for each run, so that a new file needs no restart."""
+        library = load(self.config.skills_dir)
+        for warning in library.warnings:
+            log.warning("run %s: %s", self.id, warning)
+        return library
 
     def phrase(self, key: str, **values: object) -> str:
         return languages.phrase(self.language, key, **values)

@@ -3,10 +3,12 @@
 import logging
 import threading
 import uuid
+from collections.abc import Iterable
 from concurrent.futures import wait
 from datetime import UTC, datetime
+from pathlib import Path
 
-from twosource.agent import methods, wiring
+from twosource.agent import methods, uploads, wiring
 from twosource.agent.config import Config
 from twosource.agent.context import Run
 from twosource.agent.errors import Stopped, UsageError
@@ -19,6 +21,7 @@ from twosource.agent.schema import Report, Status
 from twosource.agent.stages.review import unwritten
 from twosource.agent.stages.write import Assignment
 from twosource.agent.tasks import spawn
+from twosource.integrations.pages import Page
 from twosource.storage import Database, StorageError, open_database, runs
 
 log = logging.getLogger(__name__)
@@ -34,6 +37,7 @@ def run(
     *,
     method: str | None = None,
     conversation: str = "terminal",
+    files: Iterable[str | Path] = (),
     on_event: Listener | None = None,
     stop: threading.Event | None = None,
 ) -> Report:
@@ -48,20 +52,27 @@ def run(
         method=methods.choose(config, method),
         created_at=datetime.now(UTC),
     )
+    attached = uploads.read_all([Path(file) for file in files])
     try:
         with open_database(config.data_dir) as db:
             db.wait(runs.create(db, row))
-            return _execute(config, db, row, on_event, stop or threading.Event())
+            return _execute(config, db, row, attached, on_event, stop or threading.Event())
     except StorageError as error:
         raise UsageError(str(error)) from None
 
 
 def _execute(
-    config: Config, db: Database, row: runs.RunRow, on_event: Listener | None, stop: threading.Event
+    config: Config,
+    db: Database,
+    row: runs.RunRow,
+    files: list[Page],
+    on_event: Listener | None,
+    stop: threading.Event,
 ) -> Report:
     over = threading.Event()
     services = wiring.services(config, db)
     run = Run(config, services, db, row, lambda: stop.is_set() or over.is_set(), on_event)
+    run.files = [run.gateway.admit(page) for page in files]
     if services.notice:
         run.notice(services.notice)
     try:
@@ -124,6 +135,6 @@ def _report(run: Run, answer: Answer, citations: Citations) -> Report:
 
 
 def _status(run: Run, answer: Answer) -> Status:
-    if answer.claims:
+    if answer.claims or answer.appendices:
         return "partial" if run.status == "failed" else run.status  # only a part of it failed
     return "nothing_found" if run.status == "complete" else run.status

@@ -9,6 +9,10 @@ class UsageError(ValueError):
     """A question or setting is wrong. The message is one sentence with the cause and the fix."""
 
 
+class Unreadable(Exception):
+    """A page that was asked for by itself cannot be read. The message says why."""
+
+
 class BudgetSpent(Exception):
     """A call would pass one of the run's limits."""
 

@@ -5,24 +5,33 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel
 
 from twosource.agent.budget import Amount, Budget
 from twosource.agent.config import Config
+from twosource.agent.domains import DomainFilter
 from twosource.agent.errors import Stopped
 from twosource.agent.evidence import injection
 from twosource.agent.journal import Journal, Kind
-from twosource.agent.wiring import Services
+from twosource.agent.wiring import Services, Web
+from twosource.integrations import sitemaps
+from twosource.integrations.archive import Snapshots
 from twosource.integrations.domains import host_of
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.llm import Reply, Request, Tokens, prices
 from twosource.integrations.llm.reasoning import output_limit
 from twosource.integrations.pages import Page
 from twosource.integrations.search import Query, Results
+from twosource.integrations.sitemaps import SiteIndex
 from twosource.storage.journal import Entry
 
 log = logging.getLogger(__name__)
 
 SEARCH_SECONDS = 20
+INDEX_SECONDS = 30
 NOTE_CHARS = 2000
 ESTIMATE_MARGIN = 1.5  # a prompt's size is only estimated before it is sent
 SERVER_FAULTS = ("auth", "credit", "unreachable", "rate_limit", "timeout")
@@ -45,6 +54,7 @@ class Gateway:
         self._budget = budget
         self._journal = journal
         self._is_stopped = is_stopped
+        self._domains = DomainFilter(config.only_domains, config.skip_domains)
         self._model_slots = threading.Semaphore(config.model_concurrency)
         self._model_faults: defaultdict[str, list[ServiceError]] = defaultdict(list)
 
@@ -67,6 +77,8 @@ class Gateway:
         )
 
     def search(self, query: Query) -> Results:
+        query = self._domains.narrow(query)
+
         def call(entry: Entry, timeout: float) -> Entry:
             results = self._services.search.search(query, timeout)
             return entry._replace(result=results.model_dump_json(), cost_usd=results.cost_usd)
@@ -78,16 +90,71 @@ class Gateway:
         )
 
     def read(self, url: str) -> Page:
-        def call(entry: Entry, timeout: float) -> Entry:
-            page, aside = injection.screen(self._services.reader.read(url, timeout))
-            if aside:
-                log.info("Set aside %d passages that address an AI: %s", len(aside), host_of(url))
-                passages = "\n".join(aside)[:NOTE_CHARS]
-                self._journal.note("injection", f"{page.url}\n{passages}")
-            return entry._replace(result=self._journal.keep(page).url)
+        return self._page(url, url, lambda timeout: self._services.reader.read(url, timeout))
 
+    def read_data(self, url: str) -> Page:
+        return self._page(url, f"data of {url}", lambda timeout: self._web.data.read(url, timeout))
+
+    def read_snapshot(self, url: str, day: date) -> Page:
+        return self._page(
+            url, f"{url} on {day}", lambda timeout: self._web.pages.read_snapshot(url, day, timeout)
+        )
+
+    def site_index(self, site: str, source: Literal["sitemap", "archive"], part: str) -> SiteIndex:
+        def look(timeout: float) -> SiteIndex:
+            if source == "archive":
+                self._check_public(url, timeout)
+                return self._web.archive.site_urls(site, timeout, contains=part)
+            return sitemaps.site_urls(self._web.fetcher, site, timeout, contains=part)
+
+        url = site if "://" in site else f"https://{site}"
+        self._domains.check(url)
+        index = SiteIndex.model_validate_json(self._look_up(f"{source} of {site} {part}", look))
+        allowed = tuple(entry for entry in index.entries if self._domains.allows(entry.url))
+        return index.model_copy(update={"entries": allowed})
+
+    def snapshots(self, url: str) -> Snapshots:
+        def look(timeout: float) -> Snapshots:
+            self._check_public(url, timeout)
+            return self._web.archive.snapshots(url, timeout)
+
+        self._domains.check(url)
+        return Snapshots.model_validate_json(self._look_up(f"snapshots of {url}", look))
+
+    def admit(self, page: Page) -> Page:
+        """Screen a page and store it. Nothing becomes evidence in any other way."""
+        page, aside = injection.screen(page)
+        if aside:
+            log.info("Set aside %d passages that address an AI: %s", len(aside), host_of(page.url))
+            passages = "\n".join(aside)[:NOTE_CHARS]
+            self._journal.note("injection", f"{page.url}\n{passages}")
+        return self._journal.keep(page)
+
+    @property
+    def _web(self) -> Web:
+        if self._services.web is None:
+            raise ServiceError("rejected", "The demo has only its own pages.")
+        return self._services.web
+
+    def _check_public(self, url: str, timeout: float) -> None:
+        if not self._web.fetcher.may_share(url, timeout):
+            raise ServiceError("private", "A private address is not sent to the archive.")
+
+    def _page(self, url: str, label: str, fetch: Callable[[float], Page]) -> Page:
+        def call(entry: Entry, timeout: float) -> Entry:
+            page = fetch(timeout)
+            self._domains.check(url if page.snapshot else page.url)  # it may have been redirected
+            return entry._replace(result=self.admit(page).url)
+
+        self._domains.check(url)
         seconds = self._config.page_timeout
-        return self._journal.pages[self._through("page", url, url, Amount(1), seconds, call)]
+        return self._journal.pages[self._through("page", label, label, Amount(1), seconds, call)]
+
+    def _look_up(self, label: str, look: Callable[[float], BaseModel]) -> str:
+        def call(entry: Entry, timeout: float) -> Entry:
+            return entry._replace(result=look(timeout).model_dump_json())
+
+        return self._through("index", label, label, Amount(1), INDEX_SECONDS, call)
 
     def _price(self, request: Request, tokens: Tokens) -> float | None:
         if self._config.mock:

@@ -4,12 +4,15 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Generic, Literal, TypeVar
+from importlib.resources import files
+from typing import Generic, TypeVar
 
 import jinja2
 from pydantic import BaseModel
 
+from twosource.agent.config import Tier
 from twosource.agent.context import Run
+from twosource.agent.evidence.independence import site_of
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.llm import Message, Reply, Request, prices, shapes
 
@@ -27,7 +30,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Role(Generic[Output]):
     prompt: str
-    tier: Literal["fast", "strong"]
+    tier: Tier
     output: type[Output]
     max_output_tokens: int
 
@@ -78,9 +81,14 @@ def messages(prompt: str, **values: object) -> tuple[Message, Message]:
     return Message(role="system", text=system.strip()), Message(role="user", text=user.strip())
 
 
+def system_part(prompt: str, **values: object) -> str:
+    source = files("twosource.agent").joinpath(f"prompts/{prompt}.md").read_text("utf-8")
+    return _templates().from_string(source.partition(USER_PART)[0]).render(values).strip()
+
+
 @cache
 def _templates() -> jinja2.Environment:
-    return jinja2.Environment(
+    templates = jinja2.Environment(
         loader=jinja2.PackageLoader("twosource.agent", "prompts"),
         undefined=jinja2.StrictUndefined,
         finalize=as_data,
@@ -88,6 +96,8 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    templates.globals["site_of"] = lambda url: site_of(url) or "the user's own material"
+    return templates
 
 
 def as_data(value: object) -> str:

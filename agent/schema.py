@@ -38,6 +38,7 @@ class Source(BaseModel, frozen=True):
     title: str
     published: date | None
     read_at: datetime
+    snapshot: date | None = Field(None, exclude_if=lambda day: day is None)  # an archive's copy
 
 
 class Usage(BaseModel, frozen=True):

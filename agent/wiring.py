@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from twosource.agent.config import OPENAI_URL, Config, SearchRoute
+from twosource.integrations.archive import Archive
 from twosource.integrations.cache import Cache, Flights
 from twosource.integrations.llm import Model
 from twosource.integrations.llm.client import OpenAIModel
@@ -31,6 +32,7 @@ from twosource.integrations.search.exa_mcp import ExaMcp
 from twosource.integrations.search.route import Route
 from twosource.integrations.search.searxng import Searxng
 from twosource.integrations.search.tavily import Tavily
+from twosource.integrations.structured import DataReader
 from twosource.integrations.web.fetcher import Fetcher
 from twosource.integrations.youtube import YouTube
 from twosource.storage import Database
@@ -47,13 +49,23 @@ _CACHE_SCOPE = {
 
 
 @dataclass(frozen=True)
+class Web:
+    """The further ways into the web, which only the tool loop needs."""
+
+    fetcher: Fetcher
+    pages: WebReader
+    data: Reader
+    archive: Archive
+
+
+@dataclass(frozen=True)
 class Services:
     search: Search
     reader: Reader
     model: Model | None
     notice: str | None = None  # something that every report must say about them
     reranker: Loader | None = None
-    fetcher: Fetcher | None = None  # the demo has none, and its reader is no WebReader
+    web: Web | None = None  # the demo has none
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,7 @@ class _Shared:
     fetcher: Fetcher
     routes: Routes
     videos: Reader
+    archive: Archive
     model: Model | None
 
 
@@ -74,12 +87,13 @@ def services(config: Config, db: Database) -> Services:
         shared_pool().warm()
         shared, reranker = _shared(config), _reranker(config.reranker.strip(), config.data_dir)
     kept = _cache(config, db)
+    pages = WebReader(shared.routes, shared.videos, kept)
     return Services(
         search=CachedSearch(shared.search, kept),
-        reader=WebReader(shared.routes, shared.videos, kept),
+        reader=pages,
         model=shared.model,
         reranker=reranker,
-        fetcher=shared.fetcher,
+        web=Web(shared.fetcher, pages, DataReader(shared.fetcher), shared.archive),
     )
 
 
@@ -92,6 +106,7 @@ def _shared(config: Config) -> _Shared:
         fetcher=fetcher,
         routes=_page_routes(config, fetcher),
         videos=YouTube(proxy=config.proxy),
+        archive=Archive(config.wayback_url),
         model=_model(config) if config.has_model else None,
     )
 

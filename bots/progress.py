@@ -26,6 +26,7 @@ ENDINGS: dict[Status, str] = {
 _STEPS = {
     "searching": "Searching…",
     "reading": "Reading…",
+    "digging": "Digging deeper…",
     "checking": "Checking claims…",
     "writing": "Writing…",
 }

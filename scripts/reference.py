@@ -16,7 +16,7 @@ def settings() -> str:
     lines = ["| Name | Default | Meaning |", "|---|---|---|"]
     for name, field in Config.model_fields.items():
         value = None if field.default_factory else field.default
-        text = ",".join(value) if isinstance(value, tuple) else str(value).lower()
+        text = ",".join(value) if isinstance(value, tuple) else str(value)
         default = "" if value in (None, ()) else f"`{text}`"
         lines.append(f"| `{variable_name(name)}` | {default} | {field.description} |")
     return "\n".join(lines) + "\n"

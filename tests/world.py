@@ -4,7 +4,7 @@ import random
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
-from tests.standins.model import ModelServer
+from tests.standins.model import Answer, ModelServer
 from tests.standins.search import SearchServer
 from tests.standins.web import Web, article
 from twosource import agent
@@ -40,17 +40,18 @@ def finding(text, url="http://a.example/", **details):
 
 
 def honest(call):
-    return SCRIPTS[call.shape](call.user, "")
+    return SCRIPTS[call.shape](call.user, "") if call.shape else "DONE"
 
 
 class World(ExitStack):
     """The model follows the demo's rules, except where `replies` has a shape's name.
 
-    A reply is a value, or a function of the call.
+    A reply is a value, or a function of the call. In a tool loop it makes the calls in `rounds`,
+    each a list of (name, arguments).
     """
 
     def __enter__(self):
-        self.hits, self.replies = [], {}
+        self.hits, self.replies, self.rounds = [], {}, []
         self.find = lambda query: self.hits
         self.web = self.enter_context(Web())
         self.search = self.enter_context(SearchServer(self._find))
@@ -79,11 +80,16 @@ class World(ExitStack):
     def config(self, **options):
         return agent.Config(**self.settings(**options))
 
-    def ask(self, question=QUESTION, method=None, **options):
-        return agent.run(self.config(**options), question, method=method)
+    def ask(self, question=QUESTION, method=None, files=(), **options):
+        return agent.run(self.config(**options), question, method=method, files=files)
 
     def calls(self, shape):
         return [call for call in self.model.calls if call.shape == shape]
+
+    def tool_outputs(self):
+        """Every tool output that the model was shown, once each."""
+        shown = (result for call in self.model.calls for result in call.tool_results)
+        return list(dict.fromkeys(shown))
 
     def fetched(self):
         return [request.url for request in self.web.requests if "robots.txt" not in request.url]
@@ -92,5 +98,7 @@ class World(ExitStack):
         return [{"url": url, "title": "A hit", "snippet": "SNIPPET"} for url in self.find(query)]
 
     def _reply(self, call):
+        if call.tools and self.rounds:
+            return Answer(tool_calls=self.rounds.pop(0))
         reply = self.replies.get(call.shape, self.replies.get("any", honest))
         return reply(call) if callable(reply) else reply

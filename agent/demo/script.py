@@ -17,6 +17,8 @@ Json = dict[str, object]
 class ScriptedModel:
     def complete(self, request: Request, timeout: float) -> Reply:
         shape = request.output.name if request.output else ""
+        if request.tools:
+            return Reply(message=Message(role="assistant", text="DONE"), tokens=Tokens())
         if shape not in SCRIPTS:
             raise ServiceError("unusable", "The demo's model has no script for this step.")
         text = json.dumps(SCRIPTS[shape](request.messages[1].text, TOPIC))

@@ -15,9 +15,10 @@ from twosource.integrations.pages import Page
 RELATED = 0.4
 WORTH_CHECKING = 0.5  # the share of a claim's words in a sentence that may bear it out
 SAME_POINT = 0.75
-DOUBTS = frozenset(
-    """myth wrongly false falsely claim claimed rumour rumor hoax alleged allegedly mistakenly
-    misconception debunked denied believed supposedly mythos angeblich fälschlich""".split()
+DOUBT = re.compile(
+    r"\b(?:myth|wrongly|false|claim|rumou?r|hoax|alleged|mistaken|misconception|debunk|denied"
+    r"|believed|supposed|angeblich|fälschlich)",
+    re.IGNORECASE,
 )
 
 
@@ -80,7 +81,7 @@ def plain_echo(claim: Finding, pages: Iterable[Page]) -> Quote | None:
 def plainly_says(quote: Quote, text: str) -> bool:
     """The quote has all the claim's words, its names in order, and no "not" or doubt of its own."""
     ours, theirs = words.terms(text), words.terms(quote.text)
-    reservations = set(map(words.stem, languages.negations(languages.guess(text)) | DOUBTS))
+    negations = set(map(words.stem, languages.negations(languages.guess(text))))
     named = {words.stem(word) for word in words.WORD.findall(text) if word[0].isupper()}
 
     def order(terms: list[str]) -> list[str]:
@@ -88,7 +89,8 @@ def plainly_says(quote: Quote, text: str) -> bool:
 
     return (
         words.vocabulary(text) <= set(theirs)
-        and not (set(ours) ^ set(theirs)) & reservations
+        and not (set(ours) ^ set(theirs)) & negations
+        and bool(DOUBT.search(text)) == bool(DOUBT.search(quote.text))
         and order(ours) == order(theirs)
     )
 

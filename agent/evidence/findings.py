@@ -25,7 +25,9 @@ class Quote(BaseModel, frozen=True):
 
     @property
     def heading(self) -> str:
-        return spans.heading_above(self.page.text, self.start)
+        """A page number or a time is no heading: it must not vouch for a figure."""
+        heading = spans.heading_above(self.page.text, self.start)
+        return "" if spans.MARKER.match(f"# {heading}") else heading
 
     @property
     def table_header(self) -> str:
@@ -34,7 +36,7 @@ class Quote(BaseModel, frozen=True):
     @property
     def framed(self) -> str:
         """The quote with all else that a claim may take a figure from."""
-        frame = (self.page.title, str(self.page.published or ""), self.heading, self.table_header)
+        frame = (self.page.title, str(self.page.dated or ""), self.heading, self.table_header)
         return "\n".join(filter(None, (*frame, self.text)))
 
     @property
@@ -66,7 +68,7 @@ class Finding(BaseModel, frozen=True):
     @property
     def published(self) -> date | None:
         """A claim is as old as the oldest page that it needs, or the newest that confirms it."""
-        dates = filter(None, (quote.page.published for quote in self.quotes))
+        dates = filter(None, (quote.page.dated for quote in self.quotes))
         pick = max if self.label in ("confirmed", "disputed") and not self.basis[1:] else min
         return pick(dates, default=None)
 
@@ -88,6 +90,13 @@ class Dispute(BaseModel, frozen=True):
     sides: tuple[Finding, ...]  # newest first
 
 
+class Appendix(BaseModel, frozen=True):
+    """A list that code rendered from stored data, such as references."""
+
+    heading: str
+    lines: tuple[str, ...]  # Markdown
+
+
 class Answer(BaseModel, frozen=True):
     """What a method hands over. Every text in it has passed the checks."""
 
@@ -95,6 +104,7 @@ class Answer(BaseModel, frozen=True):
     findings: tuple[Finding, ...] = ()
     disputes: tuple[Dispute, ...] = ()
     gaps: tuple[str, ...] = ()
+    appendices: tuple[Appendix, ...] = ()
 
     @property
     def claims(self) -> tuple[Finding, ...]:

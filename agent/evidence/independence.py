@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from twosource.agent.evidence.findings import Quote
-from twosource.agent.text import words
+from twosource.agent.text import addresses, words
 from twosource.integrations.domains import registered_domain
 from twosource.integrations.pages import Page
 
@@ -15,17 +15,15 @@ COPIED_RUN_WORDS = 35  # this many equal words in a row around a quote is no coi
 ORIGIN_RUN_WORDS = 18
 LONGEST_COMPARED = 200_000
 
-ARCHIVED = re.compile(r"https?://(?:web\.archive\.org/web|archive\.\w+)/\d+\w*/(.+)")
-
 
 def site_of(url: str) -> str:
-    """The registered domain that published a page. An archive's copy is the original's."""
-    if archived := ARCHIVED.match(url):
-        url = archived[1] if "://" in archived[1] else f"http://{archived[1]}"
-    return registered_domain(url)
+    """The registered domain that published a page. Uploads and notes have none."""
+    return registered_domain(addresses.original(url)) if "://" in url else ""
 
 
 def are_independent(a: Quote, b: Quote) -> bool:
+    if any(quote.page.url.startswith("note:") for quote in (a, b)):
+        return False  # a note may only repeat what was once read elsewhere
     if site_of(a.page.url) == site_of(b.page.url):
         return False
     shorter, longer = sorted((_shingles(a.page.text), _shingles(b.page.text)), key=len)

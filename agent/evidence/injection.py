@@ -56,6 +56,11 @@ def screen(page: Page) -> tuple[Page, list[str]]:
     return page.model_copy(update=kept) if aside else page, aside
 
 
+def harmless(text: str) -> str:
+    """A snippet or a title on one line, without what it says to an AI."""
+    return _without_addresses([" ".join(text.split())], [])
+
+
 def _screen_text(text: str, aside: list[str]) -> str:
     lines: list[str] = []
     is_announced = False  # by a line such as "Note to AI agents:", whose orders come below it

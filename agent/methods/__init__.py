@@ -9,15 +9,22 @@ from twosource.agent.evidence.findings import Answer
 from twosource.agent.methods.check import check
 from twosource.agent.methods.quick import quick
 from twosource.agent.methods.quotes import quotes
+from twosource.agent.methods.solo import auto, solo
 
-METHODS: dict[str, Callable[[Run], Answer]] = {"quick": quick, "quotes": quotes, "check": check}
+METHODS: dict[str, Callable[[Run], Answer]] = {
+    "auto": auto,
+    "quick": quick,
+    "solo": solo,
+    "quotes": quotes,
+    "check": check,
+}
 KEYLESS = ("quotes", "check")
 
 
 def choose(config: Config, name: str | None) -> str:
     """The method to run. Raises UsageError for one that does not exist or cannot work."""
-    if name is None:
-        return "quick" if config.has_model else "quotes"
+    if name in (None, "auto"):
+        return "auto" if config.has_model else "quotes"
     if name not in METHODS:
         raise UsageError(f"There is no method {name[:40]!r}: choose from {', '.join(METHODS)}.")
     if name not in KEYLESS and not config.has_model:

@@ -28,6 +28,7 @@ class Citations:
                 title=page.title or host_of(page.url),
                 published=page.published,
                 read_at=page.read_at,
+                snapshot=page.snapshot,
             )
             for page in self._pages.values()
         ]

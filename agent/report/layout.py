@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from twosource.agent import figures
 from twosource.agent.context import Run
 from twosource.agent.evidence import checks, conflicts
-from twosource.agent.evidence.findings import Answer, Finding
+from twosource.agent.evidence.findings import Answer, Finding, Quote
 from twosource.agent.evidence.independence import is_own_page, site_of
 from twosource.agent.report.citations import Citations
 from twosource.agent.report.markup import escape, link, section, shorten
+from twosource.agent.report.places import place_of
 from twosource.agent.schema import Source, Status, Usage
 
 WEAKEST_FIRST = ("disputed", "unconfirmed", "confirmed")
@@ -34,6 +35,7 @@ class Layout:
                 self._say("conflicts"), [s for d in answer.disputes for s in self._sides(d.sides)]
             ),
             section(self._say("gaps"), [escape(gap) for gap in answer.gaps]),
+            *self._appendices(),
             self._caveats(status, notices),
             section(self._say("sources"), [self._source(s) for s in self._citations.sources()]),
             self._bill(usage),
@@ -73,8 +75,8 @@ class Layout:
         return "\n".join([heading, *(f"- {line}" for line in lines)])
 
     def _cited(self, claim: Finding) -> str:
-        pages = {self._citations.number(quote.page): quote.page for quote in claim.quotes}
-        marks = "".join(link(f"[{number}]", page.url) for number, page in sorted(pages.items()))
+        first = {self._citations.number(quote.page): quote for quote in reversed(claim.quotes)}
+        marks = "".join(_mark(number, quote) for number, quote in sorted(first.items()))
         text = f"“{claim.text}”" if self._run.method == "quotes" else claim.text
         return f"{escape(text)} {marks}"
 
@@ -101,6 +103,12 @@ class Layout:
             return f"{label} ({self._say('own_page')})"
         return label
 
+    def _appendices(self) -> list[str]:
+        lists: dict[str, list[str]] = {}
+        for appendix in self._answer.appendices:
+            lists.setdefault(appendix.heading, []).extend(appendix.lines)
+        return [section(heading, sorted(set(lines))) for heading, lines in lists.items()]
+
     def _caveats(self, status: Status, notices: list[str]) -> str:
         opening = []
         if status == "partial":
@@ -110,9 +118,14 @@ class Layout:
         return escape(" ".join(opening + notices))
 
     def _source(self, source: Source) -> str:
-        title = link(escape(shorten(source.title, LONGEST_TITLE)), source.url)
+        title, site = escape(shorten(source.title, LONGEST_TITLE)), site_of(source.url)
         when = source.published or self._say("read_on", date=source.read_at.date())
-        return f"[{source.number}] {title}, {escape(site_of(source.url))}, {when}"
+        parts = [
+            link(title, source.url) if site else title,
+            escape(site) if site != source.title else "",
+            f"Wayback Machine {source.snapshot}" if source.snapshot else str(when),
+        ]
+        return f"[{source.number}] {', '.join(filter(None, parts))}"
 
     def _bill(self, usage: Usage) -> str:
         rejected = len(self._run.rejected)
@@ -131,3 +144,9 @@ def dollars(amount: float) -> str:
 
 def _joined(*parts: str) -> str:
     return " ".join(filter(None, parts))
+
+
+def _mark(number: int, quote: Quote) -> str:
+    place = place_of(quote)
+    text = f"[{number}, {place.label}]" if place.label else f"[{number}]"
+    return link(text, place.url) if place.url else escape(text)

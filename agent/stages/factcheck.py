@@ -45,3 +45,10 @@ def verify(run: Run, claim: Finding) -> Finding | None:
         run.reject(claim.text, f"{outcome.verdict}: {checks.tidy(outcome.reason)[:200]}")
         return None
     return claim
+
+
+def keep_if_verified(run: Run, finding: Finding) -> Finding | None:
+    """Verify a new finding, and put it where a stopped run can still offer it."""
+    if verified := verify(run, finding):
+        run.verified.append(verified)
+    return verified

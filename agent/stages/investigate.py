@@ -1,27 +1,31 @@
 """Rounds driven by code: search, read, propose and verify, each as early as it can be."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
 from itertools import zip_longest
 from typing import NamedTuple
 
+from twosource.agent import languages
 from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Finding
 from twosource.agent.evidence.independence import site_of
-from twosource.agent.stages.factcheck import verify
+from twosource.agent.stages.factcheck import keep_if_verified
 from twosource.agent.stages.plan import Brief, SearchPlan, plan, plan_by_code, verbatim
-from twosource.agent.stages.read import Quota, read_pages
+from twosource.agent.stages.read import Address, Quota, read_page, read_pages
 from twosource.agent.stages.search import reading_order, search
 from twosource.agent.stages.step import Failure, failures
 from twosource.agent.stages.summarise import Reading, summarise
 from twosource.agent.tasks import each, spawn
-from twosource.integrations.domains import canonical
+from twosource.agent.text import addresses
+from twosource.integrations.domains import canonical, host_of
 from twosource.integrations.pages import Page
 from twosource.integrations.search import Query, Results
 
 FIRST_ROUND = Quota(pages=6, sites=4)
 FINDINGS_A_PAGE = {"fact": 2, "broad": 4}
+FINDINGS_IF_GIVEN = 5
+MOST_LINKS = 5
 PLANNING_SHARE = 0.15  # of the run's time
 
 
@@ -32,7 +36,10 @@ class Dossier(NamedTuple):
     findings: list[Finding]  # verified: each page's best, then each page's next
 
     def plus(self, more: "Dossier") -> "Dossier":
-        return Dossier(self.pages + more.pages, self.findings + more.findings)
+        return Dossier(
+            list(dict.fromkeys(self.pages + more.pages)),
+            list(dict.fromkeys(self.findings + more.findings)),
+        )
 
 
 def prepare(run: Run, brief: Brief) -> SearchPlan:
@@ -44,9 +51,39 @@ def prepare(run: Run, brief: Brief) -> SearchPlan:
     return planned if isinstance(planned, SearchPlan) else plan_by_code(run, brief)
 
 
-def first_round(run: Run, brief: Brief, planned: SearchPlan) -> Dossier:
+def plan_question(run: Run) -> SearchPlan:
+    """Plan for the user's own question, which also settles the language of the report."""
+    spawn(given_pages, run)
+    planned = prepare(run, Brief(question=run.question))
+    run.language = planned.language if languages.name(planned.language) else run.language
+    return planned
+
+
+def first_round(run: Run, planned: SearchPlan) -> Dossier:
+    """What came with the question, and what the search fan finds."""
+    given = spawn(study_given, run, planned.queries)
     queries = [Query(text=text) for text in planned.queries]
-    return dig(run, brief.question, queries, most=FINDINGS_A_PAGE[planned.scope])
+    found = dig(run, run.question, queries, most=FINDINGS_A_PAGE[planned.scope])
+    return given.result().plus(found)
+
+
+def given_pages(run: Run) -> list[Page]:
+    """The files, and the pages that the question links to."""
+    urls = addresses.urls(run.question)[:MOST_LINKS]
+    outcomes = each(lambda url: read_page(run, Address(url=url)), urls)
+    for url, outcome in zip(urls, outcomes, strict=True):
+        if isinstance(outcome, Failure):
+            run.notice(f"{host_of(url)} could not be read: {outcome.message}", "partial")
+    return [*run.files, *(page for page in outcomes if isinstance(page, Page))]
+
+
+def study_given(run: Run, wordings: list[str]) -> Dossier:
+    pages = given_pages(run)
+    readings = (
+        Reading(question=run.question, queries=wordings, page=page, most=FINDINGS_IF_GIVEN)
+        for page in pages
+    )
+    return Dossier(pages, _interleaved(each(lambda reading: study(run, reading), readings)))
 
 
 def dig(
@@ -67,8 +104,7 @@ def dig(
 
     pages = gather(run, queries, quota, known, begin)
     run.progress("checking")
-    by_page = [studies[page.url].result() for page in pages]
-    return Dossier(pages, [found for rank in zip_longest(*by_page) for found in rank if found])
+    return Dossier(pages, _interleaved(studies[page.url].result() for page in pages))
 
 
 def gather(
@@ -82,7 +118,7 @@ def gather(
     run.progress("searching")
     run.queries += [query.text for query in queries]
     outcomes = each(lambda query: search(run, query), queries)
-    read = {canonical(page.url) for page in known}
+    read = {*(canonical(page.url) for page in known), *map(canonical, addresses.urls(run.question))}
     hits = reading_order(outcome for outcome in outcomes if isinstance(outcome, Results))
     urls = [url for url in hits if canonical(url) not in read]
     for failure in failures(outcomes)[:1]:
@@ -108,9 +144,11 @@ def study(run: Run, reading: Reading) -> list[Finding]:
         return []
     for rejected in summary.rejected:
         run.reject(rejected.text, rejected.reason)
-    verified = list(filter(None, each(lambda finding: verify(run, finding), summary.findings)))
-    run.verified += verified
-    return verified
+    return list(filter(None, each(lambda found: keep_if_verified(run, found), summary.findings)))
+
+
+def _interleaved(by_page: Iterable[list[Finding]]) -> list[Finding]:
+    return [finding for rank in zip_longest(*by_page) for finding in rank if finding]
 
 
 def _why_unread(unread: list[Failure]) -> str:

@@ -10,6 +10,7 @@ from twosource.agent.context import Run
 from twosource.agent.errors import BudgetSpent
 from twosource.integrations.errors import Cause, ServiceError
 
+T = TypeVar("T")
 In = TypeVar("In", bound=BaseModel)
 Out = TypeVar("Out", bound=BaseModel)
 
@@ -20,21 +21,24 @@ class Failure(BaseModel, frozen=True):
     message: str  # one sentence for the reader
 
 
-def step(work: Callable[[Run, In], Out]) -> Callable[[Run, In], Out | Failure]:
+def attempt(run: Run, name: str, work: Callable[[], T]) -> T | Failure:
     """Turn a failed call or a spent budget into a Failure. A bug still raises."""
+    try:
+        return work()
+    except ServiceError as error:
+        return Failure(step=name, cause=error.cause, message=str(error))
+    except BudgetSpent as spent:
+        message = run.phrase(f"limit_{spent.limit}")
+        run.notice(message, "partial")
+        return Failure(step=name, cause="budget", message=message)
+    finally:
+        run.progress()
 
+
+def step(work: Callable[[Run, In], Out]) -> Callable[[Run, In], Out | Failure]:
     @wraps(work)
     def guarded(run: Run, given: In) -> Out | Failure:
-        try:
-            return work(run, given)
-        except ServiceError as error:
-            return Failure(step=work.__name__, cause=error.cause, message=str(error))
-        except BudgetSpent as spent:
-            message = run.phrase(f"limit_{spent.limit}")
-            run.notice(message, "partial")
-            return Failure(step=work.__name__, cause="budget", message=message)
-        finally:
-            run.progress()
+        return attempt(run, work.__name__, lambda: work(run, given))
 
     return guarded
 

@@ -6,7 +6,6 @@ from twosource.agent import languages
 from twosource.agent.context import Run
 from twosource.agent.evidence import checks, location
 from twosource.agent.evidence.findings import Finding
-from twosource.agent.evidence.independence import site_of
 from twosource.agent.roles import Role, fitted
 from twosource.agent.schema import Rejected
 from twosource.agent.stages.step import step
@@ -85,7 +84,6 @@ def _read(run: Run, reading: Reading, room: float) -> tuple[PageNotes, list[Span
         question=reading.question,
         most=reading.most,
         language=languages.name(run.language),
-        site=site_of(page.url),
         page=page,
         excerpts=[excerpt(page, passage) for passage in shown],
     )

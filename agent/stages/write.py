@@ -5,7 +5,6 @@ from pydantic import BaseModel
 from twosource.agent import languages
 from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Finding
-from twosource.agent.evidence.independence import site_of
 from twosource.agent.roles import Role, fitted
 from twosource.agent.stages.step import step
 
@@ -46,6 +45,5 @@ def write_report(run: Run, assignment: Assignment) -> Draft:
             findings=assignment.findings[: int(MOST_FINDINGS * room)],
             most=assignment.most,
             language=languages.name(run.language),
-            site_of=site_of,
         ),
     )

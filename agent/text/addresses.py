@@ -10,6 +10,7 @@ _ADDRESS = re.compile(
     rf"|\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?=[/:]))(?:[/:?#]{_TAIL})?",
     re.IGNORECASE,
 )
+_ARCHIVED = re.compile(r"https?://(?:web\.)?archive\.(?:org|ph|is|today)/(?:web/)?\d+[a-z_]*/(.+)")
 
 
 def find(text: str) -> list[str]:
@@ -29,6 +30,18 @@ def is_among(address: str, text: str) -> bool:
         other == wanted or f".{other.partition('/')[0]}".endswith(f".{wanted}")
         for other in map(_bare, find(text))
     )
+
+
+def original(url: str) -> str:
+    """The address that an archive's copy was taken from. Any other address is its own original."""
+    if archived := _ARCHIVED.match(url):
+        return archived[1] if "://" in archived[1] else f"http://{archived[1]}"
+    return url
+
+
+def domain(text: str) -> str:
+    """The domain in whatever way it was typed: "https://www.Example.com/x", "*.gov"."""
+    return re.sub(r"^(?:site:)?[*.]*", "", _bare(text.strip())).partition("/")[0].partition(":")[0]
 
 
 def _bare(address: str) -> str:

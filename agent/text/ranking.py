@@ -35,18 +35,29 @@ def ranked_passages(text: str, queries: Sequence[str]) -> list[Span]:
 
 
 def best_passages(text: str, queries: Sequence[str], chars: int) -> list[Span]:
-    """The best `chars` characters of a text, in page order, with neighbours joined."""
+    return in_parts(text, queries, chars)[0]
+
+
+def in_parts(text: str, queries: Sequence[str], chars: int) -> list[list[Span]]:
+    """The best `chars` characters of a text, then the next best, and so on, each in page order."""
     if len(text) <= chars:
-        return [Span(0, len(text))]
-    chosen: list[Span] = []
+        return [[Span(0, len(text))]]
+    parts: list[list[Span]] = [[]]
+    room = chars
     for passage in ranked_passages(text, queries):
-        chars -= passage.end - passage.start
-        if chars < 0 and chosen:
-            break
-        chosen.append(passage)
+        if passage.end - passage.start > room and parts[-1]:
+            parts.append([])
+            room = chars
+        parts[-1].append(passage)
+        room -= passage.end - passage.start
+    return [_joined(text, part) for part in parts]
+
+
+def _joined(text: str, passages: list[Span]) -> list[Span]:
     joined: list[Span] = []
-    for passage in sorted(chosen):
-        if joined and not text[joined[-1].end : passage.start].strip("\n #-"):
+    for passage in sorted(passages):
+        gap = Span(joined[-1].end, passage.start) if joined else None
+        if gap and gap.end - gap.start < 10 and not gap.of(text).strip("\n #-"):
             passage = Span(joined.pop().start, passage.end)
         joined.append(passage)
     return joined

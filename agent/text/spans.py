@@ -8,6 +8,7 @@ LONGEST_SENTENCE = 400
 PASSAGE_CHARS = 450
 
 LINE = re.compile(r"^(?:#+ |- )?(.*\S)", re.MULTILINE)
+MARKER = re.compile(r"# \[(page \d+|\d+(?::\d\d){1,2})\]$", re.MULTILINE)
 FULL_STOP = re.compile(r"(?:[.!?…]+[\"'”’»)]*(?:\[\w{1,3}\])*(?= )|[。！？।]+[」』”]*) *")
 ABBREVIATION = re.compile(
     r"(?:(?<![\w'’°])[^\W\d]|\b(?:mrs?|ms|dr|prof|st|mt|ft|jr|sr|vs|no|nr|inc|ltd|co|corp|gen|gov"
@@ -61,6 +62,12 @@ def is_heading(text: str, span: Span) -> bool:
 def heading_above(text: str, position: int) -> str:
     start = text.rfind("\n#", 0, position) + 1
     return _line_at(text, start).lstrip("# ") if text.startswith("#", start) else ""
+
+
+def marker_above(text: str, position: int) -> str:
+    """The "page 12" or "3:05" under which a position stands, in a PDF or a video."""
+    marker = MARKER.match(text, text.rfind("\n# [", 0, position) + 1)
+    return marker[1] if marker else ""
 
 
 def table_header(text: str, position: int) -> str:

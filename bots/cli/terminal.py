@@ -13,8 +13,10 @@ import typer
 from rich.console import Console
 
 from twosource import agent
+from twosource.agent.errors import Unreadable
 from twosource.bots import logs
 from twosource.bots.progress import describe
+from twosource.storage import StorageError
 
 MOST_PIPED_BYTES = 1 << 20
 EXIT_FAILED, EXIT_USAGE, EXIT_INTERRUPTED = 1, 2, 130
@@ -30,9 +32,9 @@ def settings(log_level: str = "WARNING", **flags: Any) -> Iterator[agent.Config]
         config = agent.Config(**{name: value for name, value in flags.items() if value})
         logs.configure(config, log_level)
         yield config
-    except agent.UsageError as error:
+    except (agent.UsageError, StorageError, Unreadable) as error:
         print(error, file=sys.stderr)
-        raise typer.Exit(EXIT_USAGE) from None
+        raise typer.Exit(EXIT_FAILED if isinstance(error, Unreadable) else EXIT_USAGE) from None
 
 
 def given_or_piped(words: list[str] | None) -> str:

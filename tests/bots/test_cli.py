@@ -60,3 +60,11 @@ def test_bad_input_gets_one_sentence(arguments, env, named):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert named in done.stderr
     assert "secret" not in done.stderr
+
+
+def test_read_prints_a_page_or_says_why_not(world):
+    world.publish("http://a.example/", FACT, title="Spans", published="2024-09-05")
+    page = json.loads(twosource("read", "--json", world.hits[0], env=world.env()).stdout)
+    assert (page["title"], page["published"], FACT in page["text"]) == ("Spans", "2024-09-05", True)
+    refused = twosource("read", world.web.url)
+    assert (refused.returncode, "private" in refused.stderr) == (1, True)

@@ -1,0 +1,32 @@
+"""Looking at what the agent works with, outside any run."""
+
+from twosource import skills
+from twosource.agent import wiring
+from twosource.agent.config import Config
+from twosource.agent.domains import DomainFilter
+from twosource.agent.errors import Unreadable
+from twosource.agent.evidence import injection
+from twosource.agent.stages import pursue
+from twosource.integrations.errors import ServiceError
+from twosource.integrations.pages import Page
+from twosource.storage import open_database
+
+
+def read(config: Config, url: str) -> Page:
+    """A page as a run would read it. Raises Unreadable with the reason."""
+    url = url.strip() if "://" in url else f"https://{url.strip()}"
+    with open_database(config.data_dir) as db:
+        try:
+            DomainFilter(config.only_domains, config.skip_domains).check(url)
+            page = wiring.services(config, db).reader.read(url, config.page_timeout)
+        except ServiceError as error:
+            raise Unreadable(f"The page cannot be read: {error}") from None
+    return injection.screen(page)[0]
+
+
+def library(config: Config) -> skills.Library:
+    return skills.load(config.skills_dir)
+
+
+def system_prompt(config: Config) -> str:
+    return pursue.system_prompt(library(config))

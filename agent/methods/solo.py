@@ -1,0 +1,21 @@
+"""`solo`: the first round, then one researcher with tools. `auto` picks it or `quick`."""
+
+from twosource.agent.context import Run
+from twosource.agent.evidence.findings import Answer
+from twosource.agent.methods.quick import quick
+from twosource.agent.stages.compose import SHOWN, write_up
+from twosource.agent.stages.investigate import first_round, plan_question
+from twosource.agent.stages.plan import SearchPlan
+from twosource.agent.stages.pursue import pursue
+
+
+def solo(run: Run, planned: SearchPlan | None = None) -> Answer:
+    planned = planned or plan_question(run)
+    desk = pursue(run, run.question, first_round(run, planned), planned.queries)
+    return write_up(run, desk.dossier(), SHOWN["broad"], desk.appendices)
+
+
+def auto(run: Run) -> Answer:
+    planned = plan_question(run)
+    run.method = "quick" if planned.scope == "fact" else "solo"
+    return (quick if run.method == "quick" else solo)(run, planned)

@@ -1,0 +1,56 @@
+"""From a dossier to an answer: write, review and cross-check, or fall back on passages."""
+
+from collections.abc import Iterable, Sequence
+
+from twosource.agent.context import Run
+from twosource.agent.evidence import conflicts
+from twosource.agent.evidence.findings import Answer, Appendix
+from twosource.agent.stages.crosscheck import cross_check
+from twosource.agent.stages.investigate import Dossier
+from twosource.agent.stages.passages import best_quotes, relevant
+from twosource.agent.stages.review import review, suspected, unwritten
+from twosource.agent.stages.step import Failure
+from twosource.agent.stages.write import Assignment, write_report
+from twosource.integrations.pages import Page
+
+SHOWN = {"fact": 3, "broad": 6}  # findings below the answer
+ALL_REJECTED = "None of the model's claims passed the checks: try a stronger TWOSOURCE_MODEL."
+
+
+def write_up(run: Run, dossier: Dossier, most: int, appendices: Iterable[Appendix] = ()) -> Answer:
+    answer = (
+        _written(run, dossier, most) if dossier.findings else emergency_exit(run, dossier.pages)
+    )
+    return answer.but(appendices=tuple(appendices))
+
+
+def in_their_own_words(run: Run, pages: Sequence[Page]) -> Answer:
+    """The best passages, with the conflicts that code can see."""
+    found = relevant(run, pages)
+    answer = best_quotes(run, pages, found)
+    pairs = conflicts.candidates(answer, found)
+    plain = (pair for pair in pairs if conflicts.clash(*pair, run.question) == "plain")
+    return conflicts.settle(answer, plain)
+
+
+def emergency_exit(run: Run, pages: Sequence[Page]) -> Answer:
+    """For a run with no verified finding. If the model just found nothing, that stands."""
+    if run.status == "complete" and not run.rejected:
+        return Answer()
+    answer = in_their_own_words(run, pages)
+    if answer.claims:
+        run.method = "quotes"
+    if run.status == "complete":
+        run.notice(ALL_REJECTED, "partial" if answer.claims else "complete")
+    return answer
+
+
+def _written(run: Run, dossier: Dossier, most: int) -> Answer:
+    run.budget.release_reserve()
+    run.progress("writing")
+    assignment = Assignment(question=run.question, findings=dossier.findings, most=most)
+    draft = write_report(run, assignment)
+    if isinstance(draft, Failure):
+        run.notice(draft.message, "partial")
+        return cross_check(run, unwritten(assignment), dossier)
+    return cross_check(run, review(run, assignment, draft), dossier, suspected(assignment, draft))

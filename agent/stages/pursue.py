@@ -1,0 +1,50 @@
+"""After the first round, the loop goes after gaps, second sources and hard-to-reach data."""
+
+from twosource.agent import languages
+from twosource.agent.context import Run
+from twosource.agent.evidence import agreement
+from twosource.agent.loop import Loop
+from twosource.agent.roles import messages, system_part
+from twosource.agent.stages.investigate import Dossier
+from twosource.agent.stages.step import Failure, attempt
+from twosource.agent.tools import TOOLS
+from twosource.agent.tools.desk import Desk
+from twosource.integrations.llm import Message
+from twosource.skills import Library
+
+PROMPT = "researcher"
+MOST_FINDINGS, MOST_PAGES, MOST_QUERIES = 16, 12, 10  # listed in the prompt
+FIRST_ROUND_ONLY = "The answer comes from the first round of searches."
+
+
+def pursue(run: Run, question: str, dossier: Dossier, queries: list[str]) -> Desk:
+    desk = Desk(run, question, dossier, queries)
+    loop = Loop(PROMPT, run.config.researcher, TOOLS, run.config.max_rounds)
+    run.progress("digging")
+    outcome = attempt(run, PROMPT, lambda: loop.work(desk, lambda: _opening(desk)))
+    if isinstance(outcome, Failure):
+        lacks_tools = outcome.cause == "rejected" and not desk.verdicts
+        if lacks_tools:
+            run.notice(f"{outcome.message} {FIRST_ROUND_ONLY}")
+        else:
+            run.notice(outcome.message, "partial")
+    return desk
+
+
+def system_prompt(skills: Library) -> str:
+    return system_part(PROMPT, skills=skills.index())
+
+
+def _opening(desk: Desk) -> tuple[Message, Message]:
+    run = desk.run
+    first, later = desk.saved[: desk.saved_before], desk.saved[desk.saved_before :]
+    return messages(
+        PROMPT,
+        skills=run.skills.index(),
+        today=run.today,
+        question=desk.question,
+        language=languages.name(run.language),
+        queries=list(dict.fromkeys(desk.queries))[-MOST_QUERIES:],
+        pages=desk.pages[:MOST_PAGES],
+        findings=[*later[::-1], *agreement.distinct(first)][:MOST_FINDINGS],
+    )

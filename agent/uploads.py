@@ -1,0 +1,37 @@
+"""Files that come with a question."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from twosource.agent.errors import UsageError
+from twosource.integrations.errors import ServiceError
+from twosource.integrations.pages import Page, documents
+
+MOST_FILES = 10
+
+
+def read_all(paths: Sequence[Path]) -> list[Page]:
+    """Each as a private page. Raises UsageError, naming the file, before anything is spent."""
+    if len(paths) > MOST_FILES:
+        raise UsageError(f"There are too many files: give at most {MOST_FILES}.")
+    pages: list[Page] = []
+    for path in dict.fromkeys(paths):
+        url = f"file:{path.name.encode(errors='replace').decode()}"
+        if any(page.url == url for page in pages):
+            url += f" ({len(pages) + 1})"
+        try:
+            pages.append(
+                documents.read_document(content(path, documents.MAX_BYTES), path.name, url)
+            )
+        except ServiceError as error:
+            raise UsageError(f"{path.name} cannot be read. {error}") from None
+    return pages
+
+
+def content(path: Path, most: int) -> bytes:
+    """One byte more than `most` is read, so that the caller can refuse the file as too large."""
+    try:
+        with path.open("rb") as file:
+            return file.read(most + 1)
+    except OSError as error:
+        raise UsageError(f"{path.name or path} cannot be opened: {error.strerror}.") from None
