@@ -1,5 +1,6 @@
 """Looking for a claim in the other pages that were read."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
