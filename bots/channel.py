@@ -1,11 +1,13 @@
 """What a chat platform gives the bot, and what the bot needs from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from twosource.bots.text import Text
+
+MOST_DOWNLOAD_BYTES = 20 << 20  # all that Telegram hands to a bot
 
 
 @dataclass(frozen=True)
@@ -19,8 +21,35 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    """A file that came with a message. It is plain data, so it can be stored."""
+
+    id: str
+    name: str
+    size: int  # in bytes, or 0 if the platform did not say
+    is_voice: bool = False  # a voice note or other audio
+
+
+@dataclass(frozen=True)
+class Button:
+    """On Telegram, "action:value" must fit in 64 bytes. The action holds no colon."""
+
+    label: str
+    action: str
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Press:
+    """A button was pressed. A client can send any value, so check it and the sender."""
+
+    action: str
+    value: str = ""
+
+
+@dataclass(frozen=True)
 class Incoming:
-    """A message that is meant for the bot."""
+    """A message that may be meant for the bot, a pressed button, or news that a chat moved."""
 
     key: str  # the same for every delivery of one message
     conversation: str
@@ -33,6 +62,12 @@ class Incoming:
     first_word_commands: bool = False  # where commands cannot have a slash of their own
     workspace: str | None = None  # the sender's own, where the platform has them
     aside: Place | None = None  # reaches only the sender, even where the bot may not post
+    addressed: bool = True  # false for a Slack thread reply that does not mention the bot
+    mentions_others: bool = False
+    replies_to: str | None = None  # the id of the bot's Telegram message that this answers
+    attachments: tuple[Attachment, ...] = ()
+    press: Press | None = None  # already acknowledged; there is no text
+    moved_from: str | None = None  # the old id of `place.chat`; there is no text
 
 
 @dataclass(frozen=True)
@@ -41,6 +76,7 @@ class Part:
 
     text: Text
     plain: bool = False
+    buttons: tuple[Button, ...] = ()  # an edit without them removes them
 
 
 class ChatError(Exception):
@@ -59,6 +95,14 @@ class Unreachable(ChatError):
     """An outage or a timeout, which may pass."""
 
 
+class Moved(ChatError):
+    """The group became a supergroup, with a new id."""
+
+    def __init__(self, chat: str) -> None:
+        super().__init__(f"the chat moved to {chat}")
+        self.chat = chat
+
+
 class SlowDown(ChatError):
     def __init__(self, seconds: float) -> None:
         super().__init__(f"rate limited for {seconds:g} s")
@@ -71,6 +115,7 @@ Receiver = Callable[[Incoming], None]
 class Channel(Protocol):
     """A platform's adapter. It only translates, and its calls fail with a ChatError."""
 
+    name: str  # "telegram" or "slack"
     edit_gap: float  # seconds between edits, across all chats
 
     def listen(self, receive: Receiver) -> AbstractAsyncContextManager[None]: ...
@@ -78,12 +123,25 @@ class Channel(Protocol):
     def gap(self, place: Place) -> float:
         """Seconds between calls to this chat."""
 
-    def split(self, text: Text, *, plain: bool = False) -> list[Part]: ...
+    def split(self, text: Text, *, plain: bool = False) -> list[Part]:
+        """Every part leaves room for buttons."""
 
     async def send(self, place: Place, part: Part) -> str:
         """Post a message and return its id."""
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None: ...
+
+    async def send_file(self, place: Place, name: str, data: bytes, caption: str = "") -> None:
+        """Post a file, with a short caption in plain words. A PNG shows as a picture."""
+
+    async def download(self, attachment: Attachment) -> bytes:
+        """Fetch up to MOST_DOWNLOAD_BYTES. A ChatError's text is a sentence for the user."""
+
+    async def is_admin(self, place: Place, sender: str) -> bool:
+        """Whether someone runs this Telegram chat or this Slack workspace."""
+
+    async def set_menu(self, commands: Mapping[str, str]) -> None:
+        """List commands (no slash) with their descriptions, where the platform has a menu."""
 
     def after(self, place: Place, message_id: str) -> Place:
         """Where the sequel to one of the bot's own messages goes."""
