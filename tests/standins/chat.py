@@ -20,11 +20,28 @@ class Message:
     versions: list = field(default_factory=list)  # the text when posted, then after each edit
     params: dict = field(default_factory=dict)
     ephemeral: bool = False
+    buttons: dict = field(default_factory=dict)  # label: what a press sends back
+    quotes: list = field(default_factory=list)
+    tables: list = field(default_factory=list)  # each a list of rows of cells
 
-    def show(self, params, text, links, bold, pings):
+    def show(self, params, text, links, bold, pings, *, buttons=(), quotes=(), tables=()):
         self.params, self.text, self.links, self.bold = params, text, links, bold
+        self.buttons, self.quotes, self.tables = dict(buttons), list(quotes), list(tables)
         self.pings += pings
         self.versions.append(text)
+
+
+@dataclass
+class File:
+    """A file from the bot."""
+
+    chat: object
+    thread: object
+    name: str
+    data: bytes
+    caption: str = ""
+    picture: bool = False
+    pings: list = field(default_factory=list)
 
 
 @dataclass
@@ -46,6 +63,8 @@ class ChatServer(Server):
     def __init__(self, gap=0.0):
         self.gap = gap
         self.messages = []
+        self.files = []
+        self.admins = set()  # user ids
         self.calls = []
         self._faults = []
         self._written_at = {}
@@ -58,6 +77,17 @@ class ChatServer(Server):
         """The first message from the bot that now holds these words."""
         return self.wait_until(
             lambda: next((m for m in self.sent(chat) if words in m.text), None), timeout
+        )
+
+    def wait_for_file(self, ending="", timeout=10):
+        return self.wait_until(
+            lambda: next((f for f in self.files if f.name.endswith(ending)), None), timeout
+        )
+
+    def wait_for_button(self, label, timeout=10):
+        """The newest message that now has this button."""
+        return self.wait_until(
+            lambda: next((m for m in reversed(self.messages) if label in m.buttons), None), timeout
         )
 
     def wait_until(self, condition, timeout=10):

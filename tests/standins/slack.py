@@ -3,21 +3,25 @@
 with Slack() as slack:  # start the bot with `slack.env`
     slack.mention("How long do heat pumps last?")  # or .dm(...), .command(...)
     answer = slack.wait_for("Sources")
+    slack.press("Proof")  # also .upload(...), .voice(...), .admins, .files
 """
 
 import html
 import itertools
+import json
+import mimetypes
 import re
 import time
 
 from aiohttp import web
 from markdown_it import MarkdownIt
 
-from tests.standins.chat import Call, ChatServer, Message, Refusal
+from tests.standins.chat import Call, ChatServer, File, Message, Refusal
 
 BOT_TOKEN, APP_TOKEN = "xoxb-stand-in-bot-token", "xapp-stand-in-app-token"
 TEAM, BOT, USER, CHANNEL = "T1", "UBOT", "U1", "C1"
 ACK_SECONDS = 3
+LOGIN_PAGE = "<!DOCTYPE html><title>Slack</title>Sign in to your workspace"
 
 
 def dm_of(user):
@@ -30,10 +34,14 @@ class Slack(ChatServer):
     def __init__(self, gap=0.0):
         super().__init__(gap)
         self.joined = {CHANNEL}
+        self.may_read_files = True  # if not, a download is a login page with status 200
+        self.redirect_files_to = None
+        self._uploads = {}  # from users: each file's description and bytes
+        self._pending = {}  # from the bot, not yet shared
         self._numbers = itertools.count(1)
         self._socket = None
         self._acks = set()
-        self._hooks = []  # each response_url's channel and uses left
+        self._hooks = []  # each response_url's channel, uses left and pressed message
 
     @property
     def env(self):
@@ -72,18 +80,63 @@ class Slack(ChatServer):
         self._deliver("events_api", payload, retry_attempt=retry)
 
     def command(self, text, *, channel=CHANNEL, user=USER, team=TEAM):
-        self._hooks.append([channel, 5])
         payload = {"command": "/research", "text": text, "channel_id": channel, "user_id": user}
         payload |= {"team_id": team, "trigger_id": self._timestamp()}
-        payload["response_url"] = f"{self.url}/hooks/{len(self._hooks) - 1}"
-        self._deliver("slash_commands", payload)
+        self._deliver("slash_commands", payload | {"response_url": self._new_hook(channel)})
+
+    def upload(self, name, data, text="", *, channel=None, size=None, about=(), **fields):
+        """A user shares a file: in a DM, or with a mention in `channel`."""
+        number = f"F{next(self._numbers)}"
+        file = {"id": number, "name": name, "size": len(data) if size is None else size}
+        file["mimetype"] = mimetypes.guess_type(name)[0] or "application/octet-stream"
+        file |= {"url_private_download": f"{self.url}/files/{number}", **dict(about)}
+        self._uploads[number] = file, data
+        fields |= {"subtype": "file_share", "files": [file]}
+        return self.mention(text, channel=channel, **fields) if channel else self.dm(text, **fields)
+
+    def voice(self, data, **fields):
+        about = {"subtype": "slack_audio", "mimetype": "audio/mp4"}
+        return self.upload("audio_message.m4a", data, about=about, **fields)
+
+    def press(self, label, *, user=USER, team=TEAM, message=None):
+        """Fails unless the bot acknowledges the press in time."""
+        message = message or self.wait_for_button(label)
+        action = message.buttons[label] | {"block_id": "b", "action_ts": self._timestamp()}
+        container = {"type": "message", "message_ts": message.id, "channel_id": message.chat}
+        container["is_ephemeral"] = message.ephemeral
+        thread = {"thread_ts": message.thread} if message.thread else {}
+        payload = {"type": "block_actions", "actions": [action], "container": container | thread}
+        payload |= {"user": {"id": user, "team_id": team}, "team": {"id": TEAM}}
+        payload |= {"channel": {"id": message.chat}, "trigger_id": self._timestamp()}
+        if not message.ephemeral:
+            payload["message"] = {"ts": message.id, **thread}
+        payload["response_url"] = self._new_hook(message.chat, message)
+        self._deliver("interactive", payload)
 
     def routes(self):
         return [
-            web.post("/api/{method}", self._api),
+            web.route("*", "/api/{method}", self._api),
+            web.get("/files/{id}", self._download),
+            web.post("/upload/{id}", self._receive),
             web.post("/hooks/{number}", self._hook),
             web.get("/socket", self._connect),
         ]
+
+    def _new_hook(self, channel, pressed=None):
+        self._hooks.append([channel, 5, pressed])
+        return f"{self.url}/hooks/{len(self._hooks) - 1}"
+
+    async def _download(self, request):
+        if self.redirect_files_to and "moved" not in request.query:
+            raise web.HTTPFound(f"{self.redirect_files_to}{request.path}?moved=1")
+        if not self.may_read_files or request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}":
+            return web.Response(text=LOGIN_PAGE, content_type="text/html")
+        file, data = self._uploads[request.match_info["id"]]
+        return web.Response(body=data, content_type=file["mimetype"])
+
+    async def _receive(self, request):
+        self._pending[request.match_info["id"]]["data"] = await request.read()
+        return web.Response(text="OK")
 
     def _timestamp(self):
         return f"{int(time.time())}.{next(self._numbers):06}"
@@ -134,7 +187,13 @@ class Slack(ChatServer):
             return web.Response(status=404, text="used_url")
         hook[1] -= 1
         params = await request.json()
-        self._add(hook[0], params).ephemeral = params.get("response_type") != "in_channel"
+        try:
+            if hook[2] and params.get("replace_original", True):
+                _show(hook[2], params)
+            else:
+                self._add(hook[0], params).ephemeral = params.get("response_type") != "in_channel"
+        except Refusal as refusal:
+            return web.Response(status=400, text=refusal.error)
         return web.Response(text="ok")
 
     def _result(self, method, params):
@@ -149,19 +208,49 @@ class Slack(ChatServer):
                 return {"channel": params["channel"], "ts": self._post(params).id}
             case "chat.update":
                 return {"channel": params["channel"], "ts": self._update(params).id}
+            case "users.info":
+                return {"user": {"id": params["user"], "is_admin": params["user"] in self.admins}}
+            case "files.info" if params["file"] in self._uploads:
+                return {"file": self._uploads[params["file"]][0]}
+            case "files.info":
+                raise Refusal(200, "file_not_found")
+            case "files.getUploadURLExternal":
+                if not int(params["length"]):
+                    raise Refusal(200, "invalid_arguments")
+                number = f"F{next(self._numbers)}"
+                self._pending[number] = dict(params)
+                return {"file_id": number, "upload_url": f"{self.url}/upload/{number}"}
+            case "files.completeUploadExternal":
+                return {
+                    "files": [self._share(file, params) for file in json.loads(params["files"])]
+                }
         raise Refusal(200, "unknown_method")
+
+    def _share(self, file, params):
+        self._check_member(params["channel_id"])
+        upload, caption = self._pending.pop(file["id"]), params.get("initial_comment", "")
+        name, data = upload["filename"], upload["data"]
+        place = params["channel_id"], params.get("thread_ts")
+        picture = name.lower().endswith(".png")
+        self.files.append(
+            File(*place, name, data, html.unescape(caption), picture, _pings(caption))
+        )
+        return file
+
+    def _check_member(self, channel):
+        if channel not in self.joined and not channel.startswith("DU"):
+            raise Refusal(200, "not_in_channel" if channel[0] == "C" else "channel_not_found")
 
     def _post(self, params):
         channel = params["channel"]
-        if channel not in self.joined and not channel.startswith("DU"):
-            raise Refusal(200, "not_in_channel" if channel[0] == "C" else "channel_not_found")
+        self._check_member(channel)
         if self._too_fast(channel):
             raise Refusal(429, "ratelimited", retry_after=1)
         return self._add(channel, params)
 
     def _add(self, channel, params):
         message = Message(self._timestamp(), channel, params.get("thread_ts"))
-        message.show(params, *_read(params))
+        _show(message, params)
         self.messages.append(message)
         return message
 
@@ -171,20 +260,27 @@ class Slack(ChatServer):
             raise Refusal(200, "message_not_found")
         if len(params.get("text", "").encode()) > 4000:
             raise Refusal(200, "msg_too_long")
-        message.show(params, *_read(params))
+        _show(message, params)
         return message
 
 
-def _read(params):
-    """Check a message against the limits, and return its text, links, bold words and pings."""
+def _show(message, params):
+    """Check a message against the limits, and show it."""
     text, blocks = params.get("text", ""), params.get("blocks")
     if not (text or blocks):
         raise Refusal(200, "no_text")
     if not blocks:
-        return html.unescape(text[:40_000]), [], [], _pings(text)
-    if any(block["type"] != "markdown" or not block["text"] for block in blocks):
-        raise Refusal(200, "invalid_blocks")
-    markdown = "\n\n".join(block["text"] for block in blocks)
+        return message.show(params, html.unescape(text[:40_000]), [], [], _pings(text))
+    kinds = {"markdown": [], "section": [], "actions": []}
+    for block in blocks:
+        _require(block["type"] in kinds and (block.get("text") or block.get("elements")))
+        kinds[block["type"]].append(block)
+    buttons = _buttons(kinds["actions"])
+    if sections := [block["text"] for block in kinds["section"]]:
+        _require(all(s["type"] == "plain_text" and len(s["text"]) <= 3000 for s in sections))
+        words = "".join(section["text"] for section in sections)
+        return message.show(params, html.unescape(words), [], [], _pings(text), buttons=buttons)
+    markdown = "\n\n".join(block["text"] for block in kinds["markdown"])
     if len(markdown) > 12_000:
         raise Refusal(200, "msg_blocks_too_long")
     # Slack documents escapes for these characters only, so any other backslash stays visible.
@@ -192,12 +288,39 @@ def _read(params):
         r"\\(.)", lambda m: m[0] if m[1] in "\\`*_{}[]()#+-.!&" else "\\" + m[0], markdown
     )
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    if sum(token.level == 0 and token.nesting >= 0 for token in parser.parse(strict)) > 50:
-        raise Refusal(200, "invalid_blocks")
+    expanded = sum(token.level == 0 and token.nesting >= 0 for token in parser.parse(strict))
+    _require(expanded + len(kinds["actions"]) <= 50)
     page = parser.render(strict)
     links = [html.unescape(link) for link in re.findall(r'<a href="([^"]*)"', page)]
     bold = [_words(words) for words in re.findall(r"<strong>(.*?)</strong>", page)]
-    return _words(page), links, bold, _pings(text) + _pings(markdown) + _pings(_words(page))
+    quotes = [_words(quote) for quote in _inside("blockquote", page)]
+    tables = [
+        [[_words(cell) for cell in _inside("t[hd]", row)] for row in _inside("tr", table)]
+        for table in _inside("table", page)
+    ]
+    _require(all(len(rows) <= 100 and len(rows[0]) <= 20 for rows in tables))
+    pings = _pings(text) + _pings(markdown) + _pings(_words(page))
+    extras = {"buttons": buttons, "quotes": quotes, "tables": tables}
+    return message.show(params, _words(page), links, bold, pings, **extras)
+
+
+def _buttons(blocks):
+    for block in blocks:
+        ids = [button["action_id"] for button in block["elements"]]
+        _require(len(set(ids)) == len(ids) <= 25)
+        for button in block["elements"]:
+            _require(1 <= len(button["text"]["text"]) <= 75)
+            _require(1 <= len(button.get("value", "unset")) <= 2000)
+    return {button["text"]["text"]: button for block in blocks for button in block["elements"]}
+
+
+def _require(condition):
+    if not condition:
+        raise Refusal(200, "invalid_blocks")
+
+
+def _inside(tag, page):
+    return re.findall(rf"(?s)<{tag}>(.*?)</{tag}>", page)
 
 
 def _words(page):

@@ -3,6 +3,7 @@
 with Telegram() as telegram:  # start the bot with `telegram.env`
     telegram.say("How long do heat pumps last?")
     answer = telegram.wait_for("Sources")
+    telegram.press("Proof")  # also .upload(...), .voice(...), .migrate(...), .admins, .files
 """
 
 import asyncio
@@ -13,12 +14,16 @@ import time
 
 from aiohttp import web
 
-from tests.standins.chat import Call, ChatServer, Message, Refusal
+from tests.standins.chat import Call, ChatServer, File, Message, Refusal
 
 TOKEN = "4242:AAstand-in-token_for-tests"
 BOT = {"id": 4242, "is_bot": True, "first_name": "twosource", "username": "TwoSourceBot"}
 USER, GROUP = 1001, -1002003
-NESTED = ("entities", "reply_parameters", "link_preview_options", "allowed_updates")
+ANONYMOUS = {"id": 1087968824, "is_bot": True, "first_name": "Group"}
+NESTED = {"entities", "reply_parameters", "link_preview_options", "allowed_updates"}
+NESTED |= {"reply_markup", "commands"}
+WRITES = ("sendMessage", "editMessageText", "sendDocument", "sendPhoto")
+PNG = b"\x89PNG\r\n\x1a\n"
 
 
 def units(text):
@@ -30,8 +35,16 @@ def bad(description):
 
 
 class Telegram(ChatServer):
+    """With `privacy` on, a group's messages arrive only if they are commands or replies."""
+
     def __init__(self, gap=0.0):
         super().__init__(gap)
+        self.privacy = False
+        self.menu = {}
+        self._uploads = {}
+        self._moved = {}
+        self._presses = {}  # whether each was answered
+        self._allowed = None
         self._updates = []
         self._update_ids = itertools.count(1)
         self._message_ids = itertools.count(1)
@@ -54,13 +67,43 @@ class Telegram(ChatServer):
             "from": {"id": user, "is_bot": False, "first_name": "User"},
             "text": text,
         }
-        if command := re.match(r"/\w+(@\w+)?", text or ""):
-            message["entities"] = [{"type": "bot_command", "offset": 0, "length": command.end()}]
+        if command := re.match(r"/\w+(@\w+)?", text or fields.get("caption") or ""):
+            entity = {"type": "bot_command", "offset": 0, "length": command.end()}
+            message["entities" if text else "caption_entities"] = [entity]
         if topic:
             message |= {"message_thread_id": topic, "is_topic_message": True}
         message |= fields
-        self.deliver(message=message)
+        answers_bot = message.get("reply_to_message", {}).get("from") == BOT
+        service = "migrate_to_chat_id" in fields or "migrate_from_chat_id" in fields
+        if not self.privacy or chat > 0 or command or answers_bot or service:
+            self.deliver(message=message)
         return message
+
+    def upload(self, name, data, text=None, *, size=None, **fields):
+        """A user sends a document, with `text` as its caption."""
+        document = self._keep(data, size) | {"file_name": name}
+        return self.say(None, document=document, caption=text, **fields)
+
+    def voice(self, data, **fields):
+        note = self._keep(data) | {"duration": 3, "mime_type": "audio/ogg"}
+        return self.say(None, voice=note, **fields)
+
+    def press(self, label, *, user=USER, message=None, data=None):
+        """Press a button, or send any `data`. Fails unless the bot answers the press in time."""
+        message = message or self.wait_for_button(label)
+        query = {"id": f"q{len(self._presses)}", "chat_instance": "1"}
+        query["from"] = {"id": user, "is_bot": False, "first_name": "User"}
+        query |= {"message": self.as_json(message), "data": data or message.buttons[label]}
+        self._presses[query["id"]] = False
+        self.deliver(callback_query=query)
+        self.wait_until(lambda: self._presses[query["id"]], timeout=3)
+
+    def migrate(self, old, new):
+        """A group becomes a supergroup: both chats get a notice, and the old id stops working."""
+        self._moved[old] = new
+        self.say(None, chat=old, migrate_to_chat_id=new)
+        sender = {"from": ANONYMOUS, "sender_chat": {"id": new, "type": "supergroup"}}
+        self.say(None, chat=new, migrate_from_chat_id=old, **sender)
 
     def deliver(self, **update):
         self.call(self._queue(update))
@@ -68,16 +111,31 @@ class Telegram(ChatServer):
     def as_json(self, message):
         """One of the bot's messages, e.g. for `say(..., reply_to_message=)`."""
         chat = {"id": message.chat, "type": "private" if message.chat > 0 else "supergroup"}
+        topic = {"message_thread_id": message.thread, "is_topic_message": bool(message.thread)}
         return {
             "message_id": message.id,
             "date": 1,
             "chat": chat,
             "from": BOT,
             "text": message.text,
-        }
+        } | topic
 
     def routes(self):
-        return [web.post("/bot{token}/{method}", self._handle)]
+        return [
+            web.post("/bot{token}/{method}", self._handle),
+            web.get("/file/bot{token}/documents/{id}", self._download),
+        ]
+
+    def _keep(self, data, size=None):
+        number = f"f{len(self._uploads)}"
+        self._uploads[number] = data
+        size = len(data) if size is None else size
+        return {"file_id": number, "file_unique_id": number, "file_size": size}
+
+    async def _download(self, request):
+        if request.match_info["token"] != TOKEN:
+            raise web.HTTPNotFound
+        return web.Response(body=self._uploads[request.match_info["id"]])
 
     async def _queue(self, update):
         self._updates.append({"update_id": next(self._update_ids), **update})
@@ -102,31 +160,88 @@ class Telegram(ChatServer):
             return web.json_response(body, status=refusal.status)
 
     async def _result(self, method, params):
+        if new := self._moved.get(int(params.get("chat_id", 0))):
+            upgraded = "Bad Request: group chat was upgraded to a supergroup chat"
+            raise Refusal(400, upgraded, migrate_to_chat_id=new)
+        if method in WRITES and self._too_fast(params["chat_id"]):
+            raise Refusal(429, "Too Many Requests: retry after 1", retry_after=1)
         match method:
             case "getMe":
                 return BOT
             case "deleteWebhook":
                 return True
             case "getUpdates":
+                self._allowed = params.get("allowed_updates", self._allowed)
                 return await self._poll(int(params.get("offset", 0)), float(params["timeout"]))
             case "sendMessage" | "editMessageText":
-                if self._too_fast(params["chat_id"]):
-                    raise Refusal(429, "Too Many Requests: retry after 1", retry_after=1)
                 write = self._send if method == "sendMessage" else self._edit
                 return self.as_json(write(params))
+            case "sendDocument" | "sendPhoto":
+                return self._send_file(params)
+            case "getFile":
+                return self._locate(params["file_id"])
+            case "answerCallbackQuery":
+                if self._presses.get(params["callback_query_id"], True):
+                    raise bad(
+                        "query is too old and response timeout expired or query ID is invalid"
+                    )
+                self._presses[params["callback_query_id"]] = True
+                return True
+            case "getChatMember":
+                user = {"id": int(params["user_id"]), "is_bot": False, "first_name": "User"}
+                status = "creator" if user["id"] in self.admins else "member"
+                return {"status": status, "user": user, "is_anonymous": False}
+            case "setMyCommands":
+                return self._set_menu({c["command"]: c["description"] for c in params["commands"]})
         raise Refusal(404, "Not Found")
+
+    def _set_menu(self, menu):
+        if not all(re.fullmatch(r"[a-z0-9_]{1,32}", command) for command in menu):
+            raise bad("BOT_COMMAND_INVALID")
+        if not all(1 <= len(description) <= 256 for description in menu.values()):
+            raise bad("BOT_COMMAND_DESCRIPTION_INVALID")
+        self.menu = menu
+        return True
+
+    def _locate(self, number):
+        if number not in self._uploads:
+            raise bad("invalid file_id")
+        if (size := len(self._uploads[number])) > 20 << 20:
+            raise bad("file is too big")
+        file = {"file_id": number, "file_unique_id": number, "file_size": size}
+        return file | {"file_path": f"documents/{number}"}
+
+    def _send_file(self, params):
+        upload, caption = params.get("photo") or params["document"], params.get("caption", "")
+        data, picture = upload.file.read(), "photo" in params
+        if not data:
+            raise bad("file must be non-empty")
+        if len(data) > 50_000_000:
+            raise Refusal(413, "Request Entity Too Large")
+        if units(caption) > 1024:
+            raise bad("message caption is too long")
+        if picture and not _is_photo(data):
+            raise bad("PHOTO_INVALID_DIMENSIONS")
+        chat, thread = int(params["chat_id"]), int(params.get("message_thread_id", 0)) or None
+        self.files.append(
+            File(chat, thread, upload.filename, data, caption, picture, _pings(caption))
+        )
+        return self.as_json(Message(next(self._message_ids), chat, thread))
 
     async def _poll(self, offset, timeout):
         self._updates = [update for update in self._updates if update["update_id"] >= offset]
         deadline = time.monotonic() + timeout
-        while not self._updates and time.monotonic() < deadline:
+        while not self._wanted() and time.monotonic() < deadline:
             await asyncio.sleep(0.005)
-        return self._updates[:100]
+        return self._wanted()[:100]
+
+    def _wanted(self):
+        return [u for u in self._updates if not self._allowed or u.keys() & set(self._allowed)]
 
     def _send(self, params):
         thread = int(params.get("message_thread_id", 0)) or None
         message = Message(next(self._message_ids), int(params["chat_id"]), thread)
-        message.show(params, *_read(params))
+        _show(message, params)
         self.messages.append(message)
         return message
 
@@ -135,17 +250,29 @@ class Telegram(ChatServer):
         message = next((m for m in sent if m.id == int(params["message_id"])), None)
         if message is None:
             raise bad("message to edit not found")
-        if all(params.get(key) == message.params.get(key) for key in ("text", "entities")):
+        content = ("text", "entities", "reply_markup")
+        if all(params.get(key) == message.params.get(key) for key in content):
             raise bad(
                 "message is not modified: specified new message content and reply markup are "
                 "exactly the same as a current content and reply markup of the message"
             )
-        message.show(params, *_read(params))
+        _show(message, params)
         return message
 
 
-def _read(params):
-    """Check a message against the limits, and return its text, links, bold words and pings."""
+def _is_photo(data):
+    if not data.startswith(PNG) or len(data) > 10_000_000:
+        return False
+    short, long = sorted(int.from_bytes(data[at : at + 4], "big") for at in (16, 20))
+    return short + long <= 10_000 and long <= 20 * short
+
+
+def _pings(text):
+    return re.findall(r"(?<!\w)@\w{3,}|tg://user\S*", text)
+
+
+def _show(message, params):
+    """Check a message against the limits, and show it."""
     text, entities = params.get("text", ""), params.get("entities", [])
     if "parse_mode" in params:
         raise bad("can't parse entities: this stand-in takes entities only")
@@ -167,6 +294,10 @@ def _read(params):
 
     links = [entity["url"] for entity in entities if entity["type"] == "text_link"]
     bold = [words(entity) for entity in entities if entity["type"] == "bold"]
-    pings = re.findall(r"(?<!\w)@\w{3,}|tg://user\S*", text)
-    pings += [link for link in links if link.startswith("tg://user")]
-    return text, links, bold, pings
+    quotes = [words(entity) for entity in entities if entity["type"] == "blockquote"]
+    pings = _pings(text) + [link for link in links if link.startswith("tg://user")]
+    rows = params.get("reply_markup", {}).get("inline_keyboard", [])
+    buttons = {button["text"]: button["callback_data"] for row in rows for button in row}
+    if not all(1 <= len(data.encode()) <= 64 for data in buttons.values()):
+        raise bad("BUTTON_DATA_INVALID")
+    message.show(params, text, links, bold, pings, buttons=buttons, quotes=quotes)
