@@ -7,15 +7,19 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache
-from typing import IO, Any, cast
+from typing import IO, Any, TypeVar, cast
+
+from pydantic import BaseModel
 
 from twosource.integrations.attempts import Deadline
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import Page
+
+M = TypeVar("M", bound=BaseModel)
 
 # Not multiprocessing, which would import the user's main module again. -P keeps the current
 # folder off the import path.
@@ -32,6 +36,7 @@ class Job:
     title: str  # for content that states none
     content_type: str
     strip: bool = False  # take all of an HTML page's visible text, not its main text
+    data_headers: Mapping[str, str] | None = None  # with these, take its data and not its text
 
 
 class Pool:
@@ -50,6 +55,9 @@ class Pool:
 
     def parse(self, job: Job, body: bytes, timeout: float) -> Page:
         """Raises ServiceError."""
+        return self.parse_as(Page, job, body, timeout)
+
+    def parse_as(self, shape: type[M], job: Job, body: bytes, timeout: float) -> M:
         deadline = Deadline(timeout)
         worker = self._take(deadline)
         try:
@@ -62,7 +70,7 @@ class Pool:
         self._idle.put(worker)
         if "page" not in reply:
             raise ServiceError(reply["cause"], reply["message"])
-        return Page.model_validate(reply["page"])
+        return shape.model_validate(reply["page"])
 
     def close(self) -> None:
         for worker in list(self._workers):

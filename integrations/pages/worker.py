@@ -8,14 +8,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 
+from pydantic import BaseModel
+
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.pages import Page
 from twosource.integrations.pages.pool import Job
 
 _MAX_MEMORY = 2 << 30
 _GRACE_SECONDS = 1
 
-Parse = Callable[[Job, bytes], Page]
+Parse = Callable[[Job, bytes], BaseModel]
 
 
 def serve(parse: Parse) -> None:
@@ -42,7 +43,11 @@ def _answer(parse: Parse, job: Job, body: bytes) -> dict[str, object]:
 
 
 def main() -> None:
-    from twosource.integrations.pages.formats import parse
+    from twosource.integrations.pages import formats
+    from twosource.integrations.structured import parts
+
+    def parse(job: Job, body: bytes) -> BaseModel:
+        return formats.parse(job, body) if job.data_headers is None else parts.parse(job, body)
 
     import_module("trafilatura")  # now, while the first search is under way
     with suppress(ImportError, ValueError, OSError):  # not every system has this limit

@@ -1,5 +1,5 @@
 """The data in a page or behind an endpoint, as lines that can be quoted."""
 
-from twosource.integrations.structured.reader import DataReader
+from twosource.integrations.structured.reader import STOPPED, DataReader
 
-__all__ = ["DataReader"]
+__all__ = ["STOPPED", "DataReader"]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import httpx
 
+HEADERS = ("x-wp-total", "x-wp-totalpages")  # all that `batch_of` looks at
 _SOCRATA = re.compile(r"/resource/\w{4}-\w{4}\.json$")
 
 

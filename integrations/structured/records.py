@@ -10,10 +10,9 @@ from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import blocks
 from twosource.integrations.pages.extract import visible_tree
 from twosource.integrations.structured.noise import is_noise_key, is_noise_value
-from twosource.integrations.web.deadline import Deadline
 
 MAX_LINE = 400
-_MAX_TEXT = 300_000
+MAX_TEXT = 300_000
 _MAX_VALUES = 200_000
 _MAX_DEPTH = 30
 _MAX_NAME = 70
@@ -33,10 +32,9 @@ _Names = tuple[str, ...]  # of a record's owners, then its own
 class Records:
     """Collects lines up to a size limit. `cut` says whether anything was left out for a limit."""
 
-    def __init__(self, deadline: Deadline) -> None:
+    def __init__(self) -> None:
         self.lines: list[str] = []
         self.cut = False
-        self._deadline = deadline
         self._size = self._values = 0
         self._tidy = False
         self._written: set[str] = set()
@@ -45,7 +43,7 @@ class Records:
 
     @property
     def full(self) -> bool:
-        return self._size > _MAX_TEXT or self._values > _MAX_VALUES
+        return self._size > MAX_TEXT or self._values > _MAX_VALUES
 
     def write(self, line: str) -> None:
         if self.full:
@@ -62,7 +60,6 @@ class Records:
             self._record(row, (self._name(row) or self._stand_in(row, fallback),), 0)
 
     def _record(self, value: Any, names: _Names, depth: int) -> None:
-        self._deadline.left()
         inner: list[tuple[Any, _Names]] = []
         fields = list(dict.fromkeys(self._fields(value, (), names, inner, depth)))
         for line in _lines(" > ".join(names[-2:]), fields):
@@ -187,7 +184,7 @@ def _lines(name: str, fields: list[tuple[str, str]]) -> Iterator[str]:
 def _pieces(text: str, room: int) -> Iterator[str]:
     """A long text is cut between sentences, where it has any."""
     piece = ""
-    for sentence in re.split(r"(?<=[.!?]) (?=[^a-z\d])", text[:_MAX_TEXT]):
+    for sentence in re.split(r"(?<=[.!?]) (?=[^a-z\d])", text[:MAX_TEXT]):
         if piece and len(piece) + len(sentence) >= room:
             yield piece
             piece = ""

@@ -1,10 +1,13 @@
 import json
+import sys
+from contextlib import closing
 
 import pytest
 from aiohttp.web import json_response
 
 from tests.standins.web import Web
 from twosource.integrations.errors import ServiceError
+from twosource.integrations.pages.pool import Pool
 from twosource.integrations.structured import DataReader
 from twosource.integrations.web.fetcher import Fetcher
 
@@ -163,3 +166,10 @@ def test_no_data_is_an_error(site, body):
     with pytest.raises(ServiceError) as caught:
         lines(site, "/p")
     assert caught.value.cause == "unusable"
+
+
+def test_a_parser_that_crashes_costs_only_that_page(site):
+    site.add("/p", script({"name": "Kettle", "price": 30}))
+    crashing = Pool([sys.executable, "-c", "print('ready', flush=True); input()"])
+    with closing(crashing), pytest.raises(ServiceError, match="crashed"):
+        DataReader(Fetcher(site.url), crashing).read(f"{SITE}/p", 5)
