@@ -7,7 +7,7 @@ from typing import NamedTuple
 from twosource.agent.config import Tier
 from twosource.agent.roles import fitted
 from twosource.agent.tasks import each
-from twosource.agent.tools.desk import Desk, Refusal
+from twosource.agent.tools.desk import Desk, NothingFound, Refusal
 from twosource.agent.tools.tool import Tool
 from twosource.agent.transcript import Round, Transcript
 from twosource.integrations.errors import ServiceError
@@ -51,7 +51,7 @@ class Loop:
             if desk.knowledge > known:
                 may_retry = True
             elif may_retry and any(outcome.failed for outcome in outcomes):
-                may_retry = False  # the model gets one chance to act on an error
+                may_retry = False  # the model gets one chance to try another way
             else:
                 return
 
@@ -97,6 +97,8 @@ class Loop:
             return Outcome(f"Error in the arguments: {fault}", failed=True)
         try:
             text = tool.use(desk)
+        except NothingFound as nothing:
+            return Outcome(str(nothing), failed=True)
         except (Refusal, ServiceError) as error:
             return Outcome(f"Error: {error}", failed=True)
         most = desk.chars * 5 // 4

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from concurrent.futures import Future
-from urllib.parse import urldefrag
 
 from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Appendix, Finding
@@ -14,6 +13,10 @@ from twosource.integrations.pages import Page
 
 class Refusal(Exception):
     """A tool will not do what was asked. The message tells the model why."""
+
+
+class NothingFound(Exception):
+    """A tool came up empty. As after an error, the model may try another way."""
 
 
 class Desk:
@@ -28,6 +31,7 @@ class Desk:
         self.chars = run.config.passage_chars  # for each tool's output in this round
         self._start = dossier
         self._pages: dict[str, Page] = {}
+        self._redirects: dict[str, str] = {}
         self._known: set[object] = set()
         self._given: set[str] = set()
         self._private: list[str] = []
@@ -51,7 +55,7 @@ class Desk:
 
     def offer(self, urls: Iterable[str]) -> None:
         """Note URLs that the model was given word for word."""
-        given = {urldefrag(url).url for url in urls}
+        given = {url.partition("#")[0] for url in urls}
         self._given |= given
         self.learn(*given)
 
@@ -60,6 +64,11 @@ class Desk:
         self.offer([page.url])
         if page.private:
             self.saw_private(f"{page.title}\n{page.text}")
+
+    def reached(self, url: str, page: Page) -> Page:
+        """Remember where a URL led, so that either address names the page."""
+        self._redirects[canonical(url)] = canonical(page.url)
+        return page
 
     def saw_private(self, text: str) -> None:
         self._private.append(text)
@@ -72,7 +81,7 @@ class Desk:
         found = [
             page
             for page in pages
-            if canonical(page.url) == wanted
+            if canonical(page.url) in (wanted, self._redirects.get(wanted))
             or (page.snapshot and canonical(page.url).endswith(wanted))
         ]
         if not found:
@@ -81,7 +90,7 @@ class Desk:
 
     def check_url(self, url: str) -> None:
         """A made-up URL could carry private text to any server."""
-        if self._private and urldefrag(url).url not in self._given:
+        if self._private and url.partition("#")[0] not in self._given:
             raise Refusal("Private material is open, so only URLs shown to you can be fetched.")
 
     def check_site(self, site: str) -> None:

@@ -9,7 +9,7 @@ from twosource.agent.evidence import injection
 from twosource.agent.evidence.findings import Appendix
 from twosource.agent.report.markup import escape, link
 from twosource.agent.text import addresses, spans
-from twosource.agent.tools.desk import Desk
+from twosource.agent.tools.desk import Desk, NothingFound
 from twosource.agent.tools.excerpts import as_source, show
 from twosource.agent.tools.tool import Tool
 from twosource.integrations.pages import Page
@@ -30,6 +30,8 @@ class SiteIndex(Tool):
 
     def use(self, desk: Desk) -> str:
         desk.check_site(self.site)
+        if self.source == "archive":  # which is sent the words
+            desk.check_query(self.contains)
         index = desk.run.gateway.site_index(self.site, self.source, self.contains)
         entries = index.entries
         desk.offer(entry.url for entry in entries[:MOST_SHOWN])
@@ -38,11 +40,14 @@ class SiteIndex(Tool):
             lines = tuple(link(escape(entry.url), entry.url) for entry in entries[:MOST_ATTACHED])
             heading = f"{addresses.domain(self.site)} ({len(lines)}/{total})"
             desk.appendices.append(Appendix(heading=heading, lines=lines))
+            desk.learn(lines)
         listed = (
             f"{entry.url} {entry.date or ''} {injection.harmless(entry.title or '')}".strip()
             for entry in entries[:MOST_SHOWN]
         )
         failed = f" {len(index.failed)} sitemaps could not be read." if index.failed else ""
+        if not entries:
+            raise NothingFound(f"0 URLs.{failed} Try other words or the other source.")
         return f"{total} URLs.{failed}\n{as_source(*listed)}"
 
 
@@ -54,9 +59,11 @@ class ListSnapshots(Tool):
     def use(self, desk: Desk) -> str:
         desk.check_url(self.url)
         versions = desk.run.gateway.snapshots(self.url).entries
+        if not versions:
+            raise NothingFound("The archive has no copy of this page.")
         desk.learn(*((self.url, version) for version in versions))
         lines = (f"First seen {each.day}, unchanged until {each.last_seen}" for each in versions)
-        return "\n".join(lines) or "The archive has no copy of this page."
+        return "\n".join(lines)
 
 
 class ReadSnapshot(Tool):

@@ -6,7 +6,7 @@ from typing import ClassVar
 from twosource.agent.evidence import checks, injection
 from twosource.agent.evidence.findings import Finding
 from twosource.agent.text import ranking, words
-from twosource.agent.tools.desk import Desk, Refusal
+from twosource.agent.tools.desk import Desk, NothingFound, Refusal
 from twosource.agent.tools.excerpts import as_source, show
 from twosource.agent.tools.tool import Tool
 from twosource.integrations.notebook import Notebook
@@ -29,6 +29,8 @@ class SearchNotes(Tool):
         stored = run.db.wait(notes.search(run.db, run.conversation, query, MOST_FOUND))
         found = [(str(note.number), note.text, note.kind != "remembered") for note in stored]
         found += [(name, text, True) for name, text in _in_folder(desk, query)]
+        if not found:
+            raise NothingFound("No note matches.")
         lines = []
         for name, text, is_private in found:
             best = ranking.best_passages(text, [query], PREVIEW_CHARS)[0].of(text)
@@ -36,7 +38,7 @@ class SearchNotes(Tool):
             desk.learn(name)
             if is_private:
                 desk.saw_private(lines[-1])
-        return as_source(*lines) if lines else "No note matches."
+        return as_source(*lines)
 
 
 class ReadNote(Tool):
@@ -83,8 +85,8 @@ class SaveResearch(Tool):
 
         def store() -> list[str]:
             names = [str(run.db.wait(notes.add(run.db, run.conversation, "research", text)))]
-            # Everyone can read the folder, so what was uploaded here stays out of it.
-            if run.config.notes_dir and not run.files:
+            # Everyone can read the folder, so this conversation's own material stays out of it.
+            if run.config.notes_dir and not run.files and not any(map(_from_own_note, findings)):
                 names.append(Notebook(run.config.notes_dir).create(title, text))
             return names
 
@@ -115,6 +117,10 @@ def _in_folder(desk: Desk, query: str) -> list[tuple[str, str]]:
     scores = ranking.bm25(set(words.terms(query)), [words.terms(" ".join(each)) for each in texts])
     best = sorted(zip(scores, texts, strict=True), reverse=True)[:MOST_FOUND]
     return [note for score, note in best if score]
+
+
+def _from_own_note(finding: Finding) -> bool:
+    return finding.page.private and finding.page.url.removeprefix("note:").isdecimal()
 
 
 def _text(data: bytes) -> str:

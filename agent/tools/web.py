@@ -6,11 +6,12 @@ from pydantic import Field
 
 from twosource.agent.evidence import injection
 from twosource.agent.text import addresses
-from twosource.agent.tools.desk import Desk, Refusal
+from twosource.agent.tools.desk import Desk, NothingFound, Refusal
 from twosource.agent.tools.excerpts import as_source, show
 from twosource.agent.tools.tool import Tool
 from twosource.integrations import youtube
 from twosource.integrations.search import Query
+from twosource.integrations.structured import STOPPED
 
 MOST_HITS = 8
 SNIPPET_CHARS = 160
@@ -32,18 +33,20 @@ class WebSearch(Tool):
         desk.run.queries.append(self.query)
         query = Query(
             text=self.query,
-            only_domains=tuple(map(addresses.domain, self.only_domains)),
-            skip_domains=tuple(map(addresses.domain, self.skip_domains)),
+            only_domains=tuple(filter(None, map(addresses.domain, self.only_domains))),
+            skip_domains=tuple(filter(None, map(addresses.domain, self.skip_domains))),
             recency=self.recency,
         )
         hits = desk.run.gateway.search(query).hits[:MOST_HITS]
+        if not hits:
+            raise NothingFound("No hits. Try fewer or other words.")
         desk.offer(hit.url for hit in hits)
         lines = (
             f"{hit.url} ({hit.published or 'undated'}) "
             + injection.harmless(f"{hit.title}. {hit.snippet}")[:SNIPPET_CHARS]
             for hit in hits
         )
-        return as_source(*lines) if hits else "No hits. Try fewer or other words."
+        return as_source(*lines)
 
 
 class ReadPage(Tool):
@@ -57,7 +60,8 @@ class ReadPage(Tool):
         if upload := next((p for p in desk.pages if p.private and p.url == self.url), None):
             return show(desk, upload, self.focus, self.part)
         desk.check_url(self.url)
-        return show(desk, desk.run.gateway.read(self.url), self.focus, self.part)
+        page = desk.reached(self.url, desk.run.gateway.read(self.url))
+        return show(desk, page, self.focus, self.part)
 
 
 class ReadData(Tool):
@@ -69,7 +73,13 @@ class ReadData(Tool):
 
     def use(self, desk: Desk) -> str:
         desk.check_url(self.url)
-        return show(desk, desk.run.gateway.read_data(self.url), self.focus, self.part)
+        page = desk.reached(self.url, desk.run.gateway.read_data(self.url))
+        shown = show(desk, page, self.focus, self.part)
+        first = page.text.partition("\n")[0]
+        if not first.startswith(STOPPED):
+            return shown
+        desk.offer(addresses.urls(first))
+        return shown if first in shown else f"{as_source(first)}\n{shown}"
 
 
 class YoutubeTranscript(Tool):
@@ -83,4 +93,5 @@ class YoutubeTranscript(Tool):
         if not youtube.video_id(self.url):
             raise Refusal("That is not the URL of a YouTube video.")
         desk.check_url(self.url)
-        return show(desk, desk.run.gateway.read(self.url), self.focus, self.part)
+        page = desk.reached(self.url, desk.run.gateway.read(self.url))
+        return show(desk, page, self.focus, self.part)

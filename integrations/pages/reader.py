@@ -39,8 +39,6 @@ class WebReader:
         def fetch(known: Reading | None) -> Reading:
             if self._videos and video_id(url):
                 return Reading(self._videos.read(url, deadline.left))
-            if self._videos and video_id(url):
-                return Reading(self._videos.read(url, deadline.left))
             return self._routes.read(url, deadline, known)
 
         return self._once(f"page {url.partition('#')[0]}", fetch, deadline)
