@@ -90,6 +90,7 @@ class Config(BaseSettings):
         None,
         description=f"The model that reads: `{OPENAI_FAST_MODEL}` at OpenAI, else the strong one.",
     )
+    voice_model: str = Field("gpt-transcribe", description="The model that hears voice notes.")
     model_api: Literal["responses", "chat"] | None = Field(
         None, description="`responses` at OpenAI, else `chat` (Chat Completions)."
     )
@@ -150,6 +151,9 @@ class Config(BaseSettings):
     data_dir: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("twosource"),
         description="The database's folder; by default the platform's user data folder.",
+    )
+    retention_days: int = Field(
+        365, ge=0, le=36_500, description="Days for which `serve` keeps a run; 0 keeps all."
     )
     today: date | None = Field(None, description="Research as of this day, for evaluations.")
     mock: bool = Field(False, description="Run the offline demo, as `--mock` does.")
