@@ -1,6 +1,7 @@
 """One HTTP exchange with a model server. Importing this module loads openai."""
 
 import json
+from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
@@ -20,12 +21,27 @@ class Transport:
 
     def post(self, path: str, body: dict[str, Any], deadline: Deadline) -> dict[str, Any]:
         """The reply's JSON, unless it reports an error. Raises ServiceError."""
+        return self._reply(lambda: self._exchange(path, body, deadline), body["model"], deadline)
+
+    def transcribe(self, model: str, name: str, audio: bytes, deadline: Deadline) -> dict[str, Any]:
+        """As `post`, for the one request that is a form."""
+
+        def exchange() -> bytes | None:
+            create = self._sdk.audio.transcriptions.with_streaming_response.create
+            with create(model=model, file=(name, audio), timeout=_timeout(deadline)) as response:
+                return deadline.read(response.iter_bytes())
+
+        return self._reply(exchange, model, deadline)
+
+    def _reply(
+        self, exchange: Callable[[], bytes | None], model: str, deadline: Deadline
+    ) -> dict[str, Any]:
         try:
-            reply = _load(deadline.run(lambda: self._exchange(path, body, deadline)))
+            reply = _load(deadline.run(exchange))
         except openai.APIStatusError as error:
             said = str(error.body)[:_MAX_ERROR_CHARS].lower()
             wait = retry_after(error.response.headers)
-            raise failures.failure(error.status_code, said, wait, body["model"]) from None
+            raise failures.failure(error.status_code, said, wait, model) from None
         except openai.APITimeoutError as error:
             if isinstance(error.__cause__, httpx2.ConnectTimeout) and deadline.left:
                 raise failures.unreachable(passing=False) from None
@@ -36,23 +52,26 @@ class Transport:
             raise failures.unreachable(passing=True) from None
         if inner := _inner_error(reply):
             said = str(inner)[:_MAX_ERROR_CHARS].lower()
-            raise failures.failure(_status(inner, said), said, None, body["model"])
+            raise failures.failure(_status(inner, said), said, None, model)
         return reply
 
     def _exchange(self, path: str, body: dict[str, Any], deadline: Deadline) -> bytes | None:
         # Raw bytes, because the SDK's reply types are slow to load and validate nothing.
-        timeout = openai.Timeout(deadline.left, connect=min(CONNECT_SECONDS, deadline.left))
         response = self._sdk.post(
             path,
             cast_to=httpx2.Response,
             content=json.dumps(body, ensure_ascii=False).encode(errors="replace"),
-            options={"timeout": timeout},
+            options={"timeout": _timeout(deadline)},
             stream=True,
             stream_cls=openai.Stream[object],
         )
         assert isinstance(response, httpx2.Response)
         with closing(response):
             return deadline.read(response.iter_bytes())
+
+
+def _timeout(deadline: Deadline) -> openai.Timeout:
+    return openai.Timeout(deadline.left, connect=min(CONNECT_SECONDS, deadline.left))
 
 
 def _load(raw: bytes | None) -> dict[str, Any]:

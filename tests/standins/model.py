@@ -16,6 +16,7 @@ PARAMETERS = {
     | {"messages", "max_tokens", "max_completion_tokens", "reasoning_effort", "response_format"},
     "responses": COMMON | {"input", "max_output_tokens", "reasoning", "include", "text"},
 }
+AUDIO = (".flac", ".m4a", ".mp3", ".mp4", ".ogg", ".wav", ".webm")
 BANNED = {"allOf", "oneOf", "not", "if", "uniqueItems", "minLength", "maxLength", "default"}
 
 
@@ -71,11 +72,15 @@ class ModelServer(Server):
     With `key`, only that key is let in. `unsupported` lists parameters and output formats to
     refuse, as compatible servers do. `calls` holds the requests that reached the script, and
     `refused` the Failures given to the others. A script's exception is raised again on exit.
+
+    `heard` is the text of any recording, or a Failure; while None, the server cannot transcribe.
+    `recordings` holds the model, name and bytes of each.
     """
 
     def __init__(self, script, *, key=None, unsupported=()):
         self.script, self.key, self.unsupported = script, key, set(unsupported)
         self.calls, self.refused, self._bugs = [], [], []
+        self.heard, self.recordings = None, []
         self._pool = ThreadPoolExecutor(256)
 
     @property
@@ -83,7 +88,9 @@ class ModelServer(Server):
         return f"{self.url}/v1"
 
     def routes(self):
-        return [web.post(f"/v1/{path}", self._serve) for path in ("chat/completions", "responses")]
+        paths = ("chat/completions", "responses")
+        audio = web.post("/v1/audio/transcriptions", self._transcribe)
+        return [*(web.post(f"/v1/{path}", self._serve) for path in paths), audio]
 
     def __exit__(self, *error):
         super().__exit__(*error)
@@ -94,9 +101,7 @@ class ModelServer(Server):
     async def _serve(self, request):
         api = "responses" if request.path.endswith("responses") else "chat"
         try:
-            if self.key and request.headers.get("Authorization") != f"Bearer {self.key}":
-                given = request.headers.get("Authorization")
-                raise Failure(401, "invalid_api_key", f"Incorrect API key provided: {given}")
+            self._check_key(request)
             need(request.content_type == "application/json", "Content-Type")
             call = read(api, await request.json(), self.unsupported)
         except Failure as failure:
@@ -111,6 +116,28 @@ class ModelServer(Server):
             return web.Response(text=as_text(answer.body))
         answer = answer if isinstance(answer, Answer) else Answer(answer)
         return web.json_response(reply(call, answer, number))
+
+    async def _transcribe(self, request):
+        if self.heard is None:
+            raise web.HTTPNotFound()
+        try:
+            self._check_key(request)
+            need(request.content_type == "multipart/form-data", "Content-Type")
+            form = await request.post()
+            need({"file", "model"} <= set(form) <= {"file", "model", "languages"}, "form")
+            need(form["file"].filename.endswith(AUDIO), "file", "Unsupported file format.")
+            self.recordings.append((form["model"], form["file"].filename, form["file"].file.read()))
+        except Failure as failure:
+            self.refused.append(failure)
+            return error_response(failure)
+        if isinstance(self.heard, Failure):
+            return error_response(self.heard)
+        return web.json_response({"text": self.heard})
+
+    def _check_key(self, request):
+        given = request.headers.get("Authorization")
+        if self.key and given != f"Bearer {self.key}":
+            raise Failure(401, "invalid_api_key", f"Incorrect API key provided: {given}")
 
     def _run(self, call):
         try:
