@@ -2,9 +2,10 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
+from typing import NamedTuple
 
 from twosource.agent import languages
 from twosource.agent.budget import Amount, Budget
@@ -28,6 +29,14 @@ GRAVITY: tuple[Status, ...] = ("complete", "partial", "failed", "stopped")
 BY_KEYWORDS = "Passages were ranked by keywords instead."
 
 
+class Earlier(NamedTuple):
+    """What a follow-up takes over from the run before it."""
+
+    pages: Sequence[Page] = ()
+    numbers: Mapping[str, int] = {}  # citation numbers, by URL
+    is_private: bool = False  # the question has words from an upload, so it is not searched
+
+
 class Run:
     """Steps reach the outside through `gateway`, and leave here what the report must say."""
 
@@ -44,7 +53,8 @@ class Run:
         self.db = db
         self.id = row.id
         self.conversation = row.conversation
-        self.question = row.question
+        self.asked = row.question
+        self.question = row.question  # for a follow-up, it is then made to stand alone
         self.method = row.method
         self.today: date = config.today or row.created_at.date()
         cap = Amount(config.max_steps, config.max_tokens, config.budget_usd)
@@ -55,7 +65,9 @@ class Run:
         self.language = languages.ENGLISH  # the reader's, once a model has named it
         self.room = 1.0  # the share of a full-sized prompt that the model turned out to take
         self.status: Status = "complete"
-        self.notices: list[str] = []
+        self.notices: list[str] = [services.notice] if services.notice else []
+        self.earlier = Earlier()
+        self.notes: list[str] = []
         self.files: list[Page] = []
         self.queries: list[str] = []
         self.verified: list[Finding] = []  # as they come, so that a stopped run can offer them

@@ -2,26 +2,25 @@
 
 import logging
 import threading
-import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import wait
-from datetime import UTC, datetime
+from contextlib import contextmanager
 from pathlib import Path
 
-from twosource.agent import methods, uploads, wiring
+from twosource.agent import methods, orders, uploads, wiring
 from twosource.agent.config import Config
 from twosource.agent.context import Run
-from twosource.agent.errors import Stopped, UsageError
+from twosource.agent.errors import Stopped, Suspended, UsageError
 from twosource.agent.events import Listener
 from twosource.agent.evidence.findings import Answer
-from twosource.agent.questions import validate_question
-from twosource.agent.report.citations import Citations
-from twosource.agent.report.layout import Layout
-from twosource.agent.schema import Report, Status
+from twosource.agent.orders import Frozen, Order
+from twosource.agent.questions import WELCOME, is_pleasantry, validate_question
+from twosource.agent.report.assembly import assemble
+from twosource.agent.schema import Report
+from twosource.agent.stages import recall
 from twosource.agent.stages.review import unwritten
 from twosource.agent.stages.write import Assignment
 from twosource.agent.tasks import spawn
-from twosource.integrations.pages import Page
 from twosource.storage import Database, StorageError, open_database, runs
 
 log = logging.getLogger(__name__)
@@ -29,6 +28,7 @@ log = logging.getLogger(__name__)
 STOP_POLL_SECONDS = 0.1
 OVERTIME_SECONDS = 0.5  # for the method to wind up by itself after the time limit
 SALVAGED = 5  # findings shown by a run that was cut short
+TERMINAL = "terminal"
 
 
 def run(
@@ -36,62 +36,91 @@ def run(
     question: str,
     *,
     method: str | None = None,
-    conversation: str = "terminal",
+    conversation: str | None = None,
     files: Iterable[str | Path] = (),
     on_event: Listener | None = None,
     stop: threading.Event | None = None,
 ) -> Report:
     """Research a question, and block until its report is ready.
 
-    Raises UsageError for a wrong question or setting. Any other trouble is in the report's status.
+    In a named conversation the question may be a follow-up to the last one. Raises UsageError for
+    a wrong question, file or setting. Any other trouble is in the report's status.
     """
-    row = runs.RunRow(
-        id=uuid.uuid4().hex[:12],
-        conversation=conversation,
-        question=validate_question(question),
-        method=methods.choose(config, method),
-        created_at=datetime.now(UTC),
-    )
-    attached = uploads.read_all([Path(file) for file in files])
-    try:
-        with open_database(config.data_dir) as db:
-            db.wait(runs.create(db, row))
-            return _execute(config, db, row, attached, on_event, stop or threading.Event())
-    except StorageError as error:
-        raise UsageError(str(error)) from None
+    with _database(config) as db:
+        before = db.wait(runs.latest(db, conversation)) if conversation else None
+        order = Order(
+            id=orders.new_id(),
+            question=validate_question(question),
+            method=method,
+            conversation=conversation or TERMINAL,
+            follows=before.id if before else None,
+            files=tuple(map(Path, files)),
+        )
+        return perform(config, order, on_event=on_event, stop=stop)
 
 
-def _execute(
+def perform(
     config: Config,
-    db: Database,
-    row: runs.RunRow,
-    files: list[Page],
-    on_event: Listener | None,
-    stop: threading.Event,
+    order: Order,
+    *,
+    on_event: Listener | None = None,
+    stop: threading.Event | None = None,
+    suspend: threading.Event | None = None,
 ) -> Report:
-    over = threading.Event()
-    services = wiring.services(config, db)
-    run = Run(config, services, db, row, lambda: stop.is_set() or over.is_set(), on_event)
-    run.files = [run.gateway.admit(page) for page in files]
-    if services.notice:
-        run.notice(services.notice)
-    try:
-        answer = _supervise(run, stop)
-    finally:
-        over.set()
-        run.journal.close()
-    citations = Citations(answer.claims)
-    report = _report(run, answer, citations)
-    db.wait(runs.finish(db, run.id, report.status, report.model_dump_json(), citations.rows()))
+    """Start an order's run, resume it from its journal, or return the report that it has made.
+
+    `suspend` raises Suspended and leaves the run to be resumed.
+    """
+    stop, suspend, over = stop or threading.Event(), suspend or threading.Event(), threading.Event()
+    with _database(config) as db:
+        stored = db.wait(runs.get(db, order.id))
+        if stored and stored.report:
+            return Report.model_validate_json(stored.report)
+        row = stored or orders.new_row(config, db, order)
+        files = uploads.read_all(order.files)
+        if not stored:
+            db.wait(runs.create(db, row))
+
+        frozen = Frozen.model_validate_json(row.frozen)
+        config = frozen.applied_to(config)
+        halts = (stop, suspend, over)
+        services = wiring.services(config, db)
+        run = Run(config, services, db, row, lambda: any(e.is_set() for e in halts), on_event)
+        run.notes = frozen.notes
+        run.files = [run.gateway.admit_file(page) for page in files]
+        try:
+            answer = _supervise(run, order, stop, suspend)
+        finally:
+            over.set()
+            run.journal.close()
+        report, findings = assemble(run, answer)
+        db.wait(runs.finish(db, run.id, report.status, report.model_dump_json(), findings))
     log.info("run %s: %s by %s in %.1f s", run.id, report.status, run.method, run.budget.elapsed)
     return report
 
 
-def _supervise(run: Run, stop: threading.Event) -> Answer:
-    """The method works on another thread, so that no call in flight delays Stop or the deadline."""
+@contextmanager
+def _database(config: Config) -> Iterator[Database]:
+    try:
+        with open_database(config.data_dir) as db:
+            yield db
+    except StorageError as error:
+        raise UsageError(str(error)) from None
+
+
+def _work(run: Run, order: Order) -> Answer:
+    if is_pleasantry(run.question) and not order.files:
+        return Answer(remark=WELCOME)
     run.progress("searching")
-    work = spawn(methods.METHODS[run.method], run)
-    while not wait([work], STOP_POLL_SECONDS).done and not stop.is_set():
+    if order.follows and run.method != "check":
+        recall.resolve(run, order.follows)
+    return methods.METHODS[run.method](run)
+
+
+def _supervise(run: Run, order: Order, stop: threading.Event, suspend: threading.Event) -> Answer:
+    """The method works on another thread, so that no call in flight delays Stop or the deadline."""
+    work = spawn(_work, run, order)
+    while not (wait([work], STOP_POLL_SECONDS).done or stop.is_set() or suspend.is_set()):
         if run.budget.elapsed > run.config.max_seconds + OVERTIME_SECONDS:
             run.notice(run.phrase("limit_time"), "partial")
             return _salvage(run)
@@ -107,34 +136,11 @@ def _supervise(run: Run, stop: threading.Event) -> Answer:
         log.exception("run %s failed", run.id)
         run.notice(f"A fault in twosource ended run {run.id}: its log has the details.", "failed")
         return Answer()
+    if not stop.is_set():
+        raise Suspended
     run.status = "stopped"
     return _salvage(run)
 
 
 def _salvage(run: Run) -> Answer:
     return unwritten(Assignment(question=run.question, findings=list(run.verified), most=SALVAGED))
-
-
-def _report(run: Run, answer: Answer, citations: Citations) -> Report:
-    status = _status(run, answer)
-    notices, usage = list(run.notices), run.journal.usage()
-    return Report(
-        run_id=run.id,
-        question=run.question,
-        method=run.method,
-        status=status,
-        markdown=Layout(run, answer, citations).markdown(status, notices, usage),
-        claims=citations.claims(),
-        conflicts=[citations.conflict(dispute) for dispute in answer.disputes],
-        gaps=list(answer.gaps),
-        rejected=sorted(run.rejected, key=lambda rejected: rejected.text),
-        sources=citations.sources(),
-        notices=notices,
-        usage=usage,
-    )
-
-
-def _status(run: Run, answer: Answer) -> Status:
-    if answer.claims or answer.appendices:
-        return "partial" if run.status == "failed" else run.status  # only a part of it failed
-    return "nothing_found" if run.status == "complete" else run.status

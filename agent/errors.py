@@ -23,3 +23,7 @@ class BudgetSpent(Exception):
 
 class Stopped(Exception):
     """The run was stopped, or is already over. It unwinds every thread that still works for it."""
+
+
+class Suspended(Exception):
+    """The run was set down unfinished, to be resumed from its journal."""

@@ -130,6 +130,10 @@ class Gateway:
             self._journal.note("injection", f"{page.url}\n{passages}")
         return self._journal.keep(page)
 
+    def admit_file(self, page: Page) -> Page:
+        self._journal.note("file", page.url)
+        return self.admit(page)
+
     @property
     def _web(self) -> Web:
         if self._services.web is None:

@@ -1,7 +1,10 @@
 """Looking at what the agent works with, outside any run."""
 
+import os
+from pathlib import Path
+
 from twosource import skills
-from twosource.agent import wiring
+from twosource.agent import uploads, wiring
 from twosource.agent.config import Config
 from twosource.agent.domains import DomainFilter
 from twosource.agent.errors import Unreadable
@@ -13,7 +16,9 @@ from twosource.storage import open_database
 
 
 def read(config: Config, url: str) -> Page:
-    """A page as a run would read it. Raises Unreadable with the reason."""
+    """A page or a file as a run would read it. Raises Unreadable with the reason."""
+    if "://" not in url and os.path.isfile(url):  # noqa: PTH113 - Path raises on a long name
+        return injection.screen(uploads.read_all([Path(url)])[0])[0]
     url = url.strip() if "://" in url else f"https://{url.strip()}"
     with open_database(config.data_dir) as db:
         try:

@@ -97,7 +97,7 @@ class Journal:
             input_tokens=sum(entry.input_tokens for entry in done),
             output_tokens=sum(entry.output_tokens for entry in done),
             searches=sum(entry.kind == "search" for entry in done),
-            pages_read=len(self.pages),
+            pages_read=len({e.result for e in done if e.kind == "page" or e.label == "file"}),
             cost_usd=None if None in costs else round(sum(filter(None, costs)), 9),
             seconds=round(self._budget.elapsed, 2),
         )

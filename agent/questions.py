@@ -1,8 +1,21 @@
 """What may be asked."""
 
+import re
+
 from twosource.agent.errors import UsageError
 
 LONGEST_QUESTION = 10_000
+LONGEST_NOTE = 1000
+WELCOME = "You're welcome. Ask me whenever you want something looked up."
+
+_THANKS = (
+    r"(?:many )?thanks?(?: you| a lot| again)?(?: (?:so|very) much)?|thx|ty|cheers|ok(?:ay)?|great"
+    r"|cool|nice(?: one)?|perfect|awesome|got it|(?:that'?s|that is|very) (?:helpful|great|useful)"
+    r"|that helps|good (?:job|bot)|well done|(?:vielen )?danke?(?: ?schön| dir)?|super"
+    r"|merci(?: beaucoup)?|(?:muchas )?gracias|grazie(?: mille)?|obrigad[oa]|bedankt|dzięki"
+    r"|dziękuję|спасибо|дякую|teşekkürler|谢谢|ありがとう(?:ございます)?|감사합니다|:[+\w-]+:"
+)
+_PLEASANTRY = re.compile(rf"(?:\W*(?:{_THANKS})(?!\w))*[^\w?]*", re.IGNORECASE)
 
 
 def validate_question(text: str) -> str:
@@ -15,3 +28,17 @@ def validate_question(text: str) -> str:
     if not any(character.isalnum() for character in question):
         raise UsageError("The question is empty: ask one, such as “How tall is Denali?”")
     return question
+
+
+def validate_note(text: str) -> str:
+    note = text.encode(errors="replace").decode().replace("\0", "").strip()
+    if not note:
+        raise UsageError("The note is empty: say what to remember, such as “We sell in Austria”.")
+    if len(note) > LONGEST_NOTE:
+        raise UsageError(f"The note is too long: keep it to {LONGEST_NOTE:,} characters.")
+    return note
+
+
+def is_pleasantry(text: str) -> bool:
+    """Thanks, an "ok" or a lone emoji: nothing to research."""
+    return 0 < len(text.strip()) < 80 and bool(_PLEASANTRY.fullmatch(text.replace("’", "'")))

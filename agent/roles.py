@@ -38,7 +38,7 @@ class Role(Generic[Output]):
         """One call in a fresh context, and one more if its reply needs repair."""
         request = Request(
             model=run.config.model_for(self.tier),
-            messages=messages(self.prompt, today=run.today, **values),
+            messages=messages(self.prompt, today=run.today, notes=run.notes, **values),
             max_output_tokens=self.max_output_tokens,
             output=shapes.shape_of(self.output),
         )

@@ -1,6 +1,7 @@
 """The report. Its JSON form is public: add fields, never rename or remove one."""
 
 from datetime import date, datetime
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -63,6 +64,7 @@ class Report(BaseModel, frozen=True):
     rejected: list[Rejected] = []
     sources: list[Source] = []
     notices: list[str] = []  # why the report is partial or failed, and other caveats
+    attachments: list[Path] = []  # files that belong to it
     usage: Usage = Usage()
 
     def __str__(self) -> str:

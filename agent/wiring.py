@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from twosource.agent.config import OPENAI_URL, Config, SearchRoute
+from twosource.agent.domains import DomainFilter
 from twosource.integrations.archive import Archive
 from twosource.integrations.cache import Cache, Flights
 from twosource.integrations.llm import Model
@@ -45,6 +46,7 @@ _flights = Flights()
 _CACHE_SCOPE = {
     "data_dir", "proxy", "allow_private_hosts", "readers", "jina_url", "archive_url", "wayback_url",
     "search", "searxng_url", "tavily_url", "exa_url", "exa_mcp_url", "brave_url",
+    "only_domains", "skip_domains",
 }  # fmt: skip
 
 
@@ -100,7 +102,8 @@ def services(config: Config, db: Database) -> Services:
 @lru_cache(maxsize=8)
 def _shared(config: Config) -> _Shared:
     routes = (_route(config, name) for name in dict.fromkeys(config.search))
-    fetcher = Fetcher(proxy=config.proxy, allow_private=config.allow_private_hosts)
+    domains = DomainFilter(config.only_domains, config.skip_domains)
+    fetcher = Fetcher(config.proxy, config.allow_private_hosts, check_url=domains.check)
     return _Shared(
         search=Chain([route for route in routes if route]),
         fetcher=fetcher,

@@ -16,6 +16,7 @@ from twosource.storage.migrations import MIGRATIONS, Migration
 
 FILE_NAME = "twosource.db"
 BUSY_SECONDS = 30
+PRAGMAS = "PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON"
 
 T = TypeVar("T")
 Row = sqlite3.Row
@@ -51,6 +52,10 @@ class Database:
     async def write(self, *statements: Statement) -> list[Row]:
         """Run the statements as one transaction, and return the rows of the last."""
         return await self._on_own_loop(self._execute(statements, begin="BEGIN IMMEDIATE"))
+
+    async def flush(self) -> None:
+        """Empty the write-ahead log, so that no deleted text lingers in it."""
+        await self._on_own_loop(self._execute([("PRAGMA wal_checkpoint(TRUNCATE)", ())], begin=""))
 
     def close(self) -> None:
         self.wait(self._close())
@@ -89,7 +94,7 @@ class Database:
             connection.row_factory = Row
             pending = await self._pending(migrations)
             await _use_wal(connection)
-            await connection.executescript("PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL")
+            await connection.executescript(PRAGMAS)
         for migration in pending:
             await self._apply(migration)
 

@@ -96,8 +96,16 @@ CACHE = (
     "CREATE INDEX cache_by_expiry ON cache (keep_until, size)",
 )
 
+FOLLOW_UPS = (
+    "ALTER TABLE runs ADD COLUMN frozen TEXT NOT NULL DEFAULT '{}'",
+    "ALTER TABLE runs ADD COLUMN follows TEXT",
+    "ALTER TABLE runs ADD COLUMN resolved TEXT",
+    "ALTER TABLE conversations ADD COLUMN former TEXT",
+)
+
 MIGRATIONS = (
     Migration("research", RESEARCH),
     Migration("notes", NOTES),
     Migration("cache", CACHE),
+    Migration("follow-ups", FOLLOW_UPS),
 )

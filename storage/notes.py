@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
+from twosource.storage import conversations
 from twosource.storage.db import Database
 
 Kind = Literal["remembered", "research"]
@@ -24,10 +25,7 @@ async def add(db: Database, conversation: str, kind: Kind, text: str) -> int:
     """Returns the new note's number."""
     now = datetime.now(UTC).isoformat()
     (row,) = await db.write(
-        (
-            "INSERT OR IGNORE INTO conversations (key, created_at) VALUES (?, ?)",
-            (conversation, now),
-        ),
+        conversations.ensure(conversation),
         (
             "INSERT INTO notes (conversation, number, kind, text, created_at)"
             " SELECT ?, coalesce(max(number), 0) + 1, ?, ?, ? FROM notes WHERE conversation = ?"
@@ -41,6 +39,17 @@ async def add(db: Database, conversation: str, kind: Kind, text: str) -> int:
 async def get(db: Database, conversation: str, number: int) -> Note | None:
     sql = f"SELECT {COLUMNS} FROM notes WHERE conversation = ? AND number = ?"
     return next((Note(*row) for row in await db.read(sql, conversation, number)), None)
+
+
+async def latest(db: Database, conversation: str, limit: int) -> list[Note]:
+    """Newest first."""
+    sql = f"SELECT {COLUMNS} FROM notes WHERE conversation = ? ORDER BY number DESC LIMIT ?"
+    return [Note(*row) for row in await db.read(sql, conversation, limit)]
+
+
+async def remove(db: Database, conversation: str, number: int) -> bool:
+    sql = "DELETE FROM notes WHERE conversation = ? AND number = ? RETURNING id"
+    return abs(number) < 2**63 and bool(await db.write((sql, (conversation, number))))
 
 
 async def search(db: Database, conversation: str, words: str, limit: int) -> list[Note]:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from twosource.storage.db import Database
+from twosource.storage import conversations
+from twosource.storage.db import Database, Row
 
 
 class RunRow(NamedTuple):
@@ -13,6 +14,9 @@ class RunRow(NamedTuple):
     question: str
     method: str
     created_at: datetime
+    frozen: str = "{}"  # JSON: what a resumed run must see as it was
+    follows: str | None = None  # the run that it turned out to be a follow-up to
+    resolved: str | None = None  # a follow-up's question, made to stand alone
     report: str | None = None  # JSON, once the run has ended
 
 
@@ -28,37 +32,63 @@ class FindingRow(NamedTuple):
     quote_end: int
 
 
+RUN_COLUMNS = ", ".join(RunRow._fields)
+FINDING_COLUMNS = ", ".join(FindingRow._fields)
+THREAD = """WITH RECURSIVE thread (id, age) AS (
+    SELECT ?, 0 UNION ALL SELECT follows, age + 1 FROM runs JOIN thread USING (id)
+)"""
+
+
 async def create(db: Database, run: RunRow) -> None:
-    created = run.created_at.isoformat()
+    values = run._replace(created_at=run.created_at.isoformat())  # type: ignore[arg-type]
+    marks = ", ".join("?" * len(run))
     await db.write(
-        ("INSERT OR IGNORE INTO conversations VALUES (?, ?)", (run.conversation, created)),
-        (
-            "INSERT INTO runs (id, conversation, question, method, created_at)"
-            " VALUES (?, ?, ?, ?, ?)",
-            (run.id, run.conversation, run.question, run.method, created),
-        ),
+        conversations.ensure(run.conversation),
+        (f"INSERT INTO runs ({RUN_COLUMNS}) VALUES ({marks})", values),
     )
 
 
 async def get(db: Database, run_id: str) -> RunRow | None:
-    for row in await db.read(f"SELECT {', '.join(RunRow._fields)} FROM runs WHERE id = ?", run_id):
-        return RunRow(*row)._replace(created_at=datetime.fromisoformat(row["created_at"]))
-    return None
+    return _first(await db.read(f"SELECT {RUN_COLUMNS} FROM runs WHERE id = ?", run_id))
+
+
+async def latest(db: Database, conversation: str) -> RunRow | None:
+    """The conversation's newest run that did not fail."""
+    return _first(
+        await db.read(
+            f"SELECT {RUN_COLUMNS} FROM runs WHERE conversation = ? AND status != 'failed'"
+            " ORDER BY created_at DESC LIMIT 1",
+            conversation,
+        )
+    )
+
+
+async def link(db: Database, run_id: str, follows: str, resolved: str) -> None:
+    sql = "UPDATE runs SET follows = ?, resolved = ? WHERE id = ?"
+    await db.write((sql, (follows, resolved, run_id)))
 
 
 async def finish(
     db: Database, run_id: str, status: str, report: str, findings: Iterable[FindingRow]
 ) -> None:
-    insert = "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+    insert = f"INSERT INTO findings (run_id, {FINDING_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
     await db.write(
         ("UPDATE runs SET status = ?, report = ? WHERE id = ?", (status, report, run_id)),
         *((insert, (run_id, *finding)) for finding in findings),
     )
 
 
-async def findings(db: Database, run_id: str) -> list[FindingRow]:
+async def findings(db: Database, run_id: str) -> list[tuple[str, FindingRow]]:
+    """Those of a run, then those of the runs that it follows, each with its run's id."""
     rows = await db.read(
-        f"SELECT {', '.join(FindingRow._fields)} FROM findings WHERE run_id = ? ORDER BY rowid",
+        f"{THREAD} SELECT run_id, {FINDING_COLUMNS} FROM thread JOIN findings ON run_id = thread.id"
+        " ORDER BY age, findings.rowid",
         run_id,
     )
-    return [FindingRow(*row) for row in rows]
+    return [(row[0], FindingRow(*row[1:])) for row in rows]
+
+
+def _first(rows: list[Row]) -> RunRow | None:
+    for row in rows:
+        return RunRow(*row)._replace(created_at=datetime.fromisoformat(row["created_at"]))
+    return None

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from twosource.storage.db import Database
 
+SELECT = "SELECT url, details, text FROM pages JOIN texts ON hash = text_hash"
+
 
 class PageRow(NamedTuple):
     url: str
@@ -21,10 +23,11 @@ async def save(db: Database, run_id: str, page: PageRow) -> None:
     )
 
 
+async def get(db: Database, run_id: str, url: str) -> PageRow | None:
+    rows = await db.read(f"{SELECT} WHERE run_id = ? AND url = ?", run_id, url)
+    return PageRow(*rows[0]) if rows else None
+
+
 async def of_run(db: Database, run_id: str) -> list[PageRow]:
-    rows = await db.read(
-        "SELECT url, details, text FROM pages JOIN texts ON hash = text_hash"
-        " WHERE run_id = ? ORDER BY pages.rowid",
-        run_id,
-    )
+    rows = await db.read(f"{SELECT} WHERE run_id = ? ORDER BY pages.rowid", run_id)
     return [PageRow(*row) for row in rows]

@@ -87,4 +87,5 @@ SCRIPTS: dict[str, Callable[[str, str], Json]] = {
     "Verdict": _verify,
     "Draft": _write,
     "ClaimList": _split,
+    "FollowUp": lambda prompt, topic: {"follows_up": False, "question": ""},
 }

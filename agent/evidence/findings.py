@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -105,6 +106,8 @@ class Answer(BaseModel, frozen=True):
     disputes: tuple[Dispute, ...] = ()
     gaps: tuple[str, ...] = ()
     appendices: tuple[Appendix, ...] = ()
+    remark: str = ""  # code's own words, in place of research
+    attachments: tuple[Path, ...] = ()
 
     @property
     def claims(self) -> tuple[Finding, ...]:

@@ -2,11 +2,15 @@
 
 from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Answer
-from twosource.agent.stages.compose import SHOWN, write_up
+from twosource.agent.stages.compose import SHOWN, from_memory, write_up
 from twosource.agent.stages.investigate import first_round, plan_question
 from twosource.agent.stages.plan import SearchPlan
+from twosource.agent.stages.recall import recall
 
 
 def quick(run: Run, planned: SearchPlan | None = None) -> Answer:
     planned = planned or plan_question(run)
-    return write_up(run, first_round(run, planned), SHOWN[planned.scope])
+    known, most = recall(run, planned.queries), SHOWN[planned.scope]
+    if answer := from_memory(run, known, most):
+        return answer
+    return write_up(run, first_round(run, planned, known.pages).plus(known), most)

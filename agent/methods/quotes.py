@@ -12,6 +12,8 @@ from twosource.integrations.search import Query
 def quotes(run: Run) -> Answer:
     given = spawn(given_pages, run)
     planned = plan_by_code(run, Brief(question=run.question))
-    found = gather(run, [Query(text=text) for text in planned.queries])
+    found = gather(run, [Query(text=text) for text in planned.queries], known=run.earlier.pages)
     run.progress("checking")
-    return in_their_own_words(run, list(dict.fromkeys(given.result() + found)))
+    return in_their_own_words(
+        run, list(dict.fromkeys([*given.result(), *found, *run.earlier.pages]))
+    )

@@ -3,15 +3,20 @@
 from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Answer
 from twosource.agent.methods.quick import quick
-from twosource.agent.stages.compose import SHOWN, write_up
+from twosource.agent.stages.compose import SHOWN, from_memory, write_up
 from twosource.agent.stages.investigate import first_round, plan_question
 from twosource.agent.stages.plan import SearchPlan
 from twosource.agent.stages.pursue import pursue
+from twosource.agent.stages.recall import recall
 
 
 def solo(run: Run, planned: SearchPlan | None = None) -> Answer:
     planned = planned or plan_question(run)
-    desk = pursue(run, run.question, first_round(run, planned), planned.queries)
+    known = recall(run, planned.queries)
+    if answer := from_memory(run, known, SHOWN["broad"]):
+        return answer
+    dossier = first_round(run, planned, known.pages).plus(known)
+    desk = pursue(run, run.question, dossier, planned.queries)
     return write_up(run, desk.dossier(), SHOWN["broad"], desk.appendices)
 
 

@@ -1,6 +1,6 @@
 """Numbering the cited pages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from twosource.agent.evidence.findings import Dispute, Finding
 from twosource.agent.schema import Claim, Conflict, Evidence, Source
@@ -10,12 +10,17 @@ from twosource.storage.runs import FindingRow
 
 
 class Citations:
-    """Pages get their numbers in the order in which claims first cite them."""
+    """Pages get their numbers in the order in which claims first cite them.
 
-    def __init__(self, claims: Iterable[Finding]) -> None:
+    A follow-up keeps the numbers that are `given` already.
+    """
+
+    def __init__(self, claims: Iterable[Finding], given: Mapping[str, int]) -> None:
         self._claims = list(claims)
         self._pages = {q.page.url: q.page for claim in self._claims for q in claim.quotes}
-        self._numbers = {url: number for number, url in enumerate(self._pages, 1)}
+        self._numbers = dict(given)
+        for url in self._pages:
+            self._numbers.setdefault(url, max(self._numbers.values(), default=0) + 1)
 
     def number(self, page: Page) -> int:
         return self._numbers[page.url]
@@ -30,7 +35,7 @@ class Citations:
                 read_at=page.read_at,
                 snapshot=page.snapshot,
             )
-            for page in self._pages.values()
+            for page in sorted(self._pages.values(), key=self.number)
         ]
 
     def claims(self) -> list[Claim]:

@@ -28,6 +28,8 @@ class Layout:
         if status == "failed":
             return escape(" ".join(notices))
         answer = self._answer
+        if answer.remark:
+            return escape(answer.remark)
         blocks = [
             *(self._opening(status) if not answer.lead else map(self._claim, answer.lead)),
             section(self._say("findings"), [self._claim(claim) for claim in answer.findings]),
@@ -48,7 +50,7 @@ class Layout:
         if status != "nothing_found" or not self._run.queries:
             return []
         # A model wrote some of the queries, so they are checked like any other text of its.
-        known = f"{self._run.question}\n{self._run.today.year}"
+        known = "\n".join([self._run.question, str(self._run.today.year), *self._run.notes])
         queries = [q for q in self._run.queries if not checks.remark_fault(q, known)]
         tried = section(self._say("queries_tried"), [escape(q) for q in dict.fromkeys(queries)])
         return [self._say("nothing_found"), tried]

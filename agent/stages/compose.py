@@ -11,6 +11,7 @@ from twosource.agent.stages.passages import best_quotes, relevant
 from twosource.agent.stages.review import review, suspected, unwritten
 from twosource.agent.stages.step import Failure
 from twosource.agent.stages.write import Assignment, write_report
+from twosource.agent.text import addresses
 from twosource.integrations.pages import Page
 
 SHOWN = {"fact": 3, "broad": 6}  # findings below the answer
@@ -45,12 +46,28 @@ def emergency_exit(run: Run, pages: Sequence[Page]) -> Answer:
     return answer
 
 
+def from_memory(run: Run, known: Dossier, most: int) -> Answer | None:
+    """A follow-up's answer, if the stored evidence leaves no gap to search for."""
+    if run.earlier.is_private:
+        return write_up(run, known, most)
+    if not known.findings or run.files or addresses.urls(run.asked):
+        return None
+    answer, doubts = _drafted(run, known, most)
+    return cross_check(run, answer, known, doubts) if answer.lead and not answer.gaps else None
+
+
 def _written(run: Run, dossier: Dossier, most: int) -> Answer:
     run.budget.release_reserve()
+    answer, doubts = _drafted(run, dossier, most)
+    return cross_check(run, answer, dossier, doubts)
+
+
+def _drafted(run: Run, dossier: Dossier, most: int) -> tuple[Answer, list[conflicts.Pair]]:
+    """The reviewed draft, and the conflicts that its writer suspects."""
     run.progress("writing")
     assignment = Assignment(question=run.question, findings=dossier.findings, most=most)
     draft = write_report(run, assignment)
     if isinstance(draft, Failure):
         run.notice(draft.message, "partial")
-        return cross_check(run, unwritten(assignment), dossier)
-    return cross_check(run, review(run, assignment, draft), dossier, suspected(assignment, draft))
+        return unwritten(assignment), []
+    return review(run, assignment, draft), suspected(assignment, draft)

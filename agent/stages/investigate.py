@@ -44,10 +44,14 @@ class Dossier(NamedTuple):
 
 def prepare(run: Run, brief: Brief) -> SearchPlan:
     """The model plans while the question is searched as typed. If it fails, code plans."""
-    spawn(search, run, Query(text=verbatim(brief)))  # the journal holds its result for the fan
+    if not run.earlier.pages:  # a follow-up may need no search
+        spawn(search, run, Query(text=verbatim(brief)))  # the journal holds its result for the fan
     planning = spawn(plan, run, brief)
-    wait([planning], run.config.max_seconds * PLANNING_SHARE)
-    planned = planning.result() if planning.done() else None
+
+    def in_time() -> list[str]:
+        return ["yes"] if wait([planning], run.config.max_seconds * PLANNING_SHARE).done else []
+
+    planned = planning.result() if run.journal.choice("plan", [brief.question], in_time) else None
     return planned if isinstance(planned, SearchPlan) else plan_by_code(run, brief)
 
 
@@ -59,11 +63,11 @@ def plan_question(run: Run) -> SearchPlan:
     return planned
 
 
-def first_round(run: Run, planned: SearchPlan) -> Dossier:
-    """What came with the question, and what the search fan finds."""
-    given = spawn(study_given, run, planned.queries)
+def first_round(run: Run, planned: SearchPlan, known: Sequence[Page] = ()) -> Dossier:
+    """What came with the question, and what the search fan finds beyond the `known` pages."""
+    given = spawn(lambda: study_all(run, given_pages(run), planned.queries))
     queries = [Query(text=text) for text in planned.queries]
-    found = dig(run, run.question, queries, most=FINDINGS_A_PAGE[planned.scope])
+    found = dig(run, run.question, queries, known=known, most=FINDINGS_A_PAGE[planned.scope])
     return given.result().plus(found)
 
 
@@ -77,8 +81,7 @@ def given_pages(run: Run) -> list[Page]:
     return [*run.files, *(page for page in outcomes if isinstance(page, Page))]
 
 
-def study_given(run: Run, wordings: list[str]) -> Dossier:
-    pages = given_pages(run)
+def study_all(run: Run, pages: list[Page], wordings: list[str]) -> Dossier:
     readings = (
         Reading(question=run.question, queries=wordings, page=page, most=FINDINGS_IF_GIVEN)
         for page in pages
@@ -130,7 +133,7 @@ def gather(
     pages, unread = read_pages(run, urls, quota, on_page)
     if not pages and not known and all(failure.cause != "budget" for failure in unread):
         run.notice(_why_unread(unread), "failed")
-    elif pages and quota == FIRST_ROUND and quota.lacking(page.url for page in pages):
+    elif pages and not known and quota == FIRST_ROUND and quota.lacking(page.url for page in pages):
         sites = len({site_of(page.url) for page in pages})
         run.notice(run.phrase("few_sources", pages=len(pages), domains=sites))
     return pages

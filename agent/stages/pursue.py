@@ -42,6 +42,7 @@ def _opening(desk: Desk) -> tuple[Message, Message]:
         PROMPT,
         skills=run.skills.index(),
         today=run.today,
+        notes=run.notes,
         question=desk.question,
         language=languages.name(run.language),
         queries=list(dict.fromkeys(desk.queries))[-MOST_QUERIES:],

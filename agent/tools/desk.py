@@ -1,5 +1,6 @@
 """What one tool loop has seen and saved. It lives outside the model's context."""
 
+import re
 from collections.abc import Iterable
 from concurrent.futures import Future
 
@@ -9,6 +10,8 @@ from twosource.agent.stages.investigate import Dossier
 from twosource.agent.text import addresses, words
 from twosource.integrations.domains import canonical
 from twosource.integrations.pages import Page
+
+STANDARD_ENDPOINT = re.compile(r"(https?://[^/]+)/(?:products\.json|wp-json/wp/v2/(?:posts|pages))")
 
 
 class Refusal(Exception):
@@ -90,7 +93,9 @@ class Desk:
 
     def check_url(self, url: str) -> None:
         """A made-up URL could carry private text to any server."""
-        if self._private and url.partition("#")[0] not in self._given:
+        if endpoint := STANDARD_ENDPOINT.fullmatch(url):
+            self.check_site(endpoint[1])
+        elif self._private and url.partition("#")[0] not in self._given:
             raise Refusal("Private material is open, so only URLs shown to you can be fetched.")
 
     def check_site(self, site: str) -> None:

@@ -42,7 +42,10 @@ class Fetcher:
         resolver: Resolver = system_resolver,
         max_bytes: int = 10_000_000,
         ssl_context: ssl.SSLContext | None = None,
+        check_url: Callable[[str], None] = lambda _: None,
     ) -> None:
+        """`check_url` sees each URL before its site is contacted, and may raise ServiceError."""
+        self._check_url = check_url
         self._proxy = _proxy(proxy) if proxy else None
         self._guard = Guard(resolver, allow_private)
         self._max_bytes = max_bytes
@@ -72,6 +75,7 @@ class Fetcher:
         def ask_leave(url: httpx.URL) -> dict[str, str]:
             nonlocal allowed
             allowed = ""
+            self._check_url(str(url))
             crawl_delay = self._robots.check(url, fetch_robots, deadline)
             if url.raw_host not in paced:  # a redirect within a host is the same visit
                 paced.add(url.raw_host)

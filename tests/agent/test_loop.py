@@ -1,3 +1,4 @@
+import json
 import time
 
 import pytest
@@ -90,7 +91,8 @@ def test_a_long_loop_fits_an_8k_window_and_keeps_its_findings(world):
     world.rounds = [[read(DEEP), save()], *([*map(read, urls[n::6])] for n in range(6))]
     report = world.ask(method="solo")
     assert len(turns(world)) == 8
-    assert max(call.tokens["input"] for call in turns(world)) < 7000
+    schemas = len(json.dumps(turns(world)[0].body["tools"]))
+    assert max(len(call.prompt) + schemas for call in turns(world)) / 4 < 7000
     assert report.claims[0].text == FACT
 
 
@@ -141,7 +143,7 @@ def test_domain_filters_hold_on_every_route(world, domains):
     report = world.ask(method="solo", **domains)
     assert [source.url for source in report.sources] == ["http://docs.good.example/"]
     assert report.usage.pages_read == 1
-    assert bad not in world.fetched()
+    assert not [request for request in world.web.requests if "bad.example" in request.url]
 
 
 @pytest.mark.parametrize("model", [True, False])

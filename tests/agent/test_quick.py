@@ -347,7 +347,7 @@ def test_the_run_its_pages_and_its_findings_are_stored(world):
     with open_database(world.config().data_dir) as db:
         row = db.wait(runs.get(db, report.run_id))
         texts = {page.url: page.text for page in db.wait(sources.of_run(db, row.id))}
-        findings = db.wait(runs.findings(db, row.id))
+        findings = [found for _, found in db.wait(runs.findings(db, row.id))]
     assert agent.Report.model_validate_json(row.report) == report
     assert len(texts) == 6
     assert [texts[f.url][f.quote_start : f.quote_end] for f in findings] == [FACT, FACT]
