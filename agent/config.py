@@ -148,6 +148,15 @@ class Config(BaseSettings):
     max_tokens: int = Field(300_000, ge=1, description="Tokens, in and out, in one run.")
     max_seconds: float = Field(300, gt=0, allow_inf_nan=False, description="Time for one run.")
     max_runs: int = Field(8, ge=1, description="Runs at once in `serve`; more wait in line.")
+    daily_usd: float = Field(25, gt=0, allow_inf_nan=False, description="Money a day in chat.")
+    daily_user_usd: float = Field(
+        5, gt=0, allow_inf_nan=False, description="Money a day for one person in chat."
+    )
+    daily_runs: int = Field(500, ge=1, description="Runs a day in chat on a model with no price.")
+    daily_user_runs: int = Field(100, ge=1, description="The same for one person.")
+    admins: Annotated[tuple[str, ...], NoDecode, Commas] = Field(
+        (), description="Telegram and Slack user ids that may stop anyone's run."
+    )
     data_dir: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("twosource"),
         description="The database's folder; by default the platform's user data folder.",

@@ -103,9 +103,65 @@ FOLLOW_UPS = (
     "ALTER TABLE conversations ADD COLUMN former TEXT",
 )
 
+CHAT = (
+    """CREATE TABLE jobs (
+        id TEXT PRIMARY KEY,
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        platform TEXT NOT NULL,
+        sender TEXT NOT NULL,
+        thread TEXT,
+        details TEXT NOT NULL,
+        state TEXT NOT NULL DEFAULT 'open',
+        crashes INTEGER NOT NULL DEFAULT 0,
+        stopped INTEGER NOT NULL DEFAULT 0,
+        reported INTEGER NOT NULL DEFAULT 0,
+        set_aside INTEGER NOT NULL DEFAULT 0,
+        interrupted INTEGER NOT NULL DEFAULT 0,
+        created_at TEXT NOT NULL
+    )""",
+    "CREATE INDEX jobs_by_thread ON jobs (conversation, thread)",
+    """CREATE TABLE posts (
+        job_id TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        chat TEXT NOT NULL,
+        message_id TEXT NOT NULL,
+        PRIMARY KEY (job_id, chat, message_id)
+    )""",
+    """CREATE TABLE outbox (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        conversation TEXT REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        platform TEXT NOT NULL,
+        chat TEXT NOT NULL,
+        letter TEXT NOT NULL,
+        file BLOB
+    )""",
+    """CREATE TABLE kept_files (
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        sender TEXT NOT NULL,
+        path TEXT NOT NULL,
+        PRIMARY KEY (conversation, sender, path)
+    )""",
+    "CREATE TABLE seen (digest TEXT PRIMARY KEY, at REAL NOT NULL)",
+    "CREATE INDEX seen_by_age ON seen (at)",
+    """CREATE TABLE moved_chats (
+        platform TEXT NOT NULL,
+        chat TEXT NOT NULL,
+        former TEXT NOT NULL,
+        PRIMARY KEY (platform, chat)
+    )""",
+    """CREATE TABLE spending (
+        run_id TEXT PRIMARY KEY,
+        day TEXT NOT NULL,
+        person TEXT NOT NULL,
+        held_usd REAL,
+        cost_usd REAL
+    )""",
+    "CREATE INDEX spending_by_day ON spending (day, person)",
+)
+
 MIGRATIONS = (
     Migration("research", RESEARCH),
     Migration("notes", NOTES),
     Migration("cache", CACHE),
     Migration("follow-ups", FOLLOW_UPS),
+    Migration("chat", CHAT),
 )
