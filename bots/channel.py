@@ -29,6 +29,14 @@ class Attachment:
     size: int  # in bytes, or 0 if the platform did not say
     is_voice: bool = False  # a voice note or other audio
 
+    @property
+    def too_big(self) -> str:
+        return f"{self.name} is too big: I can fetch files of up to {MOST_DOWNLOAD_BYTES >> 20} MB."
+
+    @property
+    def not_fetched(self) -> str:
+        return f"I could not fetch {self.name}. Please send it again."
+
 
 @dataclass(frozen=True)
 class Button:

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 JOINER = "\u2060"  # invisible, but no platform reads a mention or markup across it
-LONGEST_LINK = 2048
+LONGEST_LINK = 3000  # fits in one message everywhere, even written out as plain text
 _PING = re.compile(r"(?<![^\W_])@(?=\w)|<(?=\S)|\btg:(?=//)", re.IGNORECASE)
 _LINK = re.compile(r"https?://\S+", re.IGNORECASE)
 
@@ -19,7 +19,10 @@ class Span:
     text: str
     bold: bool = False
     url: str | None = None
-    marker: bool = False  # a list item's "- " or "3. "
+    marker: bool = False  # a list item's "- " or "3. ", or a table's bars
+    quote: bool = False
+    row: int | None = None  # in a table, where row 0 is the header
+    column: int = 0
 
 
 Text = Sequence[Span]
@@ -31,8 +34,8 @@ def literal(words: str) -> Text:
 
 
 def parse(markdown: str) -> Text:
-    """Keep paragraphs, lists, bold and web links; of anything else, keep the words."""
-    tokens = MarkdownIt("commonmark", {"html": False}).parse(markdown)
+    """Keep paragraphs, lists, quotes, tables, bold and web links; of the rest, the words."""
+    tokens = MarkdownIt("commonmark", {"html": False}).enable("table").parse(markdown)
     return _merge(_blocks(SyntaxTreeNode(tokens).children, "\n\n"))
 
 
@@ -43,11 +46,20 @@ def defuse(words: str) -> str:
 
 def unstyled(text: Text) -> Text:
     """The same words with no styles, and each link's address written out."""
-    return [Span(_with_address(span)) for span in text]
+    runs = groupby(text, lambda span: span.quote)
+    shown = ((quote, "".join(map(_with_address, run))) for quote, run in runs)
+    return [Span(quoted(words) if quote else words) for quote, words in shown]
+
+
+def quoted(lines: str) -> str:
+    return "> " + lines.replace("\n", "\n> ")
 
 
 def split(text: Text, size: Callable[[Span], Size], limits: Size) -> list[Text]:
-    """Cut into parts within every limit: between lines if possible, else words, else letters."""
+    """Cut into parts within every limit: between lines if possible, else words, else letters.
+
+    A table counts as one line.
+    """
 
     def measure(spans: Text) -> Size:
         return tuple(map(sum, zip(*map(size, spans), strict=True)))
@@ -84,14 +96,31 @@ def _blocks(nodes: Sequence[SyntaxTreeNode], gap: str) -> Iterator[Span]:
         elif node.type == "list_item":
             yield Span(f"{node.info}. " if node.info else "- ", marker=True)
             yield from _blocks(node.children, "\n")
+        elif node.type == "blockquote":
+            inside = _blocks(node.children, "\n\n")
+            yield from (replace(span, quote=span.row is None) for span in inside)
+        elif node.type == "table":
+            yield from _table(node)
         elif node.children:
             yield from _blocks(node.children, "\n")
         else:
             yield Span(node.content.rstrip())
 
 
+def _table(table: SyntaxTreeNode) -> Iterator[Span]:
+    """Each cell opens with a bar, so that an empty one keeps its place."""
+    rows = (row for section in table.children for row in section.children)
+    for row, cells in enumerate(rows):
+        for column, cell in enumerate(cells.children):
+            bar = " | " if column else "\n| " if row else "| "
+            for span in (Span(bar, marker=True), *_inline(cell, Span(""))):
+                yield replace(span, row=row, column=column)
+
+
 def _inline(node: SyntaxTreeNode, style: Span) -> Iterator[Span]:
     address = str(node.attrs["href"]) if node.type == "link" else ""
+    if len(address) > LONGEST_LINK:
+        address = address.partition("#:~:")[0]  # it still opens the page, if not at the words
     if node.type == "strong":
         style = replace(style, bold=True)
     elif _LINK.fullmatch(address) and len(address) <= LONGEST_LINK:
@@ -118,7 +147,7 @@ def _lines(text: Text) -> Iterator[Text]:
     line: list[Span] = []
     for span in _cut(text, r"[^\n]+|\n+"):
         line.append(span)
-        if span.text.endswith("\n"):
+        if span.text.endswith("\n") and span.row is None:
             yield line
             line = []
     if line:

@@ -3,32 +3,28 @@
 import asyncio
 import logging
 import re
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any
 
 import aiohttp
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncAck, AsyncApp
-from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from twosource.agent import UsageError
 from twosource.bots import channel
-from twosource.bots.channel import Part, Place, Receiver
-from twosource.bots.slack import formatting, incoming
+from twosource.bots.channel import Attachment, Part, Place, Receiver
+from twosource.bots.slack import downloads, errors, formatting, incoming
 
 log = logging.getLogger(__name__)
 
 CALL_SECONDS = 30
 START_SECONDS = 10
 NO_UNFURLS: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
-_SHUT_OUT = ("not_in_channel", "channel_not_found", "is_archived", "restricted_action", "cannot_")
-_BAD_FORMAT = ("invalid_blocks", "msg_blocks_too_long", "msg_too_long", "invalid_arguments")
-_OUTAGE = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
 _UNREACHABLE = "Slack cannot be reached: check the network and TWOSOURCE_SLACK_API_URL."
 
 
@@ -45,6 +41,7 @@ async def connect(bot_token: str, app_token: str, url: str) -> AsyncIterator["Sl
 
 
 class Slack:
+    name = "slack"
     edit_gap = 1.25  # chat.update takes 50 a minute for the whole workspace
     split = staticmethod(formatting.split)
 
@@ -74,9 +71,9 @@ class Slack:
 
     async def send(self, place: Place, part: Part) -> str:
         content = formatting.render(part) | NO_UNFURLS
-        with _translated():
+        with errors.translated():
             if place.hook:
-                await self._respond(place.hook, content)
+                await self._respond(place.hook, place.thread, content)
                 return ""
             sent = await self._client.chat_postMessage(
                 channel=place.chat, thread_ts=place.thread, **content
@@ -84,16 +81,40 @@ class Slack:
         return str(sent["ts"])
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None:
-        with _translated():
+        with errors.translated():
             await self._client.chat_update(
                 channel=place.chat, ts=message_id, **formatting.render(part)
             )
+
+    async def send_file(self, place: Place, name: str, data: bytes, caption: str = "") -> None:
+        if place.hook:
+            raise channel.CannotPost("a file cannot be shown to one member of a channel")
+        with errors.translated():
+            await self._client.files_upload_v2(
+                channel=place.chat,
+                thread_ts=place.thread,
+                filename=name,
+                file=data,
+                initial_comment=formatting.caption(caption) or None,
+            )
+
+    async def download(self, attachment: Attachment) -> bytes:
+        return await downloads.download(self._client, attachment)
+
+    async def is_admin(self, place: Place, sender: str) -> bool:
+        with errors.translated():
+            user = (await self._client.users_info(user=sender))["user"]
+        ours = user.get("team_id", self.workspace) == self.workspace
+        return ours and bool(user.get("is_admin") or user.get("is_owner"))
+
+    async def set_menu(self, commands: Mapping[str, str]) -> None:
+        """Slack takes its one command from the app's manifest, so there is nothing to set."""
 
     def after(self, place: Place, message_id: str) -> Place:
         return replace(place, thread=place.thread or message_id)
 
     async def direct(self, sender: str) -> Place:
-        with _translated():
+        with errors.translated():
             opened = await self._client.conversations_open(users=sender)
         return Place(opened["channel"]["id"])
 
@@ -101,6 +122,10 @@ class Slack:
         async def on_command(ack: AsyncAck, body: dict[str, Any]) -> None:
             await ack()
             receive(incoming.read_command(body))
+
+        async def on_press(ack: AsyncAck, body: dict[str, Any]) -> None:
+            await ack()
+            receive(incoming.read_press(body))
 
         async def on_event(body: dict[str, Any]) -> None:
             if message := incoming.read_event(body, self._me["user_id"]):
@@ -111,50 +136,26 @@ class Slack:
         bolt_log.addFilter(lambda record: "`token` will be unused" not in record.getMessage())
         app = AsyncApp(client=self._client, logger=bolt_log, request_verification_enabled=False)
         app.command(re.compile(""))(on_command)  # any name, in case /research was taken
+        app.action(re.compile(""))(on_press)
         app.event(re.compile(""))(on_event)  # all of them: Slack retries what has no listener
         return app
 
-    async def _respond(self, hook: str, content: dict[str, Any]) -> None:
+    async def _respond(self, hook: str, thread: str | None, content: dict[str, Any]) -> None:
         webhook = AsyncWebhookClient(hook, session=self._client.session, retry_handlers=[])
-        response = await webhook.send_dict(content | {"response_type": "ephemeral"})
+        # Left to itself, the reply to a press would replace the message that has the button.
+        content |= {"response_type": "ephemeral", "replace_original": False}
+        response = await webhook.send_dict(content | ({"thread_ts": thread} if thread else {}))
         if response.status_code != 200:
-            raise _error(response.status_code, str(response.body), response.headers)
+            raise errors.error(response.status_code, str(response.body), response.headers)
 
 
 @asynccontextmanager
 async def _starting(setting: str, fix: str) -> AsyncIterator[None]:
     try:
-        with _translated():
+        with errors.translated():
             async with asyncio.timeout(START_SECONDS):
                 yield
     except (channel.Unreachable, channel.SlowDown):
         raise UsageError(_UNREACHABLE) from None
     except channel.ChatError as refusal:
         raise UsageError(f"Slack refused {setting} ({refusal}): {fix}.") from None
-
-
-@contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except SlackApiError as failure:
-        response = failure.response
-        data = getattr(response, "data", None)
-        if not isinstance(data, dict) or "error" not in data:
-            raise channel.Unreachable("the answer did not come from Slack's API") from None
-        raise _error(response.status_code, str(data["error"]), response.headers) from None
-    except (aiohttp.ClientError, TimeoutError) as failure:
-        raise channel.Unreachable(type(failure).__name__) from None
-
-
-def _error(status: int, code: str, headers: dict[str, Any]) -> channel.ChatError:
-    if status == 429 or code == "ratelimited":
-        wait = {name.lower(): value for name, value in headers.items()}.get("retry-after", 1)
-        return channel.SlowDown(float(wait))
-    if status >= 500 or code in _OUTAGE:
-        return channel.Unreachable(code)
-    if code.startswith(_SHUT_OUT):
-        return channel.CannotPost(code)
-    if code.startswith(_BAD_FORMAT):
-        return channel.FormatRefused(code)
-    return channel.ChatError(code)

@@ -2,18 +2,26 @@
 
 import html
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
+from twosource.bots import tables
 from twosource.bots import text as spans
-from twosource.bots.channel import Part
+from twosource.bots.channel import Button, Part
+from twosource.bots.tables import Row
 from twosource.bots.text import JOINER, Size, Span, Text
 
 # Bytes, and lines: Slack expands Markdown into blocks, of which a message may have 50.
 LIMITS = (11_000, 45)
 PLAIN_LIMITS = (3_800,)
 PREVIEW_CHARS = 300
+CAPTION_CHARS = 1000
+LABEL_CHARS = 75
+TABLE_ROWS, TABLE_COLUMNS, TABLE_BYTES = 100, 20, 10_500
+BAR = "\u2223"  # looks like "|", which would end a cell and has no escape in Slack
 
 # Slack documents a backslash escape for only some characters. Others get the invisible joiner.
 _ESCAPED = re.compile(r"[\\`*\[\]]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|!$")
@@ -22,23 +30,76 @@ _OPENS_BLOCK = re.compile(r"(?m)^(?=[ \t]|[-+#>|=:]|\d+[.)](?:\s|$))")
 
 
 def split(text: Text, *, plain: bool = False) -> list[Part]:
-    shown = spans.unstyled(text) if plain else text
-    safe = [replace(span, text=spans.defuse(span.text)) for span in shown]
-    size, limits = (_plain_size, PLAIN_LIMITS) if plain else (_size, LIMITS)
-    return [Part(part, plain) for part in spans.split(safe, size, limits)]
+    if plain:
+        words = _defused(spans.unstyled(tables.rewrite(text, tables.as_blocks)))
+        return [Part(part, plain) for part in spans.split(words, _plain_size, PLAIN_LIMITS)]
+    shown = tables.rewrite(_defused(text), _table)
+    return [Part(part) for part in spans.split(shown, _size, LIMITS)]
 
 
 def render(part: Part) -> dict[str, Any]:
     """A message's content arguments. Beside blocks, `text` is what a notification shows."""
     words = "".join(span.text for span in part.text)
-    if part.plain:
+    if part.plain:  # the last resort, so it has no blocks, and thus no buttons
         return {"text": _entities(words), "mrkdwn": False, "parse": "none"}
     preview = words if len(words) <= PREVIEW_CHARS else f"{words[:PREVIEW_CHARS]}…"
-    markdown = ""
-    for span in part.text:
-        markdown += _markdown(span, opens_line=not markdown or markdown.endswith("\n"))
-    blocks = [{"type": "markdown", "text": markdown}]
+    runs = groupby(part.text, lambda span: span.quote)
+    markdown = "".join(_passage(list(run), quote=quote) for quote, run in runs)
+    blocks: list[dict[str, Any]] = [{"type": "markdown", "text": markdown}]
+    if part.buttons:
+        buttons = [_button(button, position) for position, button in enumerate(part.buttons)]
+        blocks.append({"type": "actions", "elements": buttons})
     return {"text": _entities(preview), "mrkdwn": False, "blocks": blocks}
+
+
+def caption(words: str) -> str:
+    cut = "…" if len(words) > CAPTION_CHARS else ""
+    return _entities(spans.defuse(words[:CAPTION_CHARS])) + cut
+
+
+def _defused(text: Text) -> Text:
+    return [replace(span, text=spans.defuse(span.text)) for span in text]
+
+
+def _button(button: Button, position: int) -> dict[str, Any]:
+    return {
+        "type": "button",
+        "text": {"type": "plain_text", "text": button.label[:LABEL_CHARS]},
+        "action_id": f"{button.action}:{position}",  # no two in a block may be the same
+    } | ({"value": button.value} if button.value else {})
+
+
+def _table(header: Row, rows: list[Row]) -> Text:
+    """As many tables as Slack's limits demand, each under the header; failing that, blocks."""
+    rule = Span(f"|{'---|' * len(header)}\n", marker=True, row=0, column=len(header) - 1)
+    top = [*_row(header, 0), rule]
+    lines = [list(_row(row, number)) for number, row in enumerate(rows, 1)]
+    room = TABLE_BYTES - _bytes(top)
+    if len(header) > TABLE_COLUMNS or not lines or max(map(_bytes, lines)) > room:
+        return tables.as_blocks(header, rows)
+    gap = Span("\n\n")
+    shown, used, count = [gap, *top], 0, 1
+    for line in lines:
+        if used + _bytes(line) > room or count == TABLE_ROWS:
+            shown, used, count = [*shown, gap, *top], 0, 1
+        shown += line
+        used, count = used + _bytes(line), count + 1
+    return [*shown, gap]
+
+
+def _row(cells: Row, row: int) -> Iterator[Span]:
+    for column, cell in enumerate(cells):
+        yield Span(" | " if column else "| ", marker=True, row=row, column=column)
+        for span in cell:
+            yield replace(span, text=span.text.replace("|", BAR), row=row, column=column)
+    yield Span(" |\n", marker=True, row=row, column=len(cells) - 1)
+
+
+def _passage(text: Text, *, quote: bool) -> str:
+    markdown = ""
+    for span in text:
+        markdown += _markdown(span, opens_line=not markdown or markdown.endswith("\n"))
+    return spans.quoted(markdown) if quote else markdown
 
 
 def _markdown(span: Span, *, opens_line: bool = True) -> str:
@@ -58,7 +119,12 @@ def _entities(words: str) -> str:
 
 
 def _size(span: Span) -> Size:
-    return len(_markdown(span).encode()), int("\n" in span.text)
+    markdown = _passage([span], quote=span.quote)
+    return len(markdown.encode()), int("\n" in span.text and span.row is None)
+
+
+def _bytes(text: Text) -> int:
+    return sum(_size(span)[0] for span in text)
 
 
 def _plain_size(span: Span) -> Size:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from twosource.bots.channel import Incoming, Place
+from twosource.bots.channel import Attachment, Incoming, Place, Press
 
 _FROM_PEOPLE = (None, "file_share", "thread_broadcast")
+_MENTION = re.compile(r"<(?:@|!(?:here|channel|everyone|subteam))")
 
 
 def read_event(body: Mapping[str, Any], me: str) -> Incoming | None:
@@ -17,20 +18,28 @@ def read_event(body: Mapping[str, Any], me: str) -> Incoming | None:
         return None
     words, mentions = re.subn(rf"<@{me}(?:\|[^>]*)?>[,:]? ?", "", event.get("text") or "")
     private = event.get("channel_type") == "im"
-    if not (private or mentions or event["type"] == "app_mention"):
+    addressed = bool(private or mentions or event["type"] == "app_mention")
+    if not (addressed or event.get("thread_ts")):
         return None
+    files = event.get("files") or []
     # In a shared channel the envelope names our workspace, whoever wrote.
     ours = None if body.get("is_ext_shared_channel") else body.get("team_id")
+    uploader = (
+        files[0].get("user_team") if files and files[0].get("user") == event["user"] else None
+    )
     chat = event["channel"]
     return Incoming(
         key=f"slack:{chat}:{event['ts']}",
         conversation=f"slack:{chat}",
         place=Place(chat, thread=event.get("thread_ts") or event["ts"]),
         sender=event["user"],
-        text=_as_typed(words),
+        text="\n".join([_as_typed(words), *_shared_posts(event)]).strip(),
         private=private,
         first_word_commands=True,
-        workspace=event.get("user_team") or event.get("team") or ours,
+        workspace=event.get("user_team") or event.get("team") or uploader or ours,
+        addressed=addressed,
+        mentions_others=bool(_MENTION.search(words)),
+        attachments=tuple(map(_attachment, files)),
     )
 
 
@@ -48,6 +57,34 @@ def read_command(body: Mapping[str, Any]) -> Incoming:
         workspace=body.get("team_id"),
         aside=Place(chat, hook=body["response_url"]),
     )
+
+
+def read_press(body: Mapping[str, Any]) -> Incoming:
+    chat, action, container = body["channel"]["id"], body["actions"][0], body["container"]
+    inside = container.get("thread_ts") or body.get("message", {}).get("thread_ts")
+    lasting = not container.get("is_ephemeral")  # only a lasting message can start a thread
+    return Incoming(
+        key=f"slack:{chat}:press:{action['action_ts']}",
+        conversation=f"slack:{chat}",
+        place=Place(chat, thread=inside or (container["message_ts"] if lasting else None)),
+        sender=body["user"]["id"],
+        text="",
+        private=lasting and chat.startswith("D"),
+        workspace=body["user"].get("team_id"),
+        aside=Place(chat, thread=inside, hook=body["response_url"]),
+        press=Press(action["action_id"].partition(":")[0], action.get("value", "")),
+    )
+
+
+def _attachment(file: Mapping[str, Any]) -> Attachment:
+    is_voice = file.get("subtype") == "slack_audio" or file.get("mimetype", "").startswith("audio/")
+    return Attachment(file["id"], file.get("name") or "file", file.get("size") or 0, is_voice)
+
+
+def _shared_posts(event: Mapping[str, Any]) -> list[str]:
+    """The words of forwarded messages. Previews of links come in the same list."""
+    posts = event.get("attachments") or []
+    return [_as_typed(post.get("text") or "") for post in posts if post.get("is_share")]
 
 
 def _as_typed(words: str) -> str:

@@ -1,67 +1,90 @@
 """The channel for Telegram."""
 
 import logging
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from dataclasses import replace
-from datetime import timedelta
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from typing import Any
 
-from telegram import LinkPreviewOptions, ReplyParameters, Update, error
+from telegram import (
+    CallbackQuery,
+    ChatMember,
+    LinkPreviewOptions,
+    Message,
+    ReplyParameters,
+    Update,
+    error,
+)
 from telegram.ext import Application, TypeHandler
 
 from twosource.agent import UsageError
 from twosource.bots import channel
-from twosource.bots.channel import Part, Place, Receiver
+from twosource.bots.channel import MOST_DOWNLOAD_BYTES, Attachment, Part, Place, Receiver
 from twosource.bots.telegram import formatting, incoming
+from twosource.bots.telegram.errors import translated
+from twosource.bots.telegram.joiner import Joiner
 
 log = logging.getLogger(__name__)
 
 # A send that times out may have arrived, and is then repeated, so wait longer than PTB's 5 s.
 READ_SECONDS = 30
 START_SECONDS = 10
+UPLOAD_SECONDS = 120
+JOIN_SECONDS = 2.0  # the pieces of a paste can come a second apart
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
-_SHUT_OUT = ("not found", "rights", "topic_closed", "forbidden", "restricted")
 _UNREACHABLE = "Telegram cannot be reached: check the network and TWOSOURCE_TELEGRAM_API_URL."
 
 App = Application[Any, Any, Any, Any, Any, Any]
 
 
 @asynccontextmanager
-async def connect(token: str, url: str) -> AsyncIterator["Telegram"]:
+async def connect(
+    token: str, url: str, join_seconds: float = JOIN_SECONDS
+) -> AsyncIterator["Telegram"]:
     builder = Application.builder().token(token).job_queue(None).read_timeout(START_SECONDS)
     app = builder.base_url(f"{url}/bot").base_file_url(f"{url}/file/bot").build()
     async with AsyncExitStack() as stack:
         stack.push_async_callback(app.bot.shutdown)
         with _starting():
             await stack.enter_async_context(app)
-        yield Telegram(app)
+        yield Telegram(app, join_seconds)
 
 
 class Telegram:
+    name = "telegram"
     edit_gap = 0.1  # leaves most of the 30 calls a second to answers
     split = staticmethod(formatting.split)
 
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: App, join_seconds: float) -> None:
         self._app = app
+        self._join_seconds = join_seconds
 
     @asynccontextmanager
     async def listen(self, receive: Receiver) -> AsyncIterator[None]:
         app, updater = self._app, self._app.updater
         assert updater is not None
 
-        async def on_update(update: Update, _: object) -> None:
-            # An edit has no `message`, so it never starts a second run.
-            if update.message and (message := incoming.read(update.message, app.bot.bot)):
+        def deliver(pieces: Sequence[Message]) -> None:
+            if message := incoming.read(pieces, app.bot.bot):
                 receive(message)
 
+        async def on_update(update: Update, _: object) -> None:
+            if update.message:  # an edit has none, so it never starts a second run
+                joiner.add(update.message)
+            elif query := update.callback_query:
+                app.create_task(_acknowledge(query))
+                if press := incoming.read_press(query):
+                    receive(press)
+
+        joiner = Joiner(deliver, self._join_seconds)
         app.add_handler(TypeHandler(Update, on_update))
         async with AsyncExitStack() as stack:
+            stack.callback(joiner.flush)  # Telegram will not deliver these again
             await app.start()
             stack.push_async_callback(app.stop)
             with _starting():
                 await updater.start_polling(
-                    allowed_updates=[Update.MESSAGE], error_callback=_polling_failed
+                    allowed_updates=[Update.MESSAGE, Update.CALLBACK_QUERY],
+                    error_callback=_polling_failed,
                 )
             stack.push_async_callback(updater.stop)
             log.info("Listening on Telegram as @%s", app.bot.username)
@@ -72,36 +95,72 @@ class Telegram:
 
     async def send(self, place: Place, part: Part) -> str:
         words, entities = formatting.render(part)
-        reply = None
-        if place.reply_to:
-            reply = ReplyParameters(int(place.reply_to), allow_sending_without_reply=True)
-        with _translated():
-            try:
-                sent = await self._app.bot.send_message(
-                    int(place.chat),
-                    words,
-                    entities=entities,
-                    message_thread_id=int(place.thread) if place.thread else None,
-                    reply_parameters=reply,
-                    link_preview_options=NO_PREVIEW,
-                    read_timeout=READ_SECONDS,
-                )
-            except error.ChatMigrated as moved:
-                return await self.send(
-                    replace(place, chat=str(moved.new_chat_id), reply_to=None), part
-                )
+        with translated():
+            sent = await self._app.bot.send_message(
+                text=words,
+                entities=entities,
+                reply_markup=formatting.keyboard(part),
+                link_preview_options=NO_PREVIEW,
+                **_destination(place),
+            )
         return str(sent.message_id)
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None:
         words, entities = formatting.render(part)
-        with _translated():
-            await self._app.bot.edit_message_text(
-                words,
-                int(place.chat),
-                int(message_id),
-                entities=entities,
-                link_preview_options=NO_PREVIEW,
-            )
+        with translated():
+            try:
+                await self._app.bot.edit_message_text(
+                    words,
+                    int(place.chat),
+                    int(message_id),
+                    entities=entities,
+                    reply_markup=formatting.keyboard(part),
+                    link_preview_options=NO_PREVIEW,
+                )
+            except error.BadRequest as failure:
+                if "not modified" not in failure.message:
+                    raise
+
+    async def send_file(self, place: Place, name: str, data: bytes, caption: str = "") -> None:
+        options = _destination(place) | {
+            "filename": name,
+            "caption": formatting.caption(caption),
+            "write_timeout": UPLOAD_SECONDS,
+        }
+        with translated():
+            if name.lower().endswith(".png"):
+                with suppress(error.BadRequest):  # too large or too long for a photo
+                    await self._app.bot.send_photo(photo=data, **options)
+                    return
+            await self._app.bot.send_document(document=data, **options)
+
+    async def download(self, attachment: Attachment) -> bytes:
+        if attachment.size > MOST_DOWNLOAD_BYTES:
+            raise channel.ChatError(attachment.too_big)
+        try:
+            with translated():
+                file = await self._app.bot.get_file(attachment.id)
+                if (file.file_size or 0) <= MOST_DOWNLOAD_BYTES:
+                    return bytes(await file.download_as_bytearray(read_timeout=READ_SECONDS))
+        except (channel.Unreachable, channel.SlowDown):
+            raise channel.Unreachable(attachment.not_fetched) from None
+        except channel.ChatError as refusal:
+            if "too big" not in str(refusal):
+                raise channel.ChatError(attachment.not_fetched) from None
+        raise channel.ChatError(attachment.too_big)
+
+    async def is_admin(self, place: Place, sender: str) -> bool:
+        if sender == place.chat:  # a private chat's owner, or an anonymous admin
+            return True
+        if sender.startswith("-"):  # someone who writes as their channel
+            return False
+        with translated():
+            member = await self._app.bot.get_chat_member(int(place.chat), int(sender))
+        return member.status in (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
+
+    async def set_menu(self, commands: Mapping[str, str]) -> None:
+        with translated():
+            await self._app.bot.set_my_commands(list(commands.items()))
 
     def after(self, place: Place, message_id: str) -> Place:
         return place
@@ -110,6 +169,25 @@ class Telegram:
         if sender.startswith("-"):
             raise channel.CannotPost("an anonymous sender has no private chat")
         return Place(sender)
+
+
+def _destination(place: Place) -> dict[str, Any]:
+    reply = None
+    if place.reply_to:
+        reply = ReplyParameters(int(place.reply_to), allow_sending_without_reply=True)
+    return {
+        "chat_id": int(place.chat),
+        "message_thread_id": int(place.thread) if place.thread else None,
+        "reply_parameters": reply,
+        "read_timeout": READ_SECONDS,
+    }
+
+
+async def _acknowledge(query: CallbackQuery) -> None:
+    try:
+        await query.answer()
+    except error.TelegramError as failure:  # the press still counts
+        log.info("A press was not acknowledged: %s", failure)
 
 
 def _polling_failed(failure: error.TelegramError) -> None:
@@ -130,23 +208,3 @@ def _starting() -> Iterator[None]:
         ) from None
     except error.TelegramError:
         raise UsageError(_UNREACHABLE) from None
-
-
-@contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except error.RetryAfter as failure:
-        wait = failure.retry_after
-        seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
-        raise channel.SlowDown(seconds) from None
-    except error.Forbidden as failure:
-        raise channel.CannotPost(failure.message) from None
-    except error.BadRequest as failure:  # before NetworkError, of which it is a subclass
-        if any(phrase in failure.message.lower() for phrase in _SHUT_OUT):
-            raise channel.CannotPost(failure.message) from None
-        raise channel.FormatRefused(failure.message) from None
-    except error.NetworkError as failure:
-        raise channel.Unreachable(failure.message) from None
-    except error.TelegramError as failure:
-        raise channel.ChatError(failure.message) from None

@@ -1,33 +1,70 @@
 """Text as Telegram takes it. Styles go as entities, so nothing in the words is ever parsed."""
 
 from dataclasses import replace
+from itertools import groupby
 
-from telegram import MessageEntity
+from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity
 
+from twosource.bots import tables
 from twosource.bots import text as spans
-from twosource.bots.channel import Part
+from twosource.bots.channel import Button, ChatError, Part
 from twosource.bots.text import Size, Span, Text
 
+MOST_UNITS = 4096
 # UTF-16 units; entities (Telegram silently drops those past 100); bytes of entity data.
-LIMITS = (4096, 90, 8000)
+LIMITS = (MOST_UNITS, 90, 8000)
 ENTITY_BYTES = 24
+CAPTION_UNITS = 1024
+BUTTON_BYTES = 64
+BUTTONS_IN_A_ROW = 3
 
 
 def split(text: Text, *, plain: bool = False) -> list[Part]:
+    text = tables.rewrite(text, tables.as_blocks)
     shown = [_shown(span) for span in (spans.unstyled(text) if plain else text)]
     return [Part(part, plain) for part in spans.split(shown, _size, LIMITS)]
 
 
 def render(part: Part) -> tuple[str, list[MessageEntity]]:
     entities, offset = [], 0
-    for span in part.text:
-        length = _units(span.text)
-        if span.bold:
-            entities.append(MessageEntity(MessageEntity.BOLD, offset, length))
-        if span.url:
-            entities.append(MessageEntity(MessageEntity.TEXT_LINK, offset, length, url=span.url))
-        offset += length
+    for quote, run in groupby(part.text, lambda span: span.quote):
+        start = offset
+        for span in run:
+            length = units(span.text)
+            if span.bold:
+                entities.append(MessageEntity(MessageEntity.BOLD, offset, length))
+            if url := span.url:
+                entities.append(MessageEntity(MessageEntity.TEXT_LINK, offset, length, url=url))
+            offset += length
+        if quote:
+            entities.append(MessageEntity(MessageEntity.BLOCKQUOTE, start, offset - start))
+    entities.sort(key=lambda entity: (entity.offset, -entity.length))
     return "".join(span.text for span in part.text), entities
+
+
+def keyboard(part: Part) -> InlineKeyboardMarkup | None:
+    keys = [_key(button) for button in part.buttons]
+    rows = [keys[at : at + BUTTONS_IN_A_ROW] for at in range(0, len(keys), BUTTONS_IN_A_ROW)]
+    return InlineKeyboardMarkup(rows) if rows else None
+
+
+def caption(words: str) -> str:
+    words = spans.defuse(words)
+    if units(words) <= CAPTION_UNITS:
+        return words
+    start = words.encode("utf-16-le")[: 2 * (CAPTION_UNITS - 1)]
+    return f"{start.decode('utf-16-le', errors='ignore')}…"
+
+
+def units(words: str) -> int:
+    return len(words.encode("utf-16-le")) // 2
+
+
+def _key(button: Button) -> InlineKeyboardButton:
+    data = f"{button.action}:{button.value}"
+    if len(data.encode()) > BUTTON_BYTES:
+        raise ChatError(f"the data of the button “{button.label}” is over {BUTTON_BYTES} bytes")
+    return InlineKeyboardButton(button.label, callback_data=data)
 
 
 def _shown(span: Span) -> Span:
@@ -36,9 +73,5 @@ def _shown(span: Span) -> Span:
 
 
 def _size(span: Span) -> Size:
-    entities = span.bold + bool(span.url)
-    return _units(span.text), entities, entities * ENTITY_BYTES + len((span.url or "").encode())
-
-
-def _units(words: str) -> int:
-    return len(words.encode("utf-16-le")) // 2
+    entities = span.bold + span.quote + bool(span.url)
+    return units(span.text), entities, entities * ENTITY_BYTES + len((span.url or "").encode())

@@ -271,15 +271,11 @@ def _show(message, params):
         raise Refusal(200, "no_text")
     if not blocks:
         return message.show(params, html.unescape(text[:40_000]), [], [], _pings(text))
-    kinds = {"markdown": [], "section": [], "actions": []}
+    kinds = {"markdown": [], "actions": []}
     for block in blocks:
         _require(block["type"] in kinds and (block.get("text") or block.get("elements")))
         kinds[block["type"]].append(block)
     buttons = _buttons(kinds["actions"])
-    if sections := [block["text"] for block in kinds["section"]]:
-        _require(all(s["type"] == "plain_text" and len(s["text"]) <= 3000 for s in sections))
-        words = "".join(section["text"] for section in sections)
-        return message.show(params, html.unescape(words), [], [], _pings(text), buttons=buttons)
     markdown = "\n\n".join(block["text"] for block in kinds["markdown"])
     if len(markdown) > 12_000:
         raise Refusal(200, "msg_blocks_too_long")
