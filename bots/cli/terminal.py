@@ -24,14 +24,21 @@ EXIT_FAILED, EXIT_USAGE, EXIT_INTERRUPTED = 1, 2, 130
 
 @contextmanager
 def settings(log_level: str = "WARNING", **flags: Any) -> Iterator[agent.Config]:
-    """The settings with the given flags on top. A UsageError ends as one sentence and status 2."""
-    try:
+    """The settings with the given flags on top. Errors inside are `plain_errors`."""
+    with plain_errors():
         budget = flags.get("budget_usd")
         if budget is not None and not 0 < budget < math.inf:
             raise agent.UsageError("--budget is wrong: give an amount above 0, such as 0.25.")
         config = agent.Config(**{name: value for name, value in flags.items() if value})
         logs.configure(config, log_level)
         yield config
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """An error that the user can mend ends as one sentence and an exit status."""
+    try:
+        yield
     except (agent.UsageError, StorageError, Unreadable) as error:
         print(error, file=sys.stderr)
         raise typer.Exit(EXIT_FAILED if isinstance(error, Unreadable) else EXIT_USAGE) from None

@@ -1,0 +1,49 @@
+"""The commands for what a conversation remembers."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+MOST_LISTED = 1000
+LONGEST_NOTE = 2000
+
+
+def notes(
+    words: Annotated[list[str] | None, typer.Argument(help="Search for these.")] = None,
+    conversation: Annotated[str, typer.Option(metavar="NAME", help="Whose notes.")] = "terminal",
+    add: Annotated[str | None, typer.Option(metavar="TEXT", help="Remember this.")] = None,
+    forget: Annotated[int | None, typer.Option(metavar="NUMBER", help="Delete this note.")] = None,
+) -> None:
+    """List, search, add or forget a conversation's notes."""
+    from twosource.agent import UsageError
+    from twosource.bots.cli import terminal
+    from twosource.storage import notes, open_database
+
+    with terminal.settings() as config, open_database(config.data_dir) as db:
+        conversation, query = _storable(conversation), _storable(" ".join(words or []))
+        if sum([bool(words), add is not None, forget is not None]) > 1:
+            raise UsageError("Give one of search words, --add and --forget. Put a note in quotes.")
+        if add is not None:
+            if not 0 < len(text := _storable(add)) <= LONGEST_NOTE:
+                raise UsageError(f"A note needs from 1 to {LONGEST_NOTE:,} characters.")
+            print(f"Remembered as note {db.wait(notes.add(db, conversation, 'remembered', text))}.")
+        elif forget is not None:
+            if not db.wait(notes.remove(db, conversation, forget)):
+                raise UsageError(f"There is no note {forget} in {conversation}.")
+            print(f"Forgot note {forget}.")
+        else:
+            found = db.wait(
+                notes.search(db, conversation, query, MOST_LISTED)
+                if query
+                else notes.latest(db, conversation, MOST_LISTED)
+            )
+            for note in found:
+                print(f"{note.number}. {note.text} ({note.created_at[:10]})")
+            if not found:
+                print("No note matches." if query else "No notes yet.", file=sys.stderr)
+
+
+def _storable(argument: str) -> str:
+    """Bytes that are not UTF-8 reach us as surrogates, which SQLite refuses."""
+    return argument.encode(errors="replace").decode().strip()

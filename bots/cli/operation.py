@@ -1,0 +1,68 @@
+"""The commands that set the bots up and keep them running."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def setup() -> None:
+    """Ask for keys and tokens, and write .env."""
+    from twosource.bots.cli import interview, terminal
+
+    with terminal.plain_errors():
+        interview.conduct(Path(".env"))
+    if typer.confirm("Check every service now, with one cheap call each?", default=True):
+        doctor()
+    print('Next: `twosource serve` runs the bots, and `twosource ask "QUESTION"` answers here.')
+
+
+def doctor() -> None:
+    """Try every configured service with one cheap call."""
+    from twosource.agent import doctor
+    from twosource.bots.cli import platforms, terminal
+    from twosource.bots.logs import redactor
+
+    with terminal.settings() as config:
+        checks, redact = doctor.checks(config) | platforms.checks(config), redactor(config)
+        width, broken = max(map(len, checks)), 0
+        for name, result in doctor.examine(checks):
+            print(redact(f"{result.state:<6}  {name:<{width}}  {result.detail}"), flush=True)
+            broken += result.state == "broken"
+    print(f"\nBroken: {broken} of {len(checks)}." if broken else "\nNothing is broken.")
+    if broken:
+        raise typer.Exit(terminal.EXIT_FAILED)
+
+
+def serve() -> None:
+    """Run every bot that has a token."""
+    from twosource.bots.cli import terminal
+
+    with terminal.settings(log_level="INFO") as config:
+        from twosource.bots.serve import serve
+
+        serve(config)
+
+
+def health() -> None:
+    """Exit with 0 if `serve` is running and responsive, else with 1."""
+    from twosource.bots.cli import pulse
+
+    if trouble := pulse.trouble():
+        print(trouble, file=sys.stderr)
+        raise typer.Exit(1)
+    print("Healthy.")
+
+
+def backup(
+    file: Path,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Copy the database, also while it is in use."""
+    from twosource.bots.cli import terminal
+    from twosource.storage import backup
+
+    with terminal.settings() as config:
+        backup.copy(config.data_dir, file, replace=force)
+    print(f"Saved {file} ({file.stat().st_size / 1e6:.1f} MB).")

@@ -1,0 +1,59 @@
+"""The commands that research."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def ask(
+    question: Annotated[list[str] | None, typer.Argument(help="Read from stdin if absent.")] = None,
+    as_json: AsJson = False,
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="auto, quick, solo or quotes.")
+    ] = None,
+    budget: Annotated[float | None, typer.Option(metavar="USD", help="The most to spend.")] = None,
+    file: Annotated[list[Path] | None, typer.Option(help="A document to use. Repeats.")] = None,
+    only_domain: Annotated[
+        list[str] | None, typer.Option(help="Use only this site. Repeats.")
+    ] = None,
+    skip_domain: Annotated[list[str] | None, typer.Option(help="Avoid this site. Repeats.")] = None,
+    conversation: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Follow up in this conversation.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a .md, .html or .pdf file.")
+    ] = None,
+    mock: Annotated[bool, typer.Option("--mock", help="Run an offline demo.")] = False,
+) -> None:
+    """Research a question."""
+    from twosource.bots.cli import saving, terminal
+
+    with terminal.settings(
+        budget_usd=budget, mock=mock, only_domains=only_domain, skip_domains=skip_domain
+    ) as config:
+        if out:
+            saving.check(out, inputs=file or [])
+        text = terminal.given_or_piped(question)
+        report = terminal.research(
+            config, text, method=method, conversation=conversation, files=file or []
+        )
+        try:
+            if out and report.status != "failed":
+                saving.save(report, out)
+        finally:
+            terminal.show(report, as_json)
+
+
+def check(
+    text: Annotated[list[str] | None, typer.Argument(help="Read from stdin if absent.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fact-check the claims in a text."""
+    from twosource.bots.cli import terminal
+
+    with terminal.settings() as config:
+        report = terminal.research(config, terminal.given_or_piped(text), method="check")
+        terminal.show(report, as_json)
