@@ -17,15 +17,24 @@ oauth_config:
   scopes:
     bot:
       - app_mentions:read
+      - channels:history
       - chat:write
       - commands
+      - files:read
+      - files:write
+      - groups:history
       - im:history
       - im:write
+      - mpim:history
+      - users:read
 settings:
   event_subscriptions:
     bot_events:
       - app_mention
+      - message.channels
+      - message.groups
       - message.im
+      - message.mpim
   interactivity:
     is_enabled: true
   socket_mode_enabled: true

@@ -84,7 +84,7 @@ def test_a_hidden_link_reaches_the_research(telegram, research):
     link = {"type": "text_link", "offset": 3, "length": 4, "url": "https://a.example/"}
     telegram.say("😀 this", entities=[link])
     telegram.wait_for("Done.")
-    assert research.asked[0][1] == "😀 this\nhttps://a.example/"
+    assert research.asked[0][1] == "😀 this (https://a.example/)"
 
 
 def test_strangers_learn_their_id_and_cost_nothing(telegram):
