@@ -55,7 +55,6 @@ async def _sweep(config: Config, db: Database) -> None:
     if not config.retention_days:
         return
     before = datetime.now(UTC) - timedelta(days=config.retention_days)
-    runs = await retention.delete_runs(db, before)
-    files = await asyncio.to_thread(retention.delete_files, db.path.parent / "files", before)
+    runs, files = await retention.sweep(db, before)
     if runs or files:
         log.info("Deleted %d runs and %d files from before %s", runs, files, before.date())

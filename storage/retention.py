@@ -1,29 +1,43 @@
 """Deleting what has been kept long enough. Notes are never deleted here."""
 
+import asyncio
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
+from twosource.storage import conversations
 from twosource.storage.db import Database
 
 BATCH = 50  # rows in one transaction, so that running questions get their turn
+FILES_AHEAD = timedelta(days=1)  # a document is stored before the question about it
 
 _OLD_RUNS = """DELETE FROM runs WHERE id IN (
     SELECT id FROM runs WHERE status IS NOT NULL AND julianday(created_at) < julianday(?) LIMIT ?
+) RETURNING 1"""
+_OLD_JOBS = """DELETE FROM jobs WHERE id IN (
+    SELECT id FROM jobs WHERE state = 'closed' AND julianday(created_at) < julianday(?) LIMIT ?
 ) RETURNING 1"""
 _UNUSED_TEXTS = """DELETE FROM texts WHERE hash IN (
     SELECT hash FROM texts WHERE NOT EXISTS (SELECT 1 FROM pages WHERE text_hash = hash) LIMIT ?
 ) RETURNING 1"""
 
 
-async def delete_runs(db: Database, before: datetime) -> int:
-    """Finished runs with all that is theirs, then texts that no run has read. Counts the runs."""
-    count = await _in_batches(db, _OLD_RUNS, before.isoformat())
+async def sweep(db: Database, before: datetime) -> tuple[int, int]:
+    """Returns how many runs and files went. Nothing goes that an unanswered question may need."""
+    for row in await db.read("SELECT created_at FROM jobs WHERE state != 'closed'"):
+        before = min(before, datetime.fromisoformat(row["created_at"]) - FILES_AHEAD)
+    runs = await _in_batches(db, _OLD_RUNS, before.isoformat())
+    await _in_batches(db, _OLD_JOBS, before.isoformat())
     await _in_batches(db, _UNUSED_TEXTS)
-    return count
+    files = await asyncio.to_thread(_delete_files, db.path.parent / "files", before)
+    for key, path in await db.read("SELECT conversation, path FROM kept_files"):
+        if not (conversations.folder(db, key) / path).exists():
+            sql = "DELETE FROM kept_files WHERE conversation = ? AND path = ?"
+            await db.write((sql, (key, path)))
+    return runs, files
 
 
-def delete_files(folder: Path, before: datetime) -> int:
+def _delete_files(folder: Path, before: datetime) -> int:
     """Old files, and the old folders that this leaves empty. Links are not followed."""
     if not folder.is_dir():
         return 0
@@ -32,7 +46,7 @@ def delete_files(folder: Path, before: datetime) -> int:
         with suppress(OSError):  # it has just gone, or is a folder that still holds something
             is_old = path.lstat().st_mtime < before.timestamp()
             if path.is_dir() and not path.is_symlink():
-                count += delete_files(path, before)
+                count += _delete_files(path, before)
                 if is_old:
                     path.rmdir()
             elif is_old:

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 MOST_LISTED = 1000
-LONGEST_NOTE = 2000
 
 
 def notes(
@@ -17,6 +16,7 @@ def notes(
 ) -> None:
     """List, search, add or forget a conversation's notes."""
     from twosource.agent import UsageError
+    from twosource.agent.questions import validate_note
     from twosource.bots.cli import terminal
     from twosource.storage import notes, open_database
 
@@ -25,8 +25,7 @@ def notes(
         if sum([bool(words), add is not None, forget is not None]) > 1:
             raise UsageError("Give one of search words, --add and --forget. Put a note in quotes.")
         if add is not None:
-            if not 0 < len(text := _storable(add)) <= LONGEST_NOTE:
-                raise UsageError(f"A note needs from 1 to {LONGEST_NOTE:,} characters.")
+            text = validate_note(add)
             print(f"Remembered as note {db.wait(notes.add(db, conversation, 'remembered', text))}.")
         elif forget is not None:
             if not db.wait(notes.remove(db, conversation, forget)):

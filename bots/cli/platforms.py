@@ -9,7 +9,10 @@ from pydantic import SecretStr
 from twosource.agent import Config, UsageError
 from twosource.agent.doctor import SECONDS, Checks, Result
 
-SLACK_SCOPES = {"app_mentions:read", "chat:write", "commands", "im:history", "im:write"}
+SLACK_SCOPES = {
+    "app_mentions:read", "channels:history", "chat:write", "commands", "files:read", "files:write",
+    "groups:history", "im:history", "im:write", "mpim:history", "users:read",
+}  # fmt: skip
 
 
 def checks(config: Config) -> Checks:

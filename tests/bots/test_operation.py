@@ -75,7 +75,7 @@ def test_doctor_says_how_to_mend_each_fault(world, services):
 
 def test_doctor_wants_the_manifests_scopes(request):
     manifest = yaml.safe_load((request.config.rootpath / "docs/slack-manifest.yaml").read_text())
-    assert set(manifest["oauth_config"]["scopes"]["bot"]) >= platforms.SLACK_SCOPES
+    assert set(manifest["oauth_config"]["scopes"]["bot"]) == platforms.SLACK_SCOPES
 
 
 def test_setup_walks_from_nothing_to_a_working_bot(world):

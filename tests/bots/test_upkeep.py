@@ -12,7 +12,17 @@ from tests.command import twosource
 from twosource.agent import Config, UsageError
 from twosource.bots.cli import pulse
 from twosource.bots.upkeep import upkeep
-from twosource.storage import StorageError, backup, lock, notes, open_database, runs, sources
+from twosource.storage import (
+    StorageError,
+    backup,
+    conversations,
+    lock,
+    notes,
+    open_database,
+    retention,
+    runs,
+    sources,
+)
 
 HOLDER = """
 import pathlib, sys
@@ -97,6 +107,24 @@ async def test_retention(db, tmp_path, days, kept, texts):
     assert {row[0] for row in await db.read("SELECT text FROM texts")} == texts
     assert (old.exists(), new.exists(), (outside / "c.pdf").exists()) == (not days, True, True)
     assert len(await notes.latest(db, "team", 5)) == 1
+
+
+async def test_retention_waits_for_an_unanswered_question(db):
+    await add_run(db, "r", 10)
+    asked = (datetime.now(UTC) - timedelta(days=10)).isoformat()
+    (file := conversations.folder(db, "team") / "a.pdf").parent.mkdir(parents=True)
+    file.touch()
+    os.utime(file, (datetime.fromisoformat(asked).timestamp() - 60,) * 2)
+    columns = "id, conversation, platform, sender, details, created_at"
+    await db.write(
+        (f"INSERT INTO jobs ({columns}) VALUES ('r', 'team', 'slack', 'U1', '{{}}', ?)", (asked,)),
+        ("INSERT INTO kept_files VALUES ('team', 'U1', ?)", (file.name,)),
+    )
+    assert await retention.sweep(db, datetime.now(UTC)) == (0, 0)
+    assert len(await db.read("SELECT path FROM kept_files")) == 1
+    await db.write(("UPDATE jobs SET state = 'closed'", ()))
+    assert await retention.sweep(db, datetime.now(UTC)) == (1, 1)
+    assert await db.read("SELECT id FROM jobs UNION SELECT path FROM kept_files") == []
 
 
 async def test_a_backup_in_use_holds_what_was_committed(db, tmp_path):
