@@ -95,7 +95,7 @@ class Config(BaseSettings):
         None, description="`responses` at OpenAI, else `chat` (Chat Completions)."
     )
     model_timeout: float = Field(120, gt=0, description="Seconds for one model call.")
-    model_concurrency: int = Field(16, ge=1, description="Model calls at once in one run.")
+    model_concurrency: int = Field(32, ge=1, description="Model calls at once in one run.")
     passage_chars: int = Field(
         4000, ge=400, description="Characters of a page's best passages that a model reads."
     )
@@ -106,6 +106,12 @@ class Config(BaseSettings):
     context_tokens: int = Field(8000, ge=4000, description="The tool loop's context window.")
     researcher: Tier = Field("fast", description="The model in the tool loop: `fast` or `strong`.")
     max_rounds: int = Field(8, ge=1, description="Rounds of tool calls in one loop.")
+    deep_method: str = Field("angles", description="The method behind `/deep`.")
+    approve_plans: bool = Field(True, description="Show a deep run's plan before it starts.")
+    pages_a_brief: int = Field(
+        4, ge=1, le=50, description="Pages that a deep researcher starts with."
+    )
+    researchers_at_once: int = Field(8, ge=1, description="Researchers at once in a deep run.")
     notes_dir: Path | None = Field(
         None, description="Markdown notes that everyone let in can read."
     )

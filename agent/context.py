@@ -1,15 +1,17 @@
 """The state of one run, which its steps share."""
 
+import copy
 import logging
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
 from twosource.agent import languages
 from twosource.agent.budget import Amount, Budget
-from twosource.agent.config import Config
+from twosource.agent.config import Config, Tier
 from twosource.agent.events import Listener, Progress, Step
 from twosource.agent.evidence.findings import Finding
 from twosource.agent.gateway import Gateway
@@ -37,6 +39,16 @@ class Earlier(NamedTuple):
     is_private: bool = False  # the question has words from an upload, so it is not searched
 
 
+@dataclass
+class _State:
+    """The values that change during a run, kept apart so that its branches share them."""
+
+    method: str
+    status: Status = "complete"
+    step: Step = "searching"
+    room: float = 1.0
+
+
 class Run:
     """Steps reach the outside through `gateway`, and leave here what the report must say."""
 
@@ -55,7 +67,6 @@ class Run:
         self.conversation = row.conversation
         self.asked = row.question
         self.question = row.question  # for a follow-up, it is then made to stand alone
-        self.method = row.method
         self.today: date = config.today or row.created_at.date()
         cap = Amount(config.max_steps, config.max_tokens, config.budget_usd)
         self.budget = Budget(cap, config.max_seconds)
@@ -63,8 +74,10 @@ class Run:
         self.gateway = Gateway(config, services, self.budget, self.journal, is_stopped)
 
         self.language = languages.ENGLISH  # the reader's, once a model has named it
-        self.room = 1.0  # the share of a full-sized prompt that the model turned out to take
-        self.status: Status = "complete"
+        self.guidance = ""  # for every prompt of a branch
+        self.tier: Tier | None = None  # for a branch's readers or writers, if not the usual one
+        self.needs_approval = False
+        self.plan_edits: Sequence[str] = ()
         self.notices: list[str] = [services.notice] if services.notice else []
         self.earlier = Earlier()
         self.notes: list[str] = []
@@ -76,8 +89,39 @@ class Run:
         self._reranker = services.reranker
         self._is_stopped = is_stopped
         self._on_event = on_event
-        self._step: Step = "searching"
+        self._state = _State(row.method)
         self._lock = threading.RLock()
+
+    @property
+    def method(self) -> str:
+        return self._state.method
+
+    @property
+    def status(self) -> Status:
+        return self._state.status
+
+    @property
+    def room(self) -> float:
+        """The share of a full-sized prompt that the model has turned out to take."""
+        return self._state.room
+
+    def switch_to(self, method: str) -> None:
+        self._state.method = method
+
+    def shrink(self, room: float) -> None:
+        self._state.room = min(self.room, room)
+
+    def guided(self, guidance: str, tier: Tier | None = None) -> "Run":
+        """The same run, with more to say in its prompts."""
+        run = copy.copy(self)
+        run.guidance, run.tier = guidance, tier
+        return run
+
+    def branch(self, name: str, money: float, tier: Tier, guidance: str) -> "Run":
+        """One researcher's part of the run: with a budget of its own, and without the notes."""
+        run = self.guided(guidance, tier)
+        run.gateway, run.notes = self.gateway.branch(name, money), []
+        return run
 
     @cached_property
     def skills(self) -> Library:
@@ -93,9 +137,9 @@ class Run:
     def notice(self, sentence: str, status: Status = "complete") -> None:
         """Tell the reader something about the run itself, and lower its status to match."""
         with self._lock:
-            if sentence not in self.notices:
+            if sentence and sentence not in self.notices:
                 self.notices.append(sentence)
-            self.status = max(self.status, status, key=GRAVITY.index)
+            self._state.status = max(self.status, status, key=GRAVITY.index)
 
     def reranker(self) -> Reranker | None:
         """The ranking model, unless it is off or cannot be had in half of the time left."""
@@ -116,11 +160,11 @@ class Run:
         if self._on_event is None or self._is_stopped():
             return
         with self._lock:
-            self._step = step or self._step
+            self._state.step = step or self._state.step
             usage = self.journal.usage()
             event = Progress(
                 run_id=self.id,
-                step=self._step,
+                step=self._state.step,
                 searches=usage.searches,
                 pages_read=usage.pages_read,
                 claims_checked=len(self.verified) + len(self.rejected),

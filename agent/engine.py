@@ -10,7 +10,7 @@ from pathlib import Path
 from twosource.agent import methods, orders, uploads, wiring
 from twosource.agent.config import Config
 from twosource.agent.context import Run
-from twosource.agent.errors import Stopped, Suspended, UsageError
+from twosource.agent.errors import PlanReady, Stopped, Suspended, UsageError
 from twosource.agent.events import Listener
 from twosource.agent.evidence.findings import Answer
 from twosource.agent.orders import Frozen, Order
@@ -69,7 +69,8 @@ def perform(
 ) -> Report:
     """Start an order's run, resume it from its journal, or return the report that it has made.
 
-    `suspend` raises Suspended and leaves the run to be resumed.
+    `suspend` raises Suspended and leaves the run to be resumed, as does PlanReady for a deep run
+    whose order says `ask_first`.
     """
     stop, suspend, over = stop or threading.Event(), suspend or threading.Event(), threading.Event()
     with _database(config) as db:
@@ -86,7 +87,7 @@ def perform(
         halts = (stop, suspend, over)
         services = wiring.services(config, db)
         run = Run(config, services, db, row, lambda: any(e.is_set() for e in halts), on_event)
-        run.notes = frozen.notes
+        run.notes, run.needs_approval, run.plan_edits = frozen.notes, order.ask_first, order.edits
         run.files = [run.gateway.admit_file(page) for page in files]
         try:
             answer = _supervise(run, order, stop, suspend)
@@ -114,7 +115,7 @@ def _work(run: Run, order: Order) -> Answer:
     run.progress("searching")
     if order.follows and run.method != "check":
         recall.resolve(run, order.follows)
-    return methods.METHODS[run.method](run)
+    return methods.find(run.config, run.method)(run)
 
 
 def _supervise(run: Run, order: Order, stop: threading.Event, suspend: threading.Event) -> Answer:
@@ -129,6 +130,8 @@ def _supervise(run: Run, order: Order, stop: threading.Event, suspend: threading
             return work.result()
     except Stopped:
         pass
+    except (PlanReady, UsageError):
+        raise
     except StorageError as error:
         run.notice(str(error), "failed")
         return Answer()
@@ -138,7 +141,7 @@ def _supervise(run: Run, order: Order, stop: threading.Event, suspend: threading
         return Answer()
     if not stop.is_set():
         raise Suspended
-    run.status = "stopped"
+    run.notice("", "stopped")
     return _salvage(run)
 
 

@@ -1,6 +1,8 @@
 """A run's only way out. Each call checks stop and budget first, and is journalled."""
 
+import copy
 import logging
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable
@@ -55,8 +57,18 @@ class Gateway:
         self._journal = journal
         self._is_stopped = is_stopped
         self._domains = DomainFilter(config.only_domains, config.skip_domains)
+        self._name = ""
+        self._own_budget: Budget | None = None
         self._model_slots = threading.Semaphore(config.model_concurrency)
         self._model_faults: defaultdict[str, list[ServiceError]] = defaultdict(list)
+
+    def branch(self, name: str, money: float) -> "Gateway":
+        """The same way out, with a cap of its own and its name on every journal entry."""
+        gateway = copy.copy(self)
+        gateway._name = f"{name}: "
+        gateway._own_budget = Budget(Amount(math.inf, math.inf, money), self._config.max_seconds)
+        gateway._own_budget.release_reserve()
+        return gateway
 
     def complete(self, role: str, request: Request) -> Reply:
         def call(entry: Entry, timeout: float) -> Entry:
@@ -189,7 +201,8 @@ class Gateway:
         )
 
         def guarded(entry: Entry) -> Entry:
-            with slot, self._budget.reserve(worst):
+            own = self._own_budget
+            with own.reserve(worst) if own else nullcontext(), slot, self._budget.reserve(worst):
                 if self._is_stopped():
                     raise Stopped
                 try:
@@ -199,6 +212,8 @@ class Gateway:
                         self._budget.spend(worst._replace(steps=0))
                     self._budget.seconds_left()  # our own deadline is no fault of the service
                     entry = entry._replace(result=str(error), failure=error.cause)
+                if own:
+                    own.spend(Amount(money=entry.cost_usd or 0))
                 return self._journal.record(entry)
 
-        return self._journal.once(kind, label, request, guarded)
+        return self._journal.once(kind, self._name + label, request, guarded)

@@ -12,6 +12,7 @@ from twosource.agent.evidence import injection
 from twosource.agent.stages import pursue
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import Page
+from twosource.skills import graph
 from twosource.storage import open_database
 
 
@@ -30,7 +31,15 @@ def read(config: Config, url: str) -> Page:
 
 
 def library(config: Config) -> skills.Library:
-    return skills.load(config.skills_dir)
+    """The skills, with a warning for each method file that could not be run."""
+    found = skills.load(config.skills_dir)
+    for skill in found.skills.values():
+        try:
+            if skill.is_method:
+                graph.parse(skill)
+        except graph.GraphError as error:
+            found.warnings.append(str(error))
+    return found
 
 
 def system_prompt(config: Config) -> str:

@@ -33,15 +33,18 @@ class Loop:
     tools: Mapping[str, type[Tool]]
     most_rounds: int
 
-    def work(self, desk: Desk, opening: Callable[[], Sequence[Message]]) -> None:
-        """Results are left on the desk. Raises ServiceError if the model fails, or BudgetSpent."""
+    def work(self, desk: Desk, opening: Callable[[], Sequence[Message]]) -> str:
+        """Leaves its results on the desk, and returns the model's last words, if it had any.
+
+        Raises ServiceError if the model fails, or BudgetSpent.
+        """
         transcript = Transcript(opening)
         may_retry = True
         for number in range(self.most_rounds):
             asked = self._ask(desk, transcript)
             if not asked.tool_calls:
                 if number:
-                    return
+                    return asked.text
                 transcript.add(Round(asked, (Message(role="user", text=NUDGE),)))
                 continue
             known = desk.knowledge
@@ -53,7 +56,8 @@ class Loop:
             elif may_retry and any(outcome.failed for outcome in outcomes):
                 may_retry = False  # the model gets one chance to try another way
             else:
-                return
+                break
+        return ""
 
     def _ask(self, desk: Desk, transcript: Transcript) -> Message:
         run = desk.run

@@ -16,8 +16,11 @@ MOST_NOTES, NOTES_CHARS = 30, 2000
 # These shape a run's requests, which must stay the same for the journal to answer them.
 FROZEN_SETTINGS = {
     "model", "fast_model", "passage_chars", "context_tokens", "researcher", "max_rounds",
-    "only_domains", "skip_domains", "budget_usd", "max_steps", "max_tokens", "today",
+    "only_domains", "skip_domains", "budget_usd", "max_steps", "max_tokens", "max_seconds",
+    "today", "pages_a_brief",
 }  # fmt: skip
+LIMITS = ("budget_usd", "max_steps", "max_tokens", "max_seconds")
+DEEP_FACTOR = 4  # a deep run gets this many times each limit that the user has not set
 
 
 class Order(BaseModel, frozen=True):
@@ -27,6 +30,8 @@ class Order(BaseModel, frozen=True):
     conversation: str
     follows: str | None = None  # the run before it, if it may be a follow-up
     files: tuple[Path, ...] = ()
+    ask_first: bool = False  # show a deep run's plan before any research
+    edits: tuple[str, ...] = ()  # what the user asked to change in it
 
 
 class Frozen(BaseModel, frozen=True):
@@ -45,15 +50,17 @@ def new_id() -> str:
 
 def new_row(config: Config, db: Database, order: Order) -> runs.RunRow:
     """Raises UsageError for a wrong question or method."""
-    frozen = Frozen(
-        settings=config.model_dump(mode="json", include=FROZEN_SETTINGS),
-        notes=_notes(db, order),
-    )
+    method = methods.choose(config, order.method)
+    settings = config.model_dump(mode="json", include=FROZEN_SETTINGS)
+    if methods.is_deep(method):
+        for name in set(LIMITS) - config.model_fields_set:
+            settings[name] *= DEEP_FACTOR
+    frozen = Frozen(settings=settings, notes=_notes(db, order))
     return runs.RunRow(
         id=order.id,
         conversation=order.conversation,
         question=validate_question(order.question),
-        method=methods.choose(config, order.method),
+        method=method,
         created_at=datetime.now(UTC),
         frozen=frozen.model_dump_json(),
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Generic, TypeVar
@@ -34,11 +34,16 @@ class Role(Generic[Output]):
     output: type[Output]
     max_output_tokens: int
 
+    def on(self, tier: Tier | None) -> "Role[Output]":
+        return replace(self, tier=tier or self.tier)
+
     def ask(self, run: Run, **values: object) -> Output:
         """One call in a fresh context, and one more if its reply needs repair."""
         request = Request(
             model=run.config.model_for(self.tier),
-            messages=messages(self.prompt, today=run.today, notes=run.notes, **values),
+            messages=messages(
+                self.prompt, today=run.today, notes=run.notes, guidance=run.guidance, **values
+            ),
             max_output_tokens=self.max_output_tokens,
             output=shapes.shape_of(self.output),
         )
@@ -71,7 +76,7 @@ def fitted(run: Run, attempt: Callable[[float], T]) -> T:
         except ServiceError as error:
             if error.cause != "too_large" or room <= LEAST_ROOM:
                 raise
-            run.room = min(run.room, room / 2)
+            run.shrink(room / 2)
             run.notice(CUT_PROMPT)
 
 

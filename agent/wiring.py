@@ -42,6 +42,8 @@ from twosource.storage.cache import CacheTable
 _building = threading.Lock()
 _flights = Flights()
 
+_RUN_SETTINGS = ("budget_usd", "max_steps", "max_tokens", "max_seconds")
+
 # A cached page or search is served only to runs that agree on these settings.
 _CACHE_SCOPE = {
     "data_dir", "proxy", "allow_private_hosts", "readers", "jina_url", "archive_url", "wayback_url",
@@ -87,7 +89,10 @@ def services(config: Config, db: Database) -> Services:
         return _demo()
     with _building:
         shared_pool().warm()
-        shared, reranker = _shared(config), _reranker(config.reranker.strip(), config.data_dir)
+        shared, reranker = (
+            _shared(_without_run_settings(config)),
+            _reranker(config.reranker.strip(), config.data_dir),
+        )
     kept = _cache(config, db)
     pages = WebReader(shared.routes, shared.videos, kept)
     return Services(
@@ -97,6 +102,11 @@ def services(config: Config, db: Database) -> Services:
         reranker=reranker,
         web=Web(shared.fetcher, pages, DataReader(shared.fetcher), shared.archive),
     )
+
+
+def _without_run_settings(config: Config) -> Config:
+    """Runs that differ only in their limits must still share rate limits."""
+    return config.model_copy(update=dict.fromkeys(_RUN_SETTINGS))
 
 
 @lru_cache(maxsize=8)

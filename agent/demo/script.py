@@ -53,10 +53,16 @@ def _verify(prompt: str, topic: str) -> Json:
 
 
 def _write(prompt: str, topic: str) -> Json:
-    claims = re.findall(r"^\d+\. (.*) \([^()]*\)$", _inside("findings", prompt), re.MULTILINE)
+    claims = _claims(prompt)
     order = _by_overlap(claims, prompt, topic)
     answer = [{"text": claims[i], "findings": [i + 1], "inferred": False} for i in order[:1]]
-    return {"answer": answer, "more": [i + 1 for i in order[1:]], "conflicts": [], "gaps": []}
+    return {
+        "answer": answer,
+        "table": None,
+        "more": [i + 1 for i in order[1:]],
+        "conflicts": [],
+        "gaps": [],
+    }
 
 
 def _split(prompt: str, topic: str) -> Json:
@@ -64,6 +70,32 @@ def _split(prompt: str, topic: str) -> Json:
     claims = [span.of(text) for span in spans.sentences(text)]
     listed = [{"claim": claim, "query": words.keywords(claim)} for claim in claims]
     return {"language": languages.guess(text), "claims": listed}
+
+
+def _plan_team(prompt: str, topic: str) -> Json:
+    question = _line("Question", prompt)
+    briefs: list[Json] = [
+        {
+            "name": part,
+            "question": f"{question} ({part})",
+            "queries": [],
+            "purpose": "",
+            "leave_out": "",
+        }
+        for part in ("facts", "costs", "limits")
+    ]
+    return {"language": languages.guess(question), "definitions": "", "briefs": briefs}
+
+
+def _write_section(prompt: str, topic: str) -> Json:
+    sentences = [
+        {"text": c, "findings": [n], "inferred": False} for n, c in enumerate(_claims(prompt), 1)
+    ]
+    return {"heading": "", "sentences": sentences}
+
+
+def _claims(prompt: str) -> list[str]:
+    return re.findall(r"^\d+\. (.*) \([^()]*\)$", _inside("findings", prompt), re.MULTILINE)
 
 
 def _by_overlap(texts: list[str], prompt: str, topic: str) -> list[int]:
@@ -86,6 +118,14 @@ SCRIPTS: dict[str, Callable[[str, str], Json]] = {
     "PageNotes": _read,
     "Verdict": _verify,
     "Draft": _write,
+    "TeamPlan": _plan_team,
+    "Split": lambda prompt, topic: {
+        "language": languages.guess(_line("Question", prompt)),
+        "tasks": [],
+    },
+    "Audit": lambda prompt, topic: {"rejected": [], "duplicates": []},
+    "SectionDraft": _write_section,
+    "Critique": lambda prompt, topic: {"failures": []},
     "ClaimList": _split,
     "FollowUp": lambda prompt, topic: {"follows_up": False, "question": ""},
 }

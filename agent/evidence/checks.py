@@ -11,6 +11,7 @@ from twosource.agent.text import addresses, names, words
 LONGEST_CLAIM = 600
 LONGEST_REMARK = 200
 LEAST_OVERLAP = 0.3
+KNOWN_WORDS = 0.5
 
 QUOTATION = re.compile(
     r"\"([^\"]+)\"|[“„]([^“”]+)[”“]|[«»]([^«»]+)[»«]|[「『]([^」』]+)[」』]"
@@ -61,6 +62,13 @@ def remark_fault(remark: str, known: str) -> str | None:
     if not words.terms(remark) or len(remark) > LONGEST_REMARK:
         return "it is empty or too long"
     return name_fault(remark, known) or invention(remark, known)
+
+
+def gap_fault(gap: str, known: str) -> str | None:
+    """As for any remark, and most of its words must be known too, so that it can assert nothing."""
+    if words.share(words.vocabulary(gap), words.vocabulary(known)) < KNOWN_WORDS:
+        return "it is no part of the question"
+    return remark_fault(gap, known)
 
 
 def name_fault(text: str, known: str) -> str | None:

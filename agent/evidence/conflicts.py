@@ -11,7 +11,6 @@ from twosource.agent.evidence import agreement, checks
 from twosource.agent.evidence.findings import Answer, Dispute, Finding, Quote
 from twosource.agent.text import names, words
 
-MOST_DISPUTES = 3
 MOST_SIDES = 3
 RELATED, SAME_WORDS, ON_QUESTION = 0.5, 0.8, 0.75  # shares of words
 OUTDATED_AFTER = timedelta(days=180)
@@ -78,7 +77,7 @@ def candidates(answer: Answer, pool: Sequence[Finding]) -> list[Pair]:
 
 def settle(answer: Answer, pairs: Iterable[Pair]) -> Answer:
     """Mark what is disputed, and move it to where both values stand side by side."""
-    groups = _groups(pairs)[:MOST_DISPUTES]
+    groups = _groups(pairs)
     # A side that is shown already has its second source.
     shown = {claim.text: claim for claim in answer.claims}
     disputes = [_dispute([shown.get(each.text, each) for each in group]) for group in groups]
@@ -89,9 +88,10 @@ def settle(answer: Answer, pairs: Iterable[Pair]) -> Answer:
         return next((d for group, d in found if texts & {each.text for each in group}), None)
 
     lead = (_leading(claim, dispute_of(claim)) for claim in answer.lead)
-    return answer.but(
+    return answer.changed(lambda claim: None if dispute_of(claim) else claim).but(
         lead=tuple(dict.fromkeys(lead)),
-        findings=tuple(claim for claim in answer.findings if not dispute_of(claim)),
+        table=answer.table
+        and answer.table.changed(lambda cell: _marked(cell) if dispute_of(cell) else cell),
         disputes=tuple(disputes),
     )
 
@@ -111,6 +111,10 @@ def _leading(claim: Finding, dispute: Dispute | None) -> Finding:
         return claim
     if is_outdated(claim, dispute.sides):
         return dispute.sides[0]
+    return _marked(claim)
+
+
+def _marked(claim: Finding) -> Finding:
     if claim.is_derived:
         return claim.but(basis=tuple(root.but(label="disputed") for root in claim.basis))
     return claim.but(label="disputed")

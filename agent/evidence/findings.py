@@ -1,6 +1,6 @@
 """Quotes, findings, and the answer that a method makes of them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection
 from datetime import date
 from pathlib import Path
 
@@ -59,6 +59,7 @@ class Finding(BaseModel, frozen=True):
     label: Label = "unconfirmed"
     language: str | None = None  # that a model was asked to write it in
     basis: tuple["Finding", ...] = ()  # for a writer's sentence, the findings that it cites
+    opening: str = ""  # for a table's cell, the part of its text that names its row and column
     formula: str = ""  # for a calculated one
     verdict: Verdict | None = None  # for the user's own claim, which may have no quote
 
@@ -98,11 +99,38 @@ class Appendix(BaseModel, frozen=True):
     lines: tuple[str, ...]  # Markdown
 
 
+Change = Callable[[Finding], Finding | None]  # None removes the claim
+
+
+class Section(BaseModel, frozen=True):
+    heading: str = ""
+    claims: tuple[Finding, ...] = ()
+    is_open: bool = False  # its claims are about what is not known
+
+
+class Table(BaseModel, frozen=True):
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, tuple[Finding | None, ...]], ...]  # each a subject and its cells
+
+    def changed(self, change: Change) -> "Table | None":
+        rows = tuple((name, tuple(c and change(c) for c in cells)) for name, cells in self.rows)
+        return Table(columns=self.columns, rows=rows).trimmed()
+
+    def trimmed(self) -> "Table | None":
+        used = [i for i in range(len(self.columns)) if any(cells[i] for _, cells in self.rows)]
+        rows = tuple(
+            (name, tuple(cells[i] for i in used)) for name, cells in self.rows if any(cells)
+        )
+        return Table(columns=tuple(self.columns[i] for i in used), rows=rows) if rows else None
+
+
 class Answer(BaseModel, frozen=True):
     """What a method hands over. Every text in it has passed the checks."""
 
     lead: tuple[Finding, ...] = ()
+    table: Table | None = None
     findings: tuple[Finding, ...] = ()
+    sections: tuple[Section, ...] = ()
     disputes: tuple[Dispute, ...] = ()
     gaps: tuple[str, ...] = ()
     appendices: tuple[Appendix, ...] = ()
@@ -112,14 +140,38 @@ class Answer(BaseModel, frozen=True):
     @property
     def claims(self) -> tuple[Finding, ...]:
         """In reading order, each once."""
+        cells = (c for _, row in (self.table.rows if self.table else ()) for c in row if c)
+        settled, unsettled = (
+            [claim for each in self.sections if each.is_open == is_open for claim in each.claims]
+            for is_open in (False, True)
+        )
         sides = (side for dispute in self.disputes for side in dispute.sides)
-        return tuple(dict.fromkeys((*self.lead, *self.findings, *sides)))
+        return tuple(
+            dict.fromkeys((*self.lead, *cells, *self.findings, *settled, *sides, *unsettled))
+        )
 
     def but(self, **changes: object) -> "Answer":
         return self.model_copy(update=changes)
 
-    def replacing(self, changed: Mapping[Finding, Finding]) -> "Answer":
-        def updated(claims: tuple[Finding, ...]) -> tuple[Finding, ...]:
-            return tuple(changed.get(claim, claim) for claim in claims)
+    def changed(self, change: Change) -> "Answer":
+        """With the change made to every claim outside the disputes."""
 
-        return self.but(lead=updated(self.lead), findings=updated(self.findings))
+        def apply(claims: tuple[Finding, ...]) -> tuple[Finding, ...]:
+            return tuple(filter(None, map(change, claims)))
+
+        return self.but(
+            lead=apply(self.lead),
+            table=self.table and self.table.changed(change),
+            findings=apply(self.findings),
+            sections=tuple(s.model_copy(update={"claims": apply(s.claims)}) for s in self.sections),
+        )
+
+    def without(self, texts: Collection[str]) -> "Answer":
+        def kept(claim: Finding) -> Finding | None:
+            return None if claim.text in texts else claim
+
+        disputes = (
+            dispute.model_copy(update={"sides": tuple(filter(kept, dispute.sides))})
+            for dispute in self.disputes
+        )
+        return self.changed(kept).but(disputes=tuple(d for d in disputes if len(d.sides) > 1))

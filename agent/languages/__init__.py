@@ -151,3 +151,9 @@ def name(code: str) -> str | None:
     from babel import Locale
 
     return None if code == UNKNOWN else Locale(ENGLISH).languages.get(code)
+
+
+def named(code: str) -> str | None:
+    """The language that a model means by "de", "DE" or "de-AT". None if it is no language."""
+    code = code.strip().lower().replace("_", "-").partition("-")[0]
+    return code if name(code) else None

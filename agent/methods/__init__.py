@@ -1,23 +1,32 @@
 """Research methods. Each is a short function from a run to a checked answer."""
 
 from collections.abc import Callable
+from functools import partial
 
+from twosource import skills
 from twosource.agent.config import Config
 from twosource.agent.context import Run
 from twosource.agent.errors import UsageError
 from twosource.agent.evidence.findings import Answer
 from twosource.agent.methods.check import check
+from twosource.agent.methods.graph import follow
 from twosource.agent.methods.quick import quick
 from twosource.agent.methods.quotes import quotes
 from twosource.agent.methods.solo import auto, solo
+from twosource.agent.methods.team import team
+from twosource.skills import graph
 
-METHODS: dict[str, Callable[[Run], Answer]] = {
+Method = Callable[[Run], Answer]
+
+METHODS: dict[str, Method] = {
     "auto": auto,
     "quick": quick,
     "solo": solo,
+    "team": team,
     "quotes": quotes,
     "check": check,
 }
+ALIASES = {"angles": "research-report"}
 KEYLESS = ("quotes", "check")
 
 
@@ -25,11 +34,33 @@ def choose(config: Config, name: str | None) -> str:
     """The method to run. Raises UsageError for one that does not exist or cannot work."""
     if name in (None, "auto"):
         return "auto" if config.has_model else "quotes"
-    if name not in METHODS:
-        raise UsageError(f"There is no method {name[:40]!r}: choose from {', '.join(METHODS)}.")
+    name = config.deep_method if name == "deep" else str(name)
+    find(config, name)
     if name not in KEYLESS and not config.has_model:
         raise UsageError(
             f"The {name} method needs a model: set OPENAI_API_KEY or OPENAI_BASE_URL, "
             "or use the quotes method."
         )
     return name
+
+
+def find(config: Config, name: str) -> Method:
+    """A method in code, or else in a skill file. Raises UsageError."""
+    if name in METHODS:
+        return METHODS[name]
+    library = skills.load(config.skills_dir)
+    files = {each: skill for each, skill in library.skills.items() if skill.is_method}
+    if (skill := files.get(name) or files.get(ALIASES.get(name, ""))) is None:
+        known = ", ".join([*METHODS, *ALIASES, *files])
+        hints = [warning for warning in library.warnings if name in warning]
+        raise UsageError(
+            " ".join([f"There is no method {name[:40]!r}: choose from {known}.", *hints])
+        )
+    try:
+        return partial(follow, graph.parse(skill))
+    except graph.GraphError as error:
+        raise UsageError(str(error)) from None
+
+
+def is_deep(name: str) -> bool:
+    return name == "team" or name not in METHODS

@@ -4,14 +4,14 @@ from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Answer
 from twosource.agent.stages.compose import in_their_own_words
 from twosource.agent.stages.investigate import gather, given_pages
-from twosource.agent.stages.plan import Brief, plan_by_code
+from twosource.agent.stages.plan import Question, plan_by_code
 from twosource.agent.tasks import spawn
 from twosource.integrations.search import Query
 
 
 def quotes(run: Run) -> Answer:
     given = spawn(given_pages, run)
-    planned = plan_by_code(run, Brief(question=run.question))
+    planned = plan_by_code(run, Question(text=run.question))
     found = gather(run, [Query(text=text) for text in planned.queries], known=run.earlier.pages)
     run.progress("checking")
     return in_their_own_words(

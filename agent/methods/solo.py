@@ -22,5 +22,5 @@ def solo(run: Run, planned: SearchPlan | None = None) -> Answer:
 
 def auto(run: Run) -> Answer:
     planned = plan_question(run)
-    run.method = "quick" if planned.scope == "fact" else "solo"
+    run.switch_to("quick" if planned.scope == "fact" else "solo")
     return (quick if run.method == "quick" else solo)(run, planned)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from twosource.agent import figures
 from twosource.agent.context import Run
 from twosource.agent.evidence import checks, conflicts
-from twosource.agent.evidence.findings import Answer, Finding, Quote
+from twosource.agent.evidence.findings import Answer, Finding, Quote, Table
 from twosource.agent.evidence.independence import is_own_page, site_of
 from twosource.agent.report.citations import Citations
 from twosource.agent.report.markup import escape, link, section, shorten
@@ -32,11 +32,12 @@ class Layout:
             return escape(answer.remark)
         blocks = [
             *(self._opening(status) if not answer.lead else map(self._claim, answer.lead)),
-            section(self._say("findings"), [self._claim(claim) for claim in answer.findings]),
+            self._table(answer.table) if answer.table else "",
+            *self._findings(),
             section(
                 self._say("conflicts"), [s for d in answer.disputes for s in self._sides(d.sides)]
             ),
-            section(self._say("gaps"), [escape(gap) for gap in answer.gaps]),
+            self._gaps(),
             *self._appendices(),
             self._caveats(status, notices),
             section(self._say("sources"), [self._source(s) for s in self._citations.sources()]),
@@ -55,6 +56,42 @@ class Layout:
         tried = section(self._say("queries_tried"), [escape(q) for q in dict.fromkeys(queries)])
         return [self._say("nothing_found"), tried]
 
+    def _findings(self) -> list[str]:
+        """Sections that have no heading run on under the main one."""
+        sections = [each for each in self._answer.sections if each.claims and not each.is_open]
+        plain = [*self._answer.findings, *(c for s in sections if not s.heading for c in s.claims)]
+        heading = self._say("findings")
+        return [
+            section(heading, list(map(self._claim, plain)))
+            or (f"**{heading}**" if sections else ""),
+            *(
+                "\n".join(
+                    [f"*{escape(s.heading)}*", "", *(f"- {self._claim(c)}" for c in s.claims)]
+                )
+                for s in sections
+                if s.heading
+            ),
+        ]
+
+    def _gaps(self) -> str:
+        gaps = list(map(escape, self._answer.gaps))
+        if not (sections := [each for each in self._answer.sections if each.is_open]):
+            return section(self._say("gaps"), gaps)
+        claims = [self._claim(claim) for each in sections for claim in each.claims]
+        missing = [f"{self._say('gaps')}: {gap}" for gap in gaps]
+        return section(self._say("open_questions"), claims + missing)
+
+    def _table(self, table: Table) -> str:
+        rows = [
+            ["", *map(escape, table.columns)],
+            ["---"] * (len(table.columns) + 1),
+            *(
+                [escape(subject), *(self._claim(cell) if cell else "–" for cell in cells)]
+                for subject, cells in table.rows
+            ),
+        ]
+        return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
     def _claim(self, claim: Finding) -> str:
         if claim.verdict:
             return self._verdict(claim, claim.verdict)
@@ -64,7 +101,7 @@ class Layout:
     def _sides(self, sides: Sequence[Finding]) -> list[str]:
         def line(side: Finding) -> str:
             older = f", {self._say('older')}" if conflicts.is_outdated(side, sides) else ""
-            return f"{self._cited(side)} ({self._date(side)}{older})"
+            return f"{self._cited(side.but(opening=''))} ({self._date(side)}{older})"
 
         return [line(side) for side in sides]
 
@@ -80,7 +117,7 @@ class Layout:
         first = {self._citations.number(quote.page): quote for quote in reversed(claim.quotes)}
         marks = "".join(_mark(number, quote) for number, quote in sorted(first.items()))
         text = f"“{claim.text}”" if self._run.method == "quotes" else claim.text
-        return f"{escape(text)} {marks}"
+        return f"{escape(text.removeprefix(claim.opening))} {marks}"
 
     def _figures_date(self, claim: Finding) -> str:
         """A figure without a year of its own gets its page's date, or the day it was read."""

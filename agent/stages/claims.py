@@ -6,7 +6,7 @@ from twosource.agent import figures, languages
 from twosource.agent.context import Run
 from twosource.agent.evidence import checks
 from twosource.agent.roles import Role
-from twosource.agent.stages.plan import Brief
+from twosource.agent.stages.plan import Question
 from twosource.agent.stages.step import Failure, step
 from twosource.agent.text import addresses, spans, words
 
@@ -27,19 +27,18 @@ SPLITTER = Role("claims", "fast", ClaimList, max_output_tokens=900)
 
 
 @step
-def split(run: Run, brief: Brief) -> ClaimList:
-    return SPLITTER.ask(run, text=brief.question)
+def split(run: Run, asked: Question) -> ClaimList:
+    return SPLITTER.ask(run, text=asked.text)
 
 
 def claims_in(run: Run, text: str) -> list[Checkable]:
     """The model's split, if it keeps to the text. Otherwise each sentence is a claim."""
-    listed = split(run, Brief(question=text)) if run.config.has_model else None
+    listed = split(run, Question(text=text)) if run.config.has_model else None
     if isinstance(listed, Failure):
         run.notice(listed.message, "partial")
     if not isinstance(listed, ClaimList):
         return _sentences(text)
-    if languages.name(listed.language):
-        run.language = listed.language
+    run.language = languages.named(listed.language) or run.language
     claims = [
         Checkable(claim=checks.tidy(each.claim), query=checks.tidy(each.query)[:300])
         for each in listed.claims

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from twosource.agent.context import Run
 from twosource.agent.evidence import conflicts
-from twosource.agent.evidence.findings import Answer, Appendix
+from twosource.agent.evidence.findings import Answer, Appendix, Finding
 from twosource.agent.stages.crosscheck import cross_check
 from twosource.agent.stages.investigate import Dossier
 from twosource.agent.stages.passages import best_quotes, relevant
@@ -40,7 +40,7 @@ def emergency_exit(run: Run, pages: Sequence[Page]) -> Answer:
         return Answer()
     answer = in_their_own_words(run, pages)
     if answer.claims:
-        run.method = "quotes"
+        run.switch_to("quotes")
     if run.status == "complete":
         run.notice(ALL_REJECTED, "partial" if answer.claims else "complete")
     return answer
@@ -52,20 +52,20 @@ def from_memory(run: Run, known: Dossier, most: int) -> Answer | None:
         return write_up(run, known, most)
     if not known.findings or run.files or addresses.urls(run.asked):
         return None
-    answer, doubts = _drafted(run, known, most)
+    answer, doubts = drafted(run, known.findings, most)
     return cross_check(run, answer, known, doubts) if answer.lead and not answer.gaps else None
 
 
 def _written(run: Run, dossier: Dossier, most: int) -> Answer:
     run.budget.release_reserve()
-    answer, doubts = _drafted(run, dossier, most)
+    answer, doubts = drafted(run, dossier.findings, most)
     return cross_check(run, answer, dossier, doubts)
 
 
-def _drafted(run: Run, dossier: Dossier, most: int) -> tuple[Answer, list[conflicts.Pair]]:
+def drafted(run: Run, findings: list[Finding], most: int) -> tuple[Answer, list[conflicts.Pair]]:
     """The reviewed draft, and the conflicts that its writer suspects."""
     run.progress("writing")
-    assignment = Assignment(question=run.question, findings=dossier.findings, most=most)
+    assignment = Assignment(question=run.question, findings=findings, most=most)
     draft = write_report(run, assignment)
     if isinstance(draft, Failure):
         run.notice(draft.message, "partial")

@@ -82,7 +82,7 @@ def disagreements(
 
 def _corroborated(run: Run, answer: Answer, dossier: Dossier) -> Answer:
     done = each(lambda claim: corroborate(run, claim, dossier), answer.claims)
-    return answer.replacing(dict(zip(answer.claims, done, strict=True)))
+    return answer.changed(dict(zip(answer.claims, done, strict=True)).get)
 
 
 def _is_searchable(claim: Finding) -> bool:

@@ -11,7 +11,7 @@ from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Finding
 from twosource.agent.evidence.independence import site_of
 from twosource.agent.stages.factcheck import keep_if_verified
-from twosource.agent.stages.plan import Brief, SearchPlan, plan, plan_by_code, verbatim
+from twosource.agent.stages.plan import Question, SearchPlan, as_query, plan, plan_by_code
 from twosource.agent.stages.read import Address, Quota, read_page, read_pages
 from twosource.agent.stages.search import reading_order, search
 from twosource.agent.stages.step import Failure, failures
@@ -42,30 +42,31 @@ class Dossier(NamedTuple):
         )
 
 
-def prepare(run: Run, brief: Brief) -> SearchPlan:
-    """The model plans while the question is searched as typed. If it fails, code plans."""
-    if not run.earlier.pages:  # a follow-up may need no search
-        spawn(search, run, Query(text=verbatim(brief)))  # the journal holds its result for the fan
-    planning = spawn(plan, run, brief)
+def plan_question(run: Run) -> SearchPlan:
+    """The model plans while the question is searched as typed. If it fails, code plans.
+
+    This also settles the language of the report.
+    """
+    asked = Question(text=run.question)
+    # The journal holds their results for the first round. A follow-up may need no search.
+    spawn(given_pages, run)
+    if not run.earlier.pages:
+        spawn(search, run, Query(text=as_query(run.question)))
+    planning = spawn(plan, run, asked)
 
     def in_time() -> list[str]:
         return ["yes"] if wait([planning], run.config.max_seconds * PLANNING_SHARE).done else []
 
-    planned = planning.result() if run.journal.choice("plan", [brief.question], in_time) else None
-    return planned if isinstance(planned, SearchPlan) else plan_by_code(run, brief)
-
-
-def plan_question(run: Run) -> SearchPlan:
-    """Plan for the user's own question, which also settles the language of the report."""
-    spawn(given_pages, run)
-    planned = prepare(run, Brief(question=run.question))
-    run.language = planned.language if languages.name(planned.language) else run.language
+    planned = planning.result() if run.journal.choice("plan", [], in_time) else None
+    if not isinstance(planned, SearchPlan):
+        planned = plan_by_code(run, asked)
+    run.language = languages.named(planned.language) or run.language
     return planned
 
 
 def first_round(run: Run, planned: SearchPlan, known: Sequence[Page] = ()) -> Dossier:
     """What came with the question, and what the search fan finds beyond the `known` pages."""
-    given = spawn(lambda: study_all(run, given_pages(run), planned.queries))
+    given = spawn(lambda: study_all(run, run.question, given_pages(run), planned.queries))
     queries = [Query(text=text) for text in planned.queries]
     found = dig(run, run.question, queries, known=known, most=FINDINGS_A_PAGE[planned.scope])
     return given.result().plus(found)
@@ -81,9 +82,9 @@ def given_pages(run: Run) -> list[Page]:
     return [*run.files, *(page for page in outcomes if isinstance(page, Page))]
 
 
-def study_all(run: Run, pages: list[Page], wordings: list[str]) -> Dossier:
+def study_all(run: Run, question: str, pages: list[Page], wordings: list[str]) -> Dossier:
     readings = (
-        Reading(question=run.question, queries=wordings, page=page, most=FINDINGS_IF_GIVEN)
+        Reading(question=question, queries=wordings, page=page, most=FINDINGS_IF_GIVEN)
         for page in pages
     )
     return Dossier(pages, _interleaved(each(lambda reading: study(run, reading), readings)))

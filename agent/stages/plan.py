@@ -16,10 +16,10 @@ MOST_QUERIES = 4
 LONGEST_QUERY = 400
 
 
-class Brief(BaseModel, frozen=True):
+class Question(BaseModel, frozen=True):
     """One thing to find out."""
 
-    question: str
+    text: str
 
 
 class SearchPlan(BaseModel, frozen=True):
@@ -32,34 +32,29 @@ PLANNER = Role("planner", "fast", SearchPlan, max_output_tokens=150)
 
 
 @step
-def plan(run: Run, brief: Brief) -> SearchPlan:
-    proposed = PLANNER.ask(run, question=brief.question)
-    code = proposed.language.strip().lower().replace("_", "-").partition("-")[0]
+def plan(run: Run, asked: Question) -> SearchPlan:
+    proposed = PLANNER.ask(run, question=asked.text)
     return SearchPlan(
-        language=code if languages.name(code) else languages.guess(brief.question),
-        queries=_fan(run, brief, proposed.queries),
+        language=languages.named(proposed.language) or languages.guess(asked.text),
+        queries=fan(run, asked.text, proposed.queries),
         scope=proposed.scope,
     )
 
 
-def plan_by_code(run: Run, brief: Brief) -> SearchPlan:
-    language = languages.guess(brief.question)
-    return SearchPlan(language=language, queries=_fan(run, brief, []), scope="fact")
+def plan_by_code(run: Run, asked: Question) -> SearchPlan:
+    language = languages.guess(asked.text)
+    return SearchPlan(language=language, queries=fan(run, asked.text, []), scope="fact")
 
 
-def verbatim(brief: Brief) -> str:
-    return _as_query(brief.question)
-
-
-def _fan(run: Run, brief: Brief, proposed: list[str]) -> list[str]:
+def fan(run: Run, question: str, proposed: list[str]) -> list[str]:
     """The question as typed, then the model's queries, then as many of code's as it takes."""
-    keywords = words.keywords(verbatim(brief))[: LONGEST_QUERY - 20] or verbatim(brief)
-    asked = _unique([verbatim(brief), *map(_as_query, proposed)])[:MOST_QUERIES]
+    keywords = words.keywords(as_query(question))[: LONGEST_QUERY - 20] or as_query(question)
+    first = _unique([as_query(question), *map(as_query, proposed)])[:MOST_QUERIES]
     spares = [keywords, f"{keywords} {run.today.year}", f"{keywords} facts"]
-    return _unique(asked + spares)[: max(FAN, len(asked))]
+    return _unique(first + spares)[: max(FAN, len(first))]
 
 
-def _as_query(text: str) -> str:
+def as_query(text: str) -> str:
     return checks.tidy(text)[:LONGEST_QUERY]
 
 

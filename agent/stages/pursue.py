@@ -1,8 +1,10 @@
 """After the first round, the loop goes after gaps, second sources and hard-to-reach data."""
 
+import re
+
 from twosource.agent import languages
 from twosource.agent.context import Run
-from twosource.agent.evidence import agreement
+from twosource.agent.evidence import agreement, checks
 from twosource.agent.loop import Loop
 from twosource.agent.roles import messages, system_part
 from twosource.agent.stages.investigate import Dossier
@@ -14,12 +16,15 @@ from twosource.skills import Library
 
 PROMPT = "researcher"
 MOST_FINDINGS, MOST_PAGES, MOST_QUERIES = 16, 12, 10  # listed in the prompt
+NOT_FOUND = re.compile(r"^\W*Not found:(.+)", re.MULTILINE)
 FIRST_ROUND_ONLY = "The answer comes from the first round of searches."
 
 
-def pursue(run: Run, question: str, dossier: Dossier, queries: list[str]) -> Desk:
+def pursue(
+    run: Run, question: str, dossier: Dossier, queries: list[str], loop: Loop | None = None
+) -> Desk:
     desk = Desk(run, question, dossier, queries)
-    loop = Loop(PROMPT, run.config.researcher, TOOLS, run.config.max_rounds)
+    loop = loop or Loop(PROMPT, run.config.researcher, TOOLS, run.config.max_rounds)
     run.progress("digging")
     outcome = attempt(run, PROMPT, lambda: loop.work(desk, lambda: _opening(desk)))
     if isinstance(outcome, Failure):
@@ -28,6 +33,8 @@ def pursue(run: Run, question: str, dossier: Dossier, queries: list[str]) -> Des
             run.notice(f"{outcome.message} {FIRST_ROUND_ONLY}")
         else:
             run.notice(outcome.message, "partial")
+    else:
+        desk.not_found = [checks.tidy(gap) for gap in NOT_FOUND.findall(outcome)]
     return desk
 
 
@@ -43,6 +50,7 @@ def _opening(desk: Desk) -> tuple[Message, Message]:
         skills=run.skills.index(),
         today=run.today,
         notes=run.notes,
+        guidance=run.guidance,
         question=desk.question,
         language=languages.name(run.language),
         queries=list(dict.fromkeys(desk.queries))[-MOST_QUERIES:],

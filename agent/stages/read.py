@@ -1,5 +1,6 @@
 """Reading pages in parallel, with spares for those that fail and no waiting for stragglers."""
 
+import math
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -13,7 +14,7 @@ from twosource.agent.stages.step import Failure, failures, step
 from twosource.agent.tasks import spawn
 from twosource.integrations.pages import Page
 
-SPARES = 2  # about a fifth of pages fail
+SPARES = 0.25  # about a fifth of pages fail
 MOST_TRIES = 4  # for each page wanted
 SLOW_SECONDS = 3.0  # after which a spare is fetched beside a page
 GRACE_SECONDS = 1.5  # for the last pages, once there are enough
@@ -74,7 +75,7 @@ def _race(run: Run, urls: list[str], quota: Quota, on_page: Callable[[Page], Non
             waiting.remove(url)
             pending[spawn(read_page, run, Address(url=url))] = url
 
-    start(quota.pages + SPARES)
+    start(quota.pages + math.ceil(quota.pages * SPARES))
     cut_off: float | None = None
     while pending and (cut_off is None or time.monotonic() < cut_off):
         patience = SLOW_SECONDS if cut_off is None else cut_off - time.monotonic()

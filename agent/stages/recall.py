@@ -61,7 +61,7 @@ def recall(run: Run, wordings: list[str]) -> Dossier:
     wanted = set(words.terms(" ".join([run.question, *wordings])))
     scores = ranking.bm25(wanted, [words.terms(page.text[:100_000]) for page in pages])
     best = sorted(range(len(pages)), key=lambda i: (not pages[i].private, -scores[i]))
-    studied = study_all(run, [pages[i] for i in best[:MOST_STUDIED]], wordings)
+    studied = study_all(run, run.question, [pages[i] for i in best[:MOST_STUDIED]], wordings)
     return Dossier(pages, studied.findings)
 
 

@@ -1,14 +1,16 @@
 """Checking the writer's draft like any other claim. What fails is removed."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from twosource.agent.context import Run
 from twosource.agent.evidence import agreement, checks, sums
 from twosource.agent.evidence.conflicts import Pair
 from twosource.agent.evidence.findings import Answer, Finding
 from twosource.agent.stages.factcheck import verify
+from twosource.agent.stages.tabulate import checked_table
 from twosource.agent.stages.write import Assignment, Draft, Sentence
-from twosource.agent.tasks import each
+from twosource.agent.tasks import each, spawn
 from twosource.agent.text import words
 
 MOST_SENTENCES = 3
@@ -19,13 +21,9 @@ ON_QUESTION = 0.5  # a share of words
 
 def review(run: Run, assignment: Assignment, draft: Draft) -> Answer:
     sentences = draft.answer[:MOST_SENTENCES]
-    checked = each(lambda sentence: check_sentence(run, assignment, sentence), sentences)
-    # Where the writer's wording fails, the finding that it cites speaks for itself.
-    lead = agreement.distinct(
-        claim
-        for sentence, kept in zip(sentences, checked, strict=True)
-        for claim in ([kept] if kept else cited(assignment, sentence.findings)[:1])
-    )
+    check = partial(check_sentence, run, assignment)
+    table = spawn(checked_table, draft.table, check) if draft.table else None
+    lead = checked_sentences(run, assignment, sentences)
     if sentences and not lead:
         return unwritten(assignment)
     more = agreement.distinct(cited(assignment, draft.more), after=lead)
@@ -38,8 +36,19 @@ def review(run: Run, assignment: Assignment, draft: Draft) -> Answer:
         )
     return Answer(
         lead=tuple(lead),
+        table=table.result() if table else None,
         findings=tuple(more[: assignment.most]),
         gaps=tuple(_checked_gaps(run, assignment.question, draft.gaps[:MOST_GAPS])),
+    )
+
+
+def checked_sentences(run: Run, assignment: Assignment, sentences: list[Sentence]) -> list[Finding]:
+    """Where the writer's wording fails, the finding that it cites speaks for itself."""
+    checked = each(partial(check_sentence, run, assignment), sentences)
+    return agreement.distinct(
+        claim
+        for sentence, kept in zip(sentences, checked, strict=True)
+        for claim in ([kept] if kept else cited(assignment, sentence.findings)[:1])
     )
 
 
@@ -91,10 +100,7 @@ def _checked_gaps(run: Run, question: str, gaps: list[str]) -> Iterable[str]:
     """A gap cites nothing, so it must be a part of the question, in the question's words."""
     asked = words.vocabulary(question)
     for gap in dict.fromkeys(filter(None, map(checks.tidy, gaps))):
-        own = words.vocabulary(gap)
-        if fault := checks.remark_fault(gap, question):
+        if fault := checks.gap_fault(gap, question):
             run.reject(gap, fault)
-        elif words.share(own, asked) < ON_QUESTION:
-            run.reject(gap, "it is no part of the question")
-        elif own != asked:  # the whole question is no gap: either it has an answer or it has none
+        elif words.vocabulary(gap) != asked:  # all of it is no gap: it has an answer or has none
             yield gap

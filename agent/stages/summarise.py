@@ -44,7 +44,7 @@ READER = Role("reader", "fast", PageNotes, max_output_tokens=700)
 def summarise(run: Run, reading: Reading) -> Summary:
     notes, shown = fitted(run, lambda room: _read(run, reading, room))
     outcomes = [
-        ground(reading.page, proposal, shown, reading.question, run.language)
+        ground(reading.page, proposal, shown, run.question, run.language)
         for proposal in notes.findings[: reading.most]
     ]
     return Summary(
@@ -79,7 +79,7 @@ def excerpt(page: Page, passage: Span) -> str:
 def _read(run: Run, reading: Reading, room: float) -> tuple[PageNotes, list[Span]]:
     page, chars = reading.page, int(run.config.passage_chars * room)
     shown = ranking.best_passages(page.text, [reading.question, *reading.queries], chars)
-    notes = READER.ask(
+    notes = READER.on(run.tier).ask(
         run,
         question=reading.question,
         most=reading.most,

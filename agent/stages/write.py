@@ -23,23 +23,34 @@ class Sentence(BaseModel, frozen=True):
     inferred: bool = False
 
 
+class RowDraft(BaseModel, frozen=True):
+    subject: str
+    cells: list[Sentence]
+
+
+class TableDraft(BaseModel, frozen=True):
+    columns: list[str]
+    rows: list[RowDraft]
+
+
 class Draft(BaseModel, frozen=True):
     """Unchecked: only `review` may turn it into an answer."""
 
     answer: list[Sentence]
+    table: TableDraft | None = None
     more: list[int] = []
     conflicts: list[list[int]] = []
     gaps: list[str] = []
 
 
-WRITER = Role("writer", "strong", Draft, max_output_tokens=600)
+WRITER = Role("writer", "strong", Draft, max_output_tokens=1200)
 
 
 @step
 def write_report(run: Run, assignment: Assignment) -> Draft:
     return fitted(
         run,
-        lambda room: WRITER.ask(
+        lambda room: WRITER.on(run.tier).ask(
             run,
             question=assignment.question,
             findings=assignment.findings[: int(MOST_FINDINGS * room)],

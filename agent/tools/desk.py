@@ -30,6 +30,7 @@ class Desk:
         self.saved_before = len(self.saved)
         self.queries = list(queries)
         self.verdicts: list[Future[Finding | None]] = []  # for those saved in the loop
+        self.not_found: list[str] = []  # as the model put it, unchecked
         self.appendices: list[Appendix] = []
         self.chars = run.config.passage_chars  # for each tool's output in this round
         self._start = dossier

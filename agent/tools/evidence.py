@@ -32,7 +32,7 @@ class SaveNote(Tool):
             if quotes := locate(page, self.quote, [Span(0, len(page.text))]):
                 within = [Span(quote.start, quote.end) for quote in quotes]
                 proposal = Proposal(quote=self.quote, claim=self.claim)
-                outcome = ground(page, proposal, within, desk.question, run.language)
+                outcome = ground(page, proposal, within, run.question, run.language)
                 if isinstance(outcome, Finding):
                     return _save(desk, outcome)
                 reason = outcome.reason

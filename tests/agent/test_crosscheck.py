@@ -13,7 +13,7 @@ METHODS = pytest.mark.parametrize("method", ["quick", "quotes"])
 
 def writes(*sentences, **more):
     answer = [{"text": text, "findings": ids, "inferred": False} for text, ids in sentences]
-    return {"answer": answer, "more": [], "conflicts": [], "gaps": []} | more
+    return {"answer": answer, "table": None, "more": [], "conflicts": [], "gaps": []} | more
 
 
 def test_a_lone_figure_gets_a_search_of_its_own(world):

@@ -18,7 +18,7 @@ def notes(claim, quote=FACT):
 
 def draft(*texts, findings=(1,), **more):
     answer = [{"text": text, "findings": list(findings), "inferred": False} for text in texts]
-    return {"answer": answer, "more": [], "conflicts": [], "gaps": []} | more
+    return {"answer": answer, "table": None, "more": [], "conflicts": [], "gaps": []} | more
 
 
 def test_answers_first_then_sources_then_the_bill(world):

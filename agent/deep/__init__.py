@@ -1,0 +1,1 @@
+"""What the deep methods share: typed messages, researchers, and the long report."""

@@ -1,0 +1,91 @@
+"""The long report. Its answer and its sections are written at once, and all are checked."""
+
+from collections.abc import Collection, Sequence
+from itertools import zip_longest
+
+from pydantic import BaseModel
+
+from twosource.agent import languages
+from twosource.agent.context import Run
+from twosource.agent.deep.researchers import Findings, gaps
+from twosource.agent.evidence import agreement, checks
+from twosource.agent.evidence.findings import Answer, Finding, Section
+from twosource.agent.roles import Role, fitted
+from twosource.agent.stages.compose import drafted, emergency_exit
+from twosource.agent.stages.crosscheck import cross_check
+from twosource.agent.stages.review import checked_sentences
+from twosource.agent.stages.step import Failure, attempt
+from twosource.agent.stages.write import Assignment, Sentence
+from twosource.agent.tasks import each, spawn
+
+OPEN_QUESTIONS = "open_questions"  # the worker whose findings stand with the gaps
+MOST_IN_SECTION = 16
+MOST_FOR_ANSWER = 30
+LONGEST_HEADING = 60
+
+
+class SectionDraft(BaseModel, frozen=True):
+    heading: str
+    sentences: list[Sentence]
+
+
+SECTION_WRITER = Role("section", "strong", SectionDraft, max_output_tokens=1500)
+
+
+def write_long(run: Run, found: Findings, repeats: Collection[Finding] = ()) -> Answer:
+    """`repeats` are left out of the text, but can still be second sources."""
+    dossier = found.dossier
+    if not dossier.findings:
+        return emergency_exit(run, dossier.pages)
+    run.budget.release_reserve()
+    groups = _aggregate(found, repeats)
+    best = [finding for rank in zip_longest(*groups) for finding in rank if finding]
+    opening = spawn(drafted, run, best[:MOST_FOR_ANSWER], 0)
+    topics = [report.brief.question for report in found.reports]
+    sections = each(lambda pair: _section(run, *pair), list(zip(topics, groups, strict=True)))
+    answer, doubts = opening.result()
+
+    said = {claim.text for claim in answer.lead}
+    shown = [
+        Section(
+            heading=section.heading,
+            claims=tuple(claim for claim in section.claims if claim.text not in said),
+            is_open=report.brief.name == OPEN_QUESTIONS,
+        )
+        for section, report in zip(sections, found.reports, strict=True)
+    ]
+    all_gaps = dict.fromkeys([*gaps(run, found), *answer.gaps])
+    answer = answer.but(findings=(), sections=tuple(shown), gaps=tuple(all_gaps))
+    return cross_check(run, answer, dossier, doubts)
+
+
+def _aggregate(found: Findings, repeats: Collection[Finding]) -> list[list[Finding]]:
+    """Each point goes to the first brief that found it."""
+    groups: list[list[Finding]] = []
+    for report in found.reports:
+        earlier = (finding for group in groups for finding in group)
+        own = (finding for finding in report.findings if finding not in repeats)
+        groups.append(agreement.distinct(own, after=earlier)[:MOST_IN_SECTION])
+    return groups
+
+
+def _section(run: Run, topic: str, findings: Sequence[Finding]) -> Section:
+    if not findings:
+        return Section()
+    assignment = Assignment(question=run.question, findings=list(findings), most=0)
+
+    def ask(room: float) -> SectionDraft:
+        given = findings[: max(int(MOST_IN_SECTION * room), 1)]
+        language = languages.name(run.language)
+        return SECTION_WRITER.on(run.tier).ask(
+            run, question=run.question, topic=topic, findings=given, language=language
+        )
+
+    if isinstance(draft := attempt(run, "section", lambda: fitted(run, ask)), Failure):
+        run.notice(draft.message, "partial")
+        return Section(claims=tuple(findings))
+    claims = checked_sentences(run, assignment, draft.sentences[:MOST_IN_SECTION])
+    heading = checks.tidy(draft.heading)
+    known = "\n".join([run.question, *(claim.text for claim in claims)])
+    is_safe = len(heading) <= LONGEST_HEADING and not checks.gap_fault(heading, known)
+    return Section(heading=heading if is_safe else "", claims=tuple(claims))

@@ -1,0 +1,128 @@
+"""Planning a deep run, and having the plan approved."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from twosource.agent import languages
+from twosource.agent.budget import HELD_BACK
+from twosource.agent.context import Run
+from twosource.agent.deep.messages import Brief, Plan, deliver
+from twosource.agent.errors import PlanReady
+from twosource.agent.evidence import checks
+from twosource.agent.report.markup import escape, shorten
+from twosource.agent.roles import Role
+from twosource.agent.stages.plan import fan
+from twosource.agent.stages.step import Failure, attempt
+from twosource.agent.text import addresses
+from twosource.skills.graph import Graph
+
+FEWEST_BRIEFS, MOST_BRIEFS = 3, 5
+MOST_ROUNDS = 4
+RESEARCHERS_SHARE = 0.9  # of what is not held back; the rest is for planning and the audit
+SPARE_ANGLES = ("facts and figures", "criticism and limits", "latest developments")
+
+
+class Task(BaseModel, frozen=True):
+    name: str
+    question: str
+    queries: list[str]
+    purpose: str = ""
+    leave_out: str = ""
+
+
+class TeamPlan(BaseModel, frozen=True):
+    language: str
+    definitions: str
+    briefs: list[Task]
+
+
+class WorkerTask(BaseModel, frozen=True):
+    worker: str
+    task: str
+    queries: list[str]
+
+
+class Split(BaseModel, frozen=True):
+    language: str
+    tasks: list[WorkerTask]
+
+
+LEAD = Role("lead", "strong", TeamPlan, max_output_tokens=1200)
+SPLITTER = Role("splitter", "strong", Split, max_output_tokens=2500)
+
+
+def plan_team(run: Run) -> Plan:
+    planned = attempt(
+        run, "plan", lambda: LEAD.ask(run, question=run.question, edits=run.plan_edits)
+    )
+    if isinstance(planned, Failure):
+        run.notice(planned.message, "partial")
+        planned = TeamPlan(language="", definitions="", briefs=[])
+    _settle_language(run, planned.language)
+    tasks = [task for task in planned.briefs if checks.tidy(task.question)][:MOST_BRIEFS]
+    spares = [Task(name=a, question=f"{run.question} ({a})", queries=[]) for a in SPARE_ANGLES]
+    tasks += spares[: max(FEWEST_BRIEFS - len(tasks), 0)]
+    named = [task.model_copy(update={"name": f"researcher {n}"}) for n, task in enumerate(tasks, 1)]
+    return _agreed(run, named, checks.tidy(planned.definitions))
+
+
+def plan_graph(run: Run, graph: Graph) -> Plan:
+    """One brief for each worker, in the file's order."""
+    splitter = SPLITTER.on(graph.orchestrator.tier)
+    values = {
+        "question": run.question,
+        "edits": run.plan_edits,
+        "method": graph.prompt(graph.orchestrator, run.question),
+        "workers": {w.id: graph.prompt(w, "its task")[:400] or w.label for w in graph.workers},
+    }
+    split = attempt(run, "plan", lambda: splitter.ask(run, **values))
+    if isinstance(split, Failure):
+        run.notice(split.message, "partial")
+        split = Split(language="", tasks=[])
+    _settle_language(run, split.language)
+    given = {task.worker: task for task in split.tasks if checks.tidy(task.task)}
+    tasks = [
+        Task(name=w.id, question=given[w.id].task, queries=given[w.id].queries)
+        if w.id in given
+        else Task(name=w.id, question=f"{run.question} ({w.id.replace('_', ' ')})", queries=[])
+        for w in graph.workers
+    ]
+    return _agreed(run, tasks, "")
+
+
+def _settle_language(run: Run, code: str) -> None:
+    run.language = languages.named(code) or languages.named(languages.guess(run.question)) or "en"
+
+
+def _agreed(run: Run, tasks: Sequence[Task], definitions: str) -> Plan:
+    """Raises PlanReady if the user is to see the plan first. Nothing has been searched by then."""
+    share = run.config.budget_usd * (1 - HELD_BACK) * RESEARCHERS_SHARE / len(tasks)
+    briefs = [
+        Brief(
+            name=task.name,
+            question=checks.tidy(task.question),
+            purpose=checks.tidy(task.purpose),
+            leave_out=checks.tidy(task.leave_out),
+            definitions=definitions,
+            queries=() if run.earlier.is_private else tuple(fan(run, task.question, task.queries)),
+            max_rounds=min(run.config.max_rounds, MOST_ROUNDS),
+            budget_usd=share,
+        )
+        for task in tasks
+    ]
+    plan = deliver(run, "planner", "team", Plan(definitions=definitions, briefs=tuple(briefs)))
+    if run.needs_approval:
+        raise PlanReady(_for_approval(run, plan))
+    return plan
+
+
+def _for_approval(run: Run, plan: Plan) -> str:
+    def shown(text: str) -> str:
+        for address in addresses.find(text):
+            text = text if addresses.is_among(address, run.question) else text.replace(address, "…")
+        return escape(shorten(text, 300))
+
+    steps = "\n".join(f"- {shown(brief.question)}" for brief in plan.briefs)
+    cap = f"It will cost at most ${run.config.budget_usd:.2f}. Nothing has been researched yet."
+    return "\n\n".join(filter(None, ["**Plan**", shown(plan.definitions), steps, cap]))
