@@ -69,21 +69,21 @@ def _models(config: Config) -> Checks:
     return {f"Model {name}": partial(_model, config, name) for name in names}
 
 
-def _model(config: Config, name: str) -> Result:
+def model_client(config: Config, name: str) -> Result:
     question = Message(role="user", text="Reply with the one word OK.")
     request = Request(model=name, messages=(question,), max_output_tokens=16)
-    reply = wiring._model(config).complete(request, config.model_timeout)
+    reply = wiring.model_client(config).complete(request, config.model_timeout)
     return Result("ok", f"It answered, for {reply.tokens.input + reply.tokens.output} tokens.")
 
 
 def _web(config: Config) -> Checks:
     found: Checks = {}
     for name in config.search:
-        if route := wiring._route(config, name):
+        if route := wiring.search_route(config, name):
             found[f"Search {name}"] = partial(_search, route)
     readers = {
-        "jina": Jina(config.jina_url, wiring._reveal(config.jina_api_key)),
-        "tavily": TavilyExtract(config.tavily_url, wiring._reveal(config.tavily_api_key)),
+        "jina": Jina(config.jina_url, wiring.reveal(config.jina_api_key)),
+        "tavily": TavilyExtract(config.tavily_url, wiring.reveal(config.tavily_api_key)),
     }
     found |= {f"Reader {n}": partial(_reader, readers[n]) for n in config.readers if n in readers}
     if "archive" in config.readers:

@@ -46,17 +46,29 @@ def run(
     In a named conversation the question may be a follow-up to the last one. Raises UsageError for
     a wrong question, file or setting. Any other trouble is in the report's status.
     """
-    with _database(config) as db:
-        before = db.wait(runs.latest(db, conversation)) if conversation else None
-        order = Order(
-            id=orders.new_id(),
-            question=validate_question(question),
-            method=method,
-            conversation=conversation or TERMINAL,
-            follows=before.id if before else None,
-            files=tuple(map(Path, files)),
-        )
-        return perform(config, order, on_event=on_event, stop=stop)
+    order = order_for(config, question, method, conversation, files)
+    return perform(config, order, on_event=on_event, stop=stop)
+
+
+def order_for(
+    config: Config,
+    question: str,
+    method: str | None = None,
+    conversation: str | None = None,
+    files: Iterable[str | Path] = (),
+) -> Order:
+    question, before = validate_question(question), None
+    if conversation:
+        with _database(config) as db:
+            before = db.wait(runs.latest(db, conversation))
+    return Order(
+        id=orders.new_id(),
+        question=question,
+        method=method,
+        conversation=conversation or TERMINAL,
+        follows=before.id if before else None,
+        files=tuple(map(Path, files)),
+    )
 
 
 def perform(

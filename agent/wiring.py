@@ -111,7 +111,7 @@ def _without_run_settings(config: Config) -> Config:
 
 @lru_cache(maxsize=8)
 def _shared(config: Config) -> _Shared:
-    routes = (_route(config, name) for name in dict.fromkeys(config.search))
+    routes = (search_route(config, name) for name in dict.fromkeys(config.search))
     domains = DomainFilter(config.only_domains, config.skip_domains)
     fetcher = Fetcher(config.proxy, config.allow_private_hosts, check_url=domains.check)
     return _Shared(
@@ -120,7 +120,7 @@ def _shared(config: Config) -> _Shared:
         routes=_page_routes(config, fetcher),
         videos=YouTube(proxy=config.proxy),
         archive=Archive(config.wayback_url),
-        model=_model(config) if config.has_model else None,
+        model=model_client(config) if config.has_model else None,
     )
 
 
@@ -132,8 +132,8 @@ def _cache(config: Config, db: Database) -> Cache:
 
 def _page_routes(config: Config, fetcher: Fetcher) -> Routes:
     known: dict[str, OutsideReader] = {
-        "jina": Jina(config.jina_url, _reveal(config.jina_api_key)),
-        "tavily": TavilyExtract(config.tavily_url, _reveal(config.tavily_api_key)),
+        "jina": Jina(config.jina_url, reveal(config.jina_api_key)),
+        "tavily": TavilyExtract(config.tavily_url, reveal(config.tavily_api_key)),
     }
     outside = [known[name] for name in dict.fromkeys(config.readers) if name in known]
     archive = Wayback(config.archive_url, config.wayback_url)
@@ -151,24 +151,24 @@ def _demo() -> Services:
     return Services(library.Library(), library.Library(), script.ScriptedModel(), library.NOTICE)
 
 
-def _route(config: Config, name: SearchRoute) -> Route | None:
+def search_route(config: Config, name: SearchRoute) -> Route | None:
     match name:
         case "searxng":
             return Searxng(config.searxng_url) if config.searxng_url else None
         case "tavily":
-            return Tavily(config.tavily_url, _reveal(config.tavily_api_key))
+            return Tavily(config.tavily_url, reveal(config.tavily_api_key))
         case "exa":
-            key = _reveal(config.exa_api_key)
+            key = reveal(config.exa_api_key)
             return Exa(config.exa_url, key) if key else ExaMcp(config.exa_mcp_url)
         case "brave":
-            key = _reveal(config.brave_api_key)
+            key = reveal(config.brave_api_key)
             return Brave(config.brave_url, key) if key else None
 
 
-def _model(config: Config) -> Model:
+def model_client(config: Config) -> Model:
     api = config.model_api or ("responses" if config.at_openai else "chat")
-    return OpenAIModel(_reveal(config.openai_api_key), config.openai_base_url or OPENAI_URL, api)
+    return OpenAIModel(reveal(config.openai_api_key), config.openai_base_url or OPENAI_URL, api)
 
 
-def _reveal(secret: SecretStr | None) -> str | None:
+def reveal(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value() if secret else None

@@ -16,7 +16,7 @@ app = typer.Typer(
 
 for command in (
     *(research.ask, research.check, memory.notes),
-    *(inspection.read, inspection.skills, inspection.prompt),
+    *(inspection.read, inspection.skills, inspection.prompt, inspection.trace),
     *(operation.setup, operation.doctor, operation.serve, operation.health, operation.backup),
 ):
     app.command()(command)

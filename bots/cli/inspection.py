@@ -38,3 +38,12 @@ def prompt() -> None:
 
     with terminal.settings() as config:
         print(inspection.system_prompt(config))
+
+
+def trace(run: str) -> None:
+    """Print a run's log, with the time and cost of each step."""
+    from twosource.agent.trace import timeline
+    from twosource.bots.cli import terminal
+
+    with terminal.settings() as config:
+        print(timeline(config, run))

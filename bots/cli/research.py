@@ -12,7 +12,10 @@ def ask(
     question: Annotated[list[str] | None, typer.Argument(help="Read from stdin if absent.")] = None,
     as_json: AsJson = False,
     method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="auto, quick, solo or quotes.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="auto, quick, solo, angles, team, quotes, or a skill's name."
+        ),
     ] = None,
     budget: Annotated[float | None, typer.Option(metavar="USD", help="The most to spend.")] = None,
     file: Annotated[list[Path] | None, typer.Option(help="A document to use. Repeats.")] = None,

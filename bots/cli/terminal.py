@@ -13,7 +13,9 @@ import typer
 from rich.console import Console
 
 from twosource import agent
-from twosource.agent.errors import Unreadable
+from twosource.agent import engine
+from twosource.agent.errors import PlanReady, Unreadable
+from twosource.agent.orders import Order
 from twosource.bots import logs
 from twosource.bots.progress import describe
 from twosource.storage import StorageError
@@ -61,8 +63,27 @@ def given_or_piped(words: list[str] | None) -> str:
 
 
 def research(config: agent.Config, question: str, **options: Any) -> agent.Report:
-    with _stop_on_interrupt() as stop, _progress_display() as on_event:
-        return agent.run(config, question, on_event=on_event, stop=stop, **options)
+    order = engine.order_for(config, question, **options)
+    is_interactive = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+    order = order.model_copy(update={"ask_first": config.approve_plans and is_interactive})
+    while True:
+        try:
+            with _stop_on_interrupt() as stop, _progress_display() as on_event:
+                return engine.perform(config, order, on_event=on_event, stop=stop)
+        except PlanReady as plan:
+            order = _decided(order, str(plan))
+
+
+def _decided(order: Order, plan: str) -> Order:
+    from rich.markdown import Markdown
+
+    Console(stderr=True).print(Markdown(plan))
+    reply = typer.prompt("Start, cancel, or type a change", default="start", err=True).strip()
+    if reply.lower() in ("cancel", "c", "no", "n"):
+        raise typer.Exit(EXIT_INTERRUPTED)
+    if reply.lower() in ("start", "s", "yes", "y"):
+        return order.model_copy(update={"ask_first": False})
+    return order.model_copy(update={"edits": (*order.edits, reply)})
 
 
 def show(report: agent.Report, as_json: bool) -> None:

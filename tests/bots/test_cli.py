@@ -1,9 +1,13 @@
+import contextlib
 import json
+import os
+import pty
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.command import twosource
+from tests.command import COMMAND, twosource
 from tests.world import FACT, QUESTION
 
 
@@ -68,3 +72,22 @@ def test_read_prints_a_page_or_says_why_not(world):
     assert (page["title"], page["published"], FACT in page["text"]) == ("Spans", "2024-09-05", True)
     refused = twosource("read", world.web.url)
     assert (refused.returncode, "private" in refused.stderr) == (1, True)
+
+
+def test_a_deep_run_asks_only_at_a_terminal_and_leaves_a_trace():
+    piped = json.loads(twosource("ask", "--mock", "--method", "team", "--json", "How long?").stdout)
+    assert "Critique: critic → writer: pass" in twosource("trace", piped["run_id"]).stdout
+
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"only the toll\ncancel\n")
+    command = [*COMMAND, "ask", "--mock", "--method", "team", "How long?"]
+    done = subprocess.run(
+        command, stdin=terminal, stderr=terminal, stdout=subprocess.PIPE, timeout=60
+    )
+    assert (done.returncode, done.stdout) == (130, b"")
+    os.close(terminal)
+    shown = b""
+    with contextlib.suppress(OSError):
+        while chunk := os.read(keyboard, 4096):
+            shown += chunk
+    assert shown.count(b"at most $2.00") == 2
