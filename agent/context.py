@@ -13,7 +13,7 @@ from twosource.agent import languages
 from twosource.agent.budget import Amount, Budget
 from twosource.agent.config import Config, Tier
 from twosource.agent.events import Listener, Progress, Step
-from twosource.agent.evidence.findings import Finding
+from twosource.agent.evidence.findings import Answer, Finding
 from twosource.agent.gateway import Gateway
 from twosource.agent.journal import Journal
 from twosource.agent.schema import Rejected, Status
@@ -84,6 +84,8 @@ class Run:
         self.files: list[Page] = []
         self.queries: list[str] = []
         self.verified: list[Finding] = []  # as they come, so that a stopped run can offer them
+        self.found: list[str] = []  # early results, for the progress display
+        self.salvage: Callable[[], Answer] | None = None  # if a method has more to offer than those
         self.rejected: list[Rejected] = []
 
         self._reranker = services.reranker
@@ -169,6 +171,7 @@ class Run:
                 pages_read=usage.pages_read,
                 claims_checked=len(self.verified) + len(self.rejected),
                 cost_usd=usage.cost_usd,
+                found=tuple(self.found),
             )
             try:
                 self._on_event(event)

@@ -69,7 +69,7 @@ def _models(config: Config) -> Checks:
     return {f"Model {name}": partial(_model, config, name) for name in names}
 
 
-def model_client(config: Config, name: str) -> Result:
+def _model(config: Config, name: str) -> Result:
     question = Message(role="user", text="Reply with the one word OK.")
     request = Request(model=name, messages=(question,), max_output_tokens=16)
     reply = wiring.model_client(config).complete(request, config.model_timeout)

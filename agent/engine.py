@@ -158,4 +158,6 @@ def _supervise(run: Run, order: Order, stop: threading.Event, suspend: threading
 
 
 def _salvage(run: Run) -> Answer:
+    if run.salvage:
+        return run.salvage()
     return unwritten(Assignment(question=run.question, findings=list(run.verified), most=SALVAGED))

@@ -9,7 +9,7 @@ Step = Literal["searching", "reading", "digging", "checking", "writing"]
 
 
 class Progress(BaseModel, frozen=True):
-    """A snapshot, so a listener may skip any but the last. It holds no page or model text."""
+    """A snapshot, so a listener may skip any but the last. It holds no unchecked text."""
 
     run_id: str
     step: Step
@@ -17,6 +17,7 @@ class Progress(BaseModel, frozen=True):
     pages_read: int = 0
     claims_checked: int = 0
     cost_usd: float | None = None
+    found: tuple[str, ...] = ()  # early results, such as the first leads, as plain text
 
 
 # Called from the run's threads, so it must be quick and thread-safe.

@@ -135,6 +135,8 @@ class Answer(BaseModel, frozen=True):
     gaps: tuple[str, ...] = ()
     appendices: tuple[Appendix, ...] = ()
     remark: str = ""  # code's own words, in place of research
+    # For another kind of output, such as leads: its Markdown, given a way to cite a quote.
+    body: Callable[[Callable[[Quote], str]], str] | None = None
     attachments: tuple[Path, ...] = ()
 
     @property

@@ -31,6 +31,16 @@ class Layout:
         if answer.remark:
             return escape(answer.remark)
         blocks = [
+            *([answer.body(self._cite)] if answer.body else self._research(status)),
+            self._caveats(status, notices),
+            "" if answer.body else self._sources(),
+            self._bill(usage),
+        ]
+        return "\n\n".join(filter(None, blocks))
+
+    def _research(self, status: Status) -> list[str]:
+        answer = self._answer
+        return [
             *(self._opening(status) if not answer.lead else map(self._claim, answer.lead)),
             self._table(answer.table) if answer.table else "",
             *self._findings(),
@@ -39,11 +49,13 @@ class Layout:
             ),
             self._gaps(),
             *self._appendices(),
-            self._caveats(status, notices),
-            section(self._say("sources"), [self._source(s) for s in self._citations.sources()]),
-            self._bill(usage),
         ]
-        return "\n\n".join(filter(None, blocks))
+
+    def _sources(self) -> str:
+        return section(self._say("sources"), list(map(self._source, self._citations.sources())))
+
+    def _cite(self, quote: Quote) -> str:
+        return _mark(self._citations.number(quote.page), quote)
 
     def _opening(self, status: Status) -> list[str]:
         if self._answer.claims:

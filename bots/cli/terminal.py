@@ -78,7 +78,8 @@ def _decided(order: Order, plan: str) -> Order:
     from rich.markdown import Markdown
 
     Console(stderr=True).print(Markdown(plan))
-    reply = typer.prompt("Start, cancel, or type a change", default="start", err=True).strip()
+    print("Start, cancel, or type a change [start]: ", end="", file=sys.stderr, flush=True)
+    reply = (sys.stdin.readline() or "cancel").strip() or "start"
     if reply.lower() in ("cancel", "c", "no", "n"):
         raise typer.Exit(EXIT_INTERRUPTED)
     if reply.lower() in ("start", "s", "yes", "y"):
