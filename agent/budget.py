@@ -48,6 +48,10 @@ class Budget:
         with self._changed:
             self._spent = self._spent.plus(amount)
 
+    def check(self) -> None:
+        if limit := self._passed():
+            raise BudgetSpent(limit)
+
     @contextmanager
     def reserve(self, worst: Amount) -> Iterator[None]:
         """Hold room for one call. Waits while only other calls' reservations are in the way."""

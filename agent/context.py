@@ -3,7 +3,7 @@
 import copy
 import logging
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -13,7 +13,7 @@ from twosource.agent import languages
 from twosource.agent.budget import Amount, Budget
 from twosource.agent.config import Config, Tier
 from twosource.agent.events import Listener, Progress, Step
-from twosource.agent.evidence.findings import Answer, Finding
+from twosource.agent.evidence.findings import Answer, Finding, Quote
 from twosource.agent.gateway import Gateway
 from twosource.agent.journal import Journal
 from twosource.agent.schema import Rejected, Status
@@ -88,6 +88,7 @@ class Run:
         self.salvage: Callable[[], Answer] | None = None  # if a method has more to offer than those
         self.rejected: list[Rejected] = []
 
+        self._barred: list[Quote] = []
         self._reranker = services.reranker
         self._is_stopped = is_stopped
         self._on_event = on_event
@@ -153,6 +154,18 @@ class Run:
         except ServiceError as error:
             self.notice(f"{error} {BY_KEYWORDS}")
             return None
+
+    def bar(self, findings: Collection[Finding]) -> None:
+        """Take verified findings back. Their quotes can no longer support anything."""
+        texts = {finding.text for finding in findings}
+        self.verified[:] = [finding for finding in self.verified if finding.text not in texts]
+        self._barred += [finding.quotes[0] for finding in findings]
+
+    def is_barred(self, quote: Quote) -> bool:
+        return any(
+            each.page.url == quote.page.url and each.start < quote.end and quote.start < each.end
+            for each in self._barred
+        )
 
     def reject(self, text: str, reason: str) -> None:
         self.rejected.append(Rejected(text=text, reason=reason))

@@ -107,7 +107,8 @@ def perform(
             over.set()
             run.journal.close()
         report, findings = assemble(run, answer)
-        db.wait(runs.finish(db, run.id, report.status, report.model_dump_json(), findings))
+        ending = "remark" if answer.remark else report.status
+        db.wait(runs.finish(db, run.id, ending, report.model_dump_json(), findings))
     log.info("run %s: %s by %s in %.1f s", run.id, report.status, run.method, run.budget.elapsed)
     return report
 

@@ -201,8 +201,9 @@ class Gateway:
         )
 
         def guarded(entry: Entry) -> Entry:
-            own = self._own_budget
-            with own.reserve(worst) if own else nullcontext(), slot, self._budget.reserve(worst):
+            if own := self._own_budget:
+                own.check()  # the run's own reservation is the hard limit
+            with slot, self._budget.reserve(worst):
                 if self._is_stopped():
                     raise Stopped
                 try:

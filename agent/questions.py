@@ -13,9 +13,9 @@ _THANKS = (
     r"|cool|nice(?: one)?|perfect|awesome|got it|(?:that'?s|that is|very) (?:helpful|great|useful)"
     r"|that helps|good (?:job|bot)|well done|(?:vielen )?danke?(?: ?schön| dir)?|super"
     r"|merci(?: beaucoup)?|(?:muchas )?gracias|grazie(?: mille)?|obrigad[oa]|bedankt|dzięki"
-    r"|dziękuję|спасибо|дякую|teşekkürler|谢谢|ありがとう(?:ございます)?|감사합니다|:[+\w-]+:"
+    r"|dziękuję|спасибо|дякую|teşekkürler|谢谢|ありがとう(?:ございます)?|감사합니다"
 )
-_PLEASANTRY = re.compile(rf"(?:\W*(?:{_THANKS})(?!\w))*[^\w?]*", re.IGNORECASE)
+_PLEASANTRY = re.compile(rf"(?:\W*+(?:{_THANKS})(?!\w))*[^\w?]*", re.IGNORECASE)
 
 
 def validate_question(text: str) -> str:
@@ -41,4 +41,6 @@ def validate_note(text: str) -> str:
 
 def is_pleasantry(text: str) -> bool:
     """Thanks, an "ok" or a lone emoji: nothing to research."""
-    return 0 < len(text.strip()) < 80 and bool(_PLEASANTRY.fullmatch(text.replace("’", "'")))
+    if not 0 < len(text.strip()) < 80:
+        return False
+    return bool(_PLEASANTRY.fullmatch(re.sub(r":[+\w-]+:", " ", text).replace("’", "'")))

@@ -53,10 +53,10 @@ async def get(db: Database, run_id: str) -> RunRow | None:
 
 
 async def latest(db: Database, conversation: str) -> RunRow | None:
-    """The conversation's newest run that did not fail."""
+    """The conversation's newest run that can be followed up."""
     return _first(
         await db.read(
-            f"SELECT {RUN_COLUMNS} FROM runs WHERE conversation = ? AND status != 'failed'"
+            f"SELECT {RUN_COLUMNS} FROM runs WHERE conversation = ? AND status NOT IN ('failed', 'remark')"
             " ORDER BY created_at DESC LIMIT 1",
             conversation,
         )

@@ -59,5 +59,5 @@ def audit(run: Run, graph: Graph, found: Findings) -> tuple[dict[Finding, str], 
     each(examine, [findings[start : start + BATCH] for start in range(0, len(findings), BATCH)])
     for finding, reason in rejected.items():
         run.reject(finding.text, f"the audit: {reason}")
-    run.verified[:] = [finding for finding in run.verified if finding not in rejected]
+    run.bar(rejected)
     return rejected, repeats

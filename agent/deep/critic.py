@@ -3,12 +3,13 @@
 from twosource.agent.context import Run
 from twosource.agent.deep.messages import Critique, Plan, deliver
 from twosource.agent.evidence import checks
+from twosource.agent.evidence.conflicts import Pair
 from twosource.agent.evidence.findings import Answer, Finding
 from twosource.agent.roles import Role, fitted
 from twosource.agent.stages.step import Failure, attempt
 
 CRITIC = Role("critic", "strong", Critique, max_output_tokens=900)
-REMOVES = ("unsupported", "promise", "conflict not stated")
+REMOVES = ("unsupported", "promise")
 
 
 def criticise(run: Run, plan: Plan, answer: Answer) -> Critique:
@@ -30,7 +31,15 @@ def struck(run: Run, answer: Answer, critique: Critique) -> list[Finding]:
         if failure.check in REMOVES and (claim := claims.get(failure.claim)):
             run.reject(claim.text, f"the critic: {checks.tidy(failure.problem)[:200]}")
             found.append(claim)
+    run.bar([claim for claim in found if not claim.basis])  # a writer's slip spares its findings
     return found
+
+
+def rivals(answer: Answer, critique: Critique) -> list[Pair]:
+    """The conflicts that the critic saw, for the cross-check to test."""
+    claims = dict(enumerate(answer.claims, 1))
+    named = ((claims.get(each.claim), claims.get(each.rival)) for each in critique.failures)
+    return [((a.basis or (a,))[0], (b.basis or (b,))[0]) for a, b in named if a and b]
 
 
 def feedback(answer: Answer, critique: Critique) -> str:

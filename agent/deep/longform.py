@@ -9,6 +9,7 @@ from twosource.agent import languages
 from twosource.agent.context import Run
 from twosource.agent.deep.researchers import Findings, gaps
 from twosource.agent.evidence import agreement, checks
+from twosource.agent.evidence.conflicts import Pair
 from twosource.agent.evidence.findings import Answer, Finding, Section
 from twosource.agent.roles import Role, fitted
 from twosource.agent.stages.compose import drafted, emergency_exit
@@ -32,7 +33,9 @@ class SectionDraft(BaseModel, frozen=True):
 SECTION_WRITER = Role("section", "strong", SectionDraft, max_output_tokens=1500)
 
 
-def write_long(run: Run, found: Findings, repeats: Collection[Finding] = ()) -> Answer:
+def write_long(
+    run: Run, found: Findings, repeats: Collection[Finding] = (), suspected: Sequence[Pair] = ()
+) -> Answer:
     """`repeats` are left out of the text, but can still be second sources."""
     dossier = found.dossier
     if not dossier.findings:
@@ -56,7 +59,7 @@ def write_long(run: Run, found: Findings, repeats: Collection[Finding] = ()) -> 
     ]
     all_gaps = dict.fromkeys([*gaps(run, found), *answer.gaps])
     answer = answer.but(findings=(), sections=tuple(shown), gaps=tuple(all_gaps))
-    return cross_check(run, answer, dossier, doubts)
+    return cross_check(run, answer, dossier, [*suspected, *doubts])
 
 
 def _aggregate(found: Findings, repeats: Collection[Finding]) -> list[list[Finding]]:
@@ -87,5 +90,5 @@ def _section(run: Run, topic: str, findings: Sequence[Finding]) -> Section:
     claims = checked_sentences(run, assignment, draft.sentences[:MOST_IN_SECTION])
     heading = checks.tidy(draft.heading)
     known = "\n".join([run.question, *(claim.text for claim in claims)])
-    is_safe = len(heading) <= LONGEST_HEADING and not checks.gap_fault(heading, known)
+    is_safe = len(heading) <= LONGEST_HEADING and not checks.topic_fault(heading, known)
     return Section(heading=heading if is_safe else "", claims=tuple(claims))

@@ -16,7 +16,8 @@ class Message(BaseModel, frozen=True, revalidate_instances="always"):
 
 
 class Brief(Message, frozen=True):
-    name: str
+    name: str  # of its researcher
+    topic: str = ""
     question: str = Field(min_length=1)
     purpose: str = ""
     leave_out: str = ""
@@ -50,6 +51,7 @@ class ResearchReport(Message, frozen=True):
 
 class Objection(BaseModel, frozen=True):
     claim: int  # counted from 1; 0 for the report as a whole
+    rival: int = 0  # for a conflict, the claim that it contradicts
     check: Literal["unsupported", "plan not covered", "conflict not stated", "promise"]
     problem: str
 

@@ -1,6 +1,7 @@
 """Planning a deep run, and having the plan approved."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import TypeVar
 
 from pydantic import BaseModel
 
@@ -48,14 +49,14 @@ class Split(BaseModel, frozen=True):
     tasks: list[WorkerTask]
 
 
+Draft = TypeVar("Draft", TeamPlan, Split)
+
 LEAD = Role("lead", "strong", TeamPlan, max_output_tokens=1200)
 SPLITTER = Role("splitter", "strong", Split, max_output_tokens=2500)
 
 
 def plan_team(run: Run) -> Plan:
-    planned = attempt(
-        run, "plan", lambda: LEAD.ask(run, question=run.question, edits=run.plan_edits)
-    )
+    planned = _planned(run, LEAD, question=run.question)
     if isinstance(planned, Failure):
         run.notice(planned.message, "partial")
         planned = TeamPlan(language="", definitions="", briefs=[])
@@ -63,8 +64,8 @@ def plan_team(run: Run) -> Plan:
     tasks = [task for task in planned.briefs if checks.tidy(task.question)][:MOST_BRIEFS]
     spares = [Task(name=a, question=f"{run.question} ({a})", queries=[]) for a in SPARE_ANGLES]
     tasks += spares[: max(FEWEST_BRIEFS - len(tasks), 0)]
-    named = [task.model_copy(update={"name": f"researcher {n}"}) for n, task in enumerate(tasks, 1)]
-    return _agreed(run, named, checks.tidy(planned.definitions))
+    names = [f"researcher {n}" for n in range(1, len(tasks) + 1)]
+    return _agreed(run, dict(zip(names, tasks, strict=True)), checks.tidy(planned.definitions))
 
 
 def plan_graph(run: Run, graph: Graph) -> Plan:
@@ -72,11 +73,10 @@ def plan_graph(run: Run, graph: Graph) -> Plan:
     splitter = SPLITTER.on(graph.orchestrator.tier)
     values = {
         "question": run.question,
-        "edits": run.plan_edits,
         "method": graph.prompt(graph.orchestrator, run.question),
         "workers": {w.id: graph.prompt(w, "its task")[:400] or w.label for w in graph.workers},
     }
-    split = attempt(run, "plan", lambda: splitter.ask(run, **values))
+    split = _planned(run, splitter, **values)
     if isinstance(split, Failure):
         run.notice(split.message, "partial")
         split = Split(language="", tasks=[])
@@ -88,19 +88,32 @@ def plan_graph(run: Run, graph: Graph) -> Plan:
         else Task(name=w.id, question=f"{run.question} ({w.id.replace('_', ' ')})", queries=[])
         for w in graph.workers
     ]
-    return _agreed(run, tasks, "")
+    return _agreed(run, {task.name: task for task in tasks}, "")
+
+
+def _planned(run: Run, role: Role[Draft], **values: object) -> Draft | Failure:
+    """Each edit is made to the plan before it, which the journal gives again at no cost."""
+
+    def ask() -> Draft:
+        plan = role.ask(run, edit=None, **values)
+        for edit in run.plan_edits:
+            plan = role.ask(run, edit=edit, shown=plan.model_dump_json(), **values)
+        return plan
+
+    return attempt(run, "plan", ask)
 
 
 def _settle_language(run: Run, code: str) -> None:
     run.language = languages.named(code) or languages.named(languages.guess(run.question)) or "en"
 
 
-def _agreed(run: Run, tasks: Sequence[Task], definitions: str) -> Plan:
+def _agreed(run: Run, tasks: Mapping[str, Task], definitions: str) -> Plan:
     """Raises PlanReady if the user is to see the plan first. Nothing has been searched by then."""
     share = run.config.budget_usd * (1 - HELD_BACK) * RESEARCHERS_SHARE / len(tasks)
     briefs = [
         Brief(
-            name=task.name,
+            name=name,
+            topic=checks.tidy(task.name),
             question=checks.tidy(task.question),
             purpose=checks.tidy(task.purpose),
             leave_out=checks.tidy(task.leave_out),
@@ -109,7 +122,7 @@ def _agreed(run: Run, tasks: Sequence[Task], definitions: str) -> Plan:
             max_rounds=min(run.config.max_rounds, MOST_ROUNDS),
             budget_usd=share,
         )
-        for task in tasks
+        for name, task in tasks.items()
     ]
     plan = deliver(run, "planner", "team", Plan(definitions=definitions, briefs=tuple(briefs)))
     if run.needs_approval:
@@ -124,5 +137,12 @@ def _for_approval(run: Run, plan: Plan) -> str:
         return escape(shorten(text, 300))
 
     steps = "\n".join(f"- {shown(brief.question)}" for brief in plan.briefs)
-    cap = f"It will cost at most ${run.config.budget_usd:.2f}. Nothing has been researched yet."
-    return "\n\n".join(filter(None, ["**Plan**", shown(plan.definitions), steps, cap]))
+    cap = f"It will cost at most ${run.config.budget_usd:.2f}."
+    if run.journal.usage().cost_usd is None:
+        cap = f"The model's price is unknown. It will use at most {run.config.max_tokens:,} tokens."
+    return "\n\n".join(
+        filter(
+            None,
+            ["**Plan** (nothing in it has been checked yet)", shown(plan.definitions), steps, cap],
+        )
+    )

@@ -84,12 +84,12 @@ def gaps(run: Run, found: Findings) -> list[str]:
     claims = (finding.text for finding in found.dossier.findings)
     known = "\n".join([run.question, str(run.today.year), *claims])
     stated = []
-    for report in found.reports:
-        stated += [gap for gap in report.not_found if not checks.gap_fault(gap, known)][:MOST_GAPS]
+    for number, report in enumerate(found.reports, 1):
+        stated += [gap for gap in report.not_found if not checks.topic_fault(gap, known)][
+            :MOST_GAPS
+        ]
         if not report.findings:
-            question = report.brief.question
-            is_safe = not checks.gap_fault(question, known)
-            stated.append(question if is_safe else report.brief.name.replace("_", " ").capitalize())
+            stated.append(_unanswered(report.brief, number, known))
     return list(dict.fromkeys(stated))
 
 
@@ -98,6 +98,15 @@ def confidence(finding: Finding, others: Sequence[Finding]) -> Confidence:
     if next(agreement.second_sources(finding, others, ()), None):
         return "high"
     return "medium" if finding.published else "low"
+
+
+def _unanswered(brief: Brief, number: int, known: str) -> str:
+    """A question asserts nothing, so it may have words of its own, though no new name or figure."""
+    is_question = brief.question.endswith("?") and ". " not in brief.question
+    if not (checks.remark_fault if is_question else checks.topic_fault)(brief.question, known):
+        return brief.question
+    label = brief.topic.replace("_", " ")
+    return f"Part {number} of the plan" if checks.topic_fault(label, known) else label
 
 
 def _investigate(

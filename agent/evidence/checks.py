@@ -11,7 +11,10 @@ from twosource.agent.text import addresses, names, words
 LONGEST_CLAIM = 600
 LONGEST_REMARK = 200
 LEAST_OVERLAP = 0.3
-KNOWN_WORDS = 0.5
+NEUTRAL = """background benefits changes comparison cost criticism current data date details effects
+evidence exact figures findings history independent information latest length limits number official
+outlook overview policy price primary reasons recent results risks size source studies total trends
+Daten Details genaue Hintergrund Kosten Kritik offizielle Preis Quellen Risiken Studien Zahlen"""
 
 QUOTATION = re.compile(
     r"\"([^\"]+)\"|[“„]([^“”]+)[”“]|[«»]([^«»]+)[»«]|[「『]([^」』]+)[」』]"
@@ -64,11 +67,11 @@ def remark_fault(remark: str, known: str) -> str | None:
     return name_fault(remark, known) or invention(remark, known)
 
 
-def gap_fault(gap: str, known: str) -> str | None:
-    """As for any remark, and most of its words must be known too, so that it can assert nothing."""
-    if words.share(words.vocabulary(gap), words.vocabulary(known)) < KNOWN_WORDS:
-        return "it is no part of the question"
-    return remark_fault(gap, known)
+def topic_fault(topic: str, known: str) -> str | None:
+    """For a gap or a heading. Nobody verifies it, so it has only known words and neutral ones."""
+    if words.vocabulary(topic) - words.vocabulary(known) - set(map(words.stem, NEUTRAL.split())):
+        return "it has words that neither the question nor a finding has"
+    return remark_fault(topic, f"{known} {NEUTRAL}")
 
 
 def name_fault(text: str, known: str) -> str | None:

@@ -172,8 +172,20 @@ class Answer(BaseModel, frozen=True):
         def kept(claim: Finding) -> Finding | None:
             return None if claim.text in texts else claim
 
-        disputes = (
+        disputes = [
             dispute.model_copy(update={"sides": tuple(filter(kept, dispute.sides))})
             for dispute in self.disputes
+        ]
+        standing = tuple(dispute for dispute in disputes if len(dispute.sides) > 1)
+        unopposed = [side for each in disputes if each not in standing for side in each.sides]
+        freed = {side.text for side in unopposed}
+
+        def relabelled(claim: Finding) -> Finding | None:
+            is_freed = freed & {each.text for each in (claim, *claim.basis)}
+            return kept(
+                claim.but(label="unconfirmed") if is_freed and not claim.is_derived else claim
+            )
+
+        return self.but(findings=(*self.findings, *unopposed), disputes=standing).changed(
+            relabelled
         )
-        return self.changed(kept).but(disputes=tuple(d for d in disputes if len(d.sides) > 1))

@@ -1,7 +1,7 @@
 """`team`: a planner, researchers in parallel, a writer, and a critic with two rounds."""
 
 from twosource.agent.context import Run
-from twosource.agent.deep.critic import criticise, feedback, struck
+from twosource.agent.deep.critic import criticise, feedback, rivals, struck
 from twosource.agent.deep.longform import write_long
 from twosource.agent.deep.planning import plan_team
 from twosource.agent.deep.researchers import Researcher, research
@@ -21,7 +21,9 @@ def team(run: Run) -> Answer:
     rest = found.without([finding for finding in found.dossier.findings if finding.text in banned])
     revision = draft
     if rest.dossier.findings:
-        revision = write_long(run.guided(feedback(draft, critique)), rest)
+        revision = write_long(
+            run.guided(feedback(draft, critique)), rest, suspected=rivals(draft, critique)
+        )
     revision = revision.without(banned)
     if revision.claims:
         failed = struck(run, revision, criticise(run, plan, revision))

@@ -27,7 +27,7 @@ def write_up(run: Run, dossier: Dossier, most: int, appendices: Iterable[Appendi
 
 def in_their_own_words(run: Run, pages: Sequence[Page]) -> Answer:
     """The best passages, with the conflicts that code can see."""
-    found = relevant(run, pages)
+    found = [each for each in relevant(run, pages) if not run.is_barred(each.quotes[0])]
     answer = best_quotes(run, pages, found)
     pairs = conflicts.candidates(answer, found)
     plain = (pair for pair in pairs if conflicts.clash(*pair, run.question) == "plain")

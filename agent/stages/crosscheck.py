@@ -4,7 +4,7 @@ A claim is confirmed when two independent quotes each bear all of it.
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 
 from twosource.agent import figures
 from twosource.agent.context import Run
@@ -54,7 +54,7 @@ def corroborate(run: Run, claim: Finding, dossier: Dossier) -> Finding:
     if first:
         claim = claim.but(quotes=tuple(first))
     likely = agreement.second_sources(claim, dossier.findings, dossier.pages)
-    if seconds := _bearing(run, claim, list(islice(likely, TRIES))):
+    if seconds := _bearing(run, claim, list(islice(filterfalse(run.is_barred, likely), TRIES))):
         return claim.but(quotes=(*claim.quotes, seconds[0]), label="confirmed")
     return claim
 

@@ -50,7 +50,7 @@ def resolve(run: Run, previous: str) -> None:
     run.earlier = Earlier(
         pages=[run.journal.keep(page) for page in pages[:MOST_CARRIED]],
         numbers=numbers,
-        is_private=_draws_on_private(question, f"{before} {run.question}", pages),
+        is_private=_draws_on_private(question, f"{row.question} {run.question}", pages),
     )
     run.question = question
 

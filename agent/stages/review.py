@@ -100,7 +100,7 @@ def _checked_gaps(run: Run, question: str, gaps: list[str]) -> Iterable[str]:
     """A gap cites nothing, so it must be a part of the question, in the question's words."""
     asked = words.vocabulary(question)
     for gap in dict.fromkeys(filter(None, map(checks.tidy, gaps))):
-        if fault := checks.gap_fault(gap, question):
+        if fault := checks.topic_fault(gap, question):
             run.reject(gap, fault)
         elif words.vocabulary(gap) != asked:  # all of it is no gap: it has an answer or has none
             yield gap

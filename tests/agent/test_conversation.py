@@ -35,6 +35,7 @@ def test_a_follow_up_reuses_stored_evidence_and_keeps_numbers(world):
     world.publish("http://b.example/", FACT, TOLL)
     world.publish("http://c.example/", TOLL)
     ask(world, QUESTION)
+    ask(world, "Thanks!")
     means(world, ABOUT_TOLL)
     report = ask(world, "And the price?")
     assert (report.question, report.claims[0].text) == ("And the price?", TOLL)
@@ -72,6 +73,8 @@ def test_words_from_an_upload_are_not_searched_in_a_follow_up(world, tmp_path):
     ask(world, "What is the secret project?", files=[tmp_path / "a.txt"])
     means(world, "When does Zephyrine start?")
     assert ask(world, "When does it start?").claims[0].text == "Zephyrine starts in May."
+    means(world, "Who leads Zephyrine?")
+    ask(world, "Who leads it?")
     assert world.search.queries == []
 
 
@@ -95,7 +98,9 @@ def test_pleasantries(text):
     assert is_pleasantry(text)
 
 
-@pytest.mark.parametrize("text", ["Thanksgiving 2027", "thanks, and the price?", "Nice?", "okapi"])
+@pytest.mark.parametrize(
+    "text", ["Thanksgiving 2027", "thanks, and the price?", "Nice?", "okapi", ":-" * 37 + " why"]
+)
 def test_no_pleasantries(text):
     assert not is_pleasantry(text)
 

@@ -176,7 +176,9 @@ def test_the_audit_gets_one_retry_and_its_rejections_stay_out(world):
 
 def test_a_researcher_that_fails_becomes_a_gap(world):
     world.replies["PageNotes"] = lambda call: Failure(400) if "toll" in call.user else honest(call)
-    world.replies[None] = "DONE\nNot found: the wind toll\nNot found: the 977 secrets of Brand X"
+    world.replies[None] = (
+        "DONE\nNot found: the wind toll\nNot found: the 977 secrets of Brand X\nNot found: Eiffage bribed Tarn viaduct toll"
+    )
     report = world.ask(method="team")
     assert report.status == "partial"
     assert report.gaps == ["the wind toll", "Tarn viaduct toll"]
@@ -221,6 +223,7 @@ def test_a_plan_waits_for_approval_and_can_be_edited(world):
     with pytest.raises(PlanReady):
         engine.perform(world.config(), order)
     assert (world.search.queries, "Only cars" in world.model.calls[-1].user) == ([], True)
+    assert "Tarn viaduct toll" in world.model.calls[-1].user
     report = engine.perform(world.config(), order.model_copy(update={"ask_first": False}))
     assert (report.status, len(world.calls("TeamPlan"))) == ("complete", 2)
 
@@ -267,3 +270,39 @@ def test_a_wrong_graph_names_the_place(world, tmp_path, old, new, place):
     (tmp_path / "diligence.md").write_text(GRAPH.replace(old, new))
     with pytest.raises(agent.UsageError, match=f"diligence.md: .*{place}"):
         world.ask(method="diligence", skills_dir=tmp_path)
+
+
+def test_what_the_audit_rejects_confirms_nothing(world):
+    world.publish("http://length.advert.example/", FACT)
+
+    def auditor(call):
+        numbers = re.findall(r"^(\d+)\. .*advert", call.user, re.MULTILINE)
+        return {
+            "rejected": [{"finding": int(n), "reason": "ad"} for n in numbers],
+            "duplicates": [],
+        }
+
+    world.replies["Audit"] = auditor
+    report = world.ask(method="angles")
+    assert (report.claims[0].label, "advert" in str(report)) == ("unconfirmed", False)
+
+
+def test_a_conflict_that_the_critic_sees_is_stated_and_no_side_is_removed(world):
+    world.publish("http://wind.other.example/", "In any wind, campers may drive over the viaduct.")
+
+    def critic(call):
+        a, b = (re.search(rf"^(\d+)\. .*{w}", call.user, re.M)[1] for w in ("caravans", "campers"))
+        failure = {"claim": int(a), "rival": int(b), "check": "conflict not stated", "problem": "!"}
+        return {"failures": [] if "disputed]" in call.user else [failure]}
+
+    def verifier(call):
+        crossed = "caravans" in call.user and "campers" in call.user
+        return {"reason": "", "verdict": "contradicted"} if crossed else YES
+
+    world.replies |= {"Critique": critic, "Verdict": verifier}
+    report = world.ask(method="team")
+    assert (len(report.conflicts), report.rejected) == (1, [])
+
+
+def test_a_modest_budget_is_not_spent_by_its_shares(world):
+    assert world.ask(method="team", budget_usd=0.10).status == "complete"
