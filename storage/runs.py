@@ -56,8 +56,8 @@ async def latest(db: Database, conversation: str) -> RunRow | None:
     """The conversation's newest run that can be followed up."""
     return _first(
         await db.read(
-            f"SELECT {RUN_COLUMNS} FROM runs WHERE conversation = ? AND status NOT IN ('failed', 'remark')"
-            " ORDER BY created_at DESC LIMIT 1",
+            f"SELECT {RUN_COLUMNS} FROM runs WHERE conversation = ?"
+            " AND status NOT IN ('failed', 'remark') ORDER BY created_at DESC LIMIT 1",
             conversation,
         )
     )

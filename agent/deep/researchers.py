@@ -15,6 +15,7 @@ from twosource.agent.stages.investigate import FINDINGS_A_PAGE, Dossier, dig, gi
 from twosource.agent.stages.pursue import pursue
 from twosource.agent.stages.read import Quota
 from twosource.agent.tasks import each
+from twosource.agent.text import words
 from twosource.agent.tools import TOOLS
 from twosource.integrations.pages import Page
 from twosource.integrations.search import Query
@@ -82,7 +83,10 @@ def research(run: Run, team: Sequence[Researcher]) -> Findings:
 def gaps(run: Run, found: Findings) -> list[str]:
     """What was not found, and each brief that brought nothing, in words that pass the checks."""
     claims = (finding.text for finding in found.dossier.findings)
-    known = "\n".join([run.question, str(run.today.year), *claims])
+    # The plan may lend its ordinary words, but no name and no figure.
+    planned = words.WORD.findall(" ".join(report.brief.question for report in found.reports))
+    ordinary = " ".join(word for word in planned if word.isalpha() and word.islower())
+    known = "\n".join([run.question, str(run.today.year), ordinary, *claims])
     stated = []
     for number, report in enumerate(found.reports, 1):
         stated += [gap for gap in report.not_found if not checks.topic_fault(gap, known)][
@@ -101,12 +105,9 @@ def confidence(finding: Finding, others: Sequence[Finding]) -> Confidence:
 
 
 def _unanswered(brief: Brief, number: int, known: str) -> str:
-    """A question asserts nothing, so it may have words of its own, though no new name or figure."""
-    is_question = brief.question.endswith("?") and ". " not in brief.question
-    if not (checks.remark_fault if is_question else checks.topic_fault)(brief.question, known):
-        return brief.question
-    label = brief.topic.replace("_", " ")
-    return f"Part {number} of the plan" if checks.topic_fault(label, known) else label
+    labels = (brief.question, brief.topic.replace("_", " "))
+    safe = (label for label in labels if not checks.topic_fault(label, f"{known} find identify"))
+    return next(safe, f"Part {number} of the plan")
 
 
 def _investigate(

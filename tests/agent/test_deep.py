@@ -176,8 +176,8 @@ def test_the_audit_gets_one_retry_and_its_rejections_stay_out(world):
 
 def test_a_researcher_that_fails_becomes_a_gap(world):
     world.replies["PageNotes"] = lambda call: Failure(400) if "toll" in call.user else honest(call)
-    world.replies[None] = (
-        "DONE\nNot found: the wind toll\nNot found: the 977 secrets of Brand X\nNot found: Eiffage bribed Tarn viaduct toll"
+    world.replies[None] = "\nNot found: ".join(
+        ["DONE", "the wind toll", "the 977 secrets of Brand X", "Eiffage bribed Tarn viaduct toll"]
     )
     report = world.ask(method="team")
     assert report.status == "partial"
