@@ -1,88 +1,60 @@
-"""What the bot does with a message, on any platform."""
+"""Every command and button, written once for all platforms. Help and the menu come from here."""
 
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
-from twosource.bots import intent
-from twosource.bots.access import Gate
-from twosource.bots.channel import Incoming
-from twosource.bots.intent import Intent
-from twosource.bots.outbox import Outbox
-from twosource.bots.runner import Runner
-from twosource.bots.text import literal
+from twosource.bots import asking, memory, reports
+from twosource.bots.request import Request
 
-REMEMBERED = 10_000
+Handler = Callable[[Request], Awaitable[None]]
 
-EXAMPLE = "/research How long do heat pumps last?"
-HELP = f"""\
+INTRODUCTION = f"""\
 Ask me a question. I search the web, read the pages, check each claim against their own words, \
 and answer with sources.
 
 In a private chat, just write it. In a group or channel, mention me or use the command:
-{EXAMPLE}
+{asking.EXAMPLE}
 
-To fact-check a text: /check The Eiffel Tower is 330 m tall. (In Slack: /research check: …)
-
-Each question stands alone, so name what you are asking about."""
-NO_QUESTION = f"Send me your question as text, like this:\n{EXAMPLE}"
-NO_CLAIM = "Put the claim or paragraph to check after the command."
-UNKNOWN = f"I don't know that command. Use /help, or ask a question like this:\n{EXAMPLE}"
+Reply to my answer to follow up: “And the second one?” You can also send a document, a link or \
+a voice note."""
+IN_THREADS = "In a thread, mention me with the same words: “proof 2”."
+UNKNOWN = f"I don't know that command. Use /help, or ask a question like this:\n{asking.EXAMPLE}"
 
 
-class Commands:
-    """One for each platform."""
+class Command(NamedTuple):
+    handler: Handler
+    does: str
+    example: str = ""  # what may follow the command
 
-    def __init__(self, runner: Runner, outbox: Outbox, gate: Gate) -> None:
-        self._runner = runner
-        self._outbox = outbox
-        self._gate = gate
-        self._seen: OrderedDict[str, None] = OrderedDict()
-        self._handlers: dict[str, Callable[[Incoming, Intent], Awaitable[None]]] = {
-            "research": self._research,
-            "check": self._check,
-            "start": self._help,
-            "help": self._help,
-        }
 
-    def receive(self, message: Incoming) -> None:
-        """Returns at once. Platforms repeat deliveries, so only the first one counts."""
-        ours = message.named or message.private or intent.read(message).command in self._handlers
-        if ours and self._first_time(message.key):
-            self._runner.spawn(self._handle(message), message, self._outbox)
+async def show_help(request: Request) -> None:
+    lines = [
+        f"{request.spelled(f'{name} {command.example}'.strip())} – {command.does}"
+        for name, command in COMMANDS.items()
+        if name not in ("research", "help")
+    ]
+    closing = IN_THREADS if request.message.first_word_commands else ""
+    await request.reply("\n\n".join([INTRODUCTION, "\n".join(lines), closing]).strip())
 
-    async def _handle(self, message: Incoming) -> None:
-        meant = intent.read(message)
-        if refusal := self._gate(message):
-            stranger = f"stranger:{message.place.chat}:{message.sender}"
-            if message.private or message.aside or self._first_time(stranger):
-                await self._reply(message, refusal)
-        elif handler := self._handlers.get(meant.command):
-            await handler(message, meant)
-        else:
-            await self._reply(message, UNKNOWN)
 
-    async def _research(self, message: Incoming, meant: Intent) -> None:
-        if meant.text:
-            await self._runner.answer(message, self._outbox, meant)
-        else:
-            await self._reply(message, NO_QUESTION)
+async def unknown(request: Request) -> None:
+    await request.reply(UNKNOWN)
 
-    async def _check(self, message: Incoming, meant: Intent) -> None:
-        if meant.text:
-            await self._runner.answer(message, self._outbox, meant, method="check")
-        else:
-            await self._reply(message, NO_CLAIM)
 
-    async def _help(self, message: Incoming, meant: Intent) -> None:
-        await self._reply(message, HELP)
-
-    async def _reply(self, message: Incoming, words: str) -> None:
-        await self._outbox.send(message.aside or message.place, literal(words))
-
-    def _first_time(self, key: str) -> bool:
-        if key in self._seen:
-            return False
-        self._seen[key] = None
-        if len(self._seen) > REMEMBERED:
-            self._seen.popitem(last=False)
-        return True
+COMMANDS = {
+    "research": Command(asking.research, "Research a question"),
+    "check": Command(asking.check, "Fact-check a text", "The Eiffel Tower is 330 m tall"),
+    "proof": Command(reports.proof, "Show the quotes behind a source", "2"),
+    "export": Command(reports.export_file, "Get the report as html, md or pdf", "md"),
+    "stop": Command(asking.stop, "Stop, and show what was found"),
+    "new": Command(asking.new, "Start afresh, with no follow-up"),
+    "remember": Command(memory.remember, "Save a note for later research", "We sell in Austria"),
+    "notes": Command(memory.list_notes, "List or search the notes"),
+    "forget": Command(memory.forget, "Delete a note, or everything with “all”", "1"),
+    "usage": Command(asking.usage, "Show spending and the daily caps"),
+    "help": Command(show_help, "Show examples"),
+}
+MENU = {name: command.does for name, command in COMMANDS.items()}
+HANDLERS: dict[str, Handler] = {name: command.handler for name, command in COMMANDS.items()}
+HANDLERS["start"] = show_help
+BUTTONS: dict[str, Handler] = {"stop": asking.stop, "proof": reports.proof, "erase": memory.erase}

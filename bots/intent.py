@@ -7,7 +7,15 @@ from twosource.bots.channel import Incoming
 
 # What follows a first word when it is a command, and not the start of a question.
 _STATEMENT = r"(?!.*\?$)(?=[\"“]|.*(?:\d|\.$|\b(?:that|is|are|was|were|has|have|had)\b)).+"
-ARGUMENTS = {"help": "", "check": f"|{_STATEMENT}"}
+ARGUMENTS = {
+    "check": _STATEMENT,
+    "remember": r"(?!.*\?$).+",
+    "notes": r"\w+",
+    "forget": r"(?i:all|#?\d+)",
+    "proof": r"\[?\d+\]?",
+    "export": r"(?i:md|markdown|html|pdf)",
+    **dict.fromkeys(("stop", "new", "usage", "help"), ""),
+}
 AS_QUESTION = "I read this as a question. For the command, write “{word}: …”."
 AS_COMMAND = "I read “{word}” as a command. To research all of it, end with a question mark."
 
@@ -19,12 +27,14 @@ class Intent(NamedTuple):
 
 
 def read(message: Incoming) -> Intent:
+    if message.press:
+        return Intent(message.press.action, message.press.value)
     command, text = message.command or "research", message.text.strip()
     if command != "research":
         return Intent(command, text)
     if text.strip("/?!.").lower() == "help":
         return Intent("help", "")
-    opening = re.match(r"(/?)(\w+)(:|\s|$)\s*(.*)", text, re.DOTALL)
+    opening = re.match(r"(/?)(\w+)(:|\s|[.!]*$)\s*(.*)", text, re.DOTALL)
     if not (message.first_word_commands and opening and opening[2].lower() in ARGUMENTS):
         return Intent(command, text)
     slash, word, colon, rest = opening[1], opening[2].lower(), opening[3] == ":", opening[4]

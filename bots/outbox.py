@@ -1,121 +1,171 @@
-"""Everything the bot says goes through here: paced, in order, and with answers before edits."""
+"""Everything the bot says is stored first, and then sent in order, across outages and restarts."""
 
 import asyncio
 import logging
-import time
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TypeVar
-from weakref import WeakValueDictionary
 
-from twosource.bots.channel import Channel, FormatRefused, Part, Place, SlowDown, Unreachable
-from twosource.bots.text import Text
+from pydantic import BaseModel
+
+from twosource.bots.channel import (
+    Button,
+    CannotPost,
+    Channel,
+    ChatError,
+    FormatRefused,
+    Moved,
+    Part,
+    Place,
+)
+from twosource.bots.pacing import Pacer
+from twosource.bots.tasks import Tasks
+from twosource.bots.text import Text, literal
+from twosource.storage import Database, StorageError, conversations, inbox, jobs, outbox
+from twosource.storage.db import Statement
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
-BACKOFF = (1, 2, 4, 8, 15, 30, 60, 60, 60, 60)  # seconds between tries during an outage
+CLOSING_SECONDS = 1
+STORAGE_PAUSE = 30
+REROUTED = "I am not allowed to post where you asked, so I will answer here."
 
 
-@dataclass
-class _Lane:
-    """One chat's turn-taking."""
+class Letter(BaseModel, frozen=True):
+    """Messages, or a file. With a file, the messages are sent only if the file is refused."""
 
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-    ready_at: float = 0.0
-
-    @property
-    def wait(self) -> float:
-        return self.ready_at - time.monotonic()
-
-    def rest(self, seconds: float) -> None:
-        self.ready_at = max(self.ready_at, time.monotonic() + seconds)
-        # The timer's reference keeps a resting lane alive; an idle one is forgotten.
-        asyncio.get_running_loop().call_later(seconds, lambda: self)
-
-    async def idle(self) -> None:
-        """Wait without holding the lock, so that a send can overtake."""
-        while self.lock.locked() or self.wait > 0:
-            async with self.lock:
-                pass
-            await asyncio.sleep(self.wait)
+    place: Place
+    parts: list[Part]  # those not sent yet
+    file_name: str | None = None
+    job_id: str | None = None
+    fallback: str | None = None  # who gets it directly if the bot may not post there
 
 
 class Outbox:
-    """One for each platform. `tempo` scales our own pauses, never one the platform demands."""
+    """One for each platform."""
 
-    def __init__(self, channel: Channel, redact: Callable[[str], str], tempo: float = 1) -> None:
+    def __init__(
+        self, db: Database, channel: Channel, redact: Callable[[str], str], tempo: float = 1
+    ) -> None:
         self.channel = channel
         self.redact = redact
-        self._tempo = tempo
-        self._lanes: WeakValueDictionary[str, _Lane] = WeakValueDictionary()
-        self._edits = _Lane()
+        self.pacer = Pacer(channel, tempo)
+        self._db = db
+        self._tasks = Tasks()
 
-    async def send(self, place: Place, text: Text) -> str:
-        """Post text in as many messages as it takes, and return the first one's id."""
-        lane = self._lanes.setdefault(place.chat, _Lane())
-        ids = []
-        async with lane.lock:
-            for part in self._split(text):
-                try:
-                    ids.append(await self._insist(lane, place, part))
-                except FormatRefused as error:
-                    log.warning("Sending plain text to %s: %s", place.chat, error)
-                    for plain in self.channel.split(part.text, plain=True):
-                        ids.append(await self._insist(lane, place, plain))
-        return ids[0]
-
-    async def edit(self, place: Place, message_id: str, latest: Callable[[], Text]) -> None:
-        """Once the chat has nothing else to send, change a message to what `latest` then gives."""
-        lane = self._lanes.setdefault(place.chat, _Lane())
-        plain = False
-        while True:
-            async with self._edits.lock:
-                await asyncio.sleep(self._edits.wait)
-                self._edits.rest(self.channel.edit_gap * self._tempo)
-            await lane.idle()
-            async with lane.lock:
-                part = self._split(latest(), plain=plain)[0]
-                try:
-                    edit = partial(self.channel.edit, place, message_id, part)
-                    return await self._paced(lane, place, edit)
-                except SlowDown as error:
-                    log.info("An edit in %s was %s", place.chat, error)
-                except FormatRefused:
-                    if plain:
-                        raise
-                    plain = True
-
-    async def pause(self, seconds: float) -> None:
-        await asyncio.sleep(seconds * self._tempo)
-
-    def _split(self, text: Text, *, plain: bool = False) -> list[Part]:
+    def parts(self, text: Text, buttons: Sequence[Button] = (), plain: bool = False) -> list[Part]:
+        """The text without secrets, cut to fit, with the buttons under its last part."""
         safe = [
             replace(span, text=self.redact(span.text), url=span.url and self.redact(span.url))
             for span in text
         ]
-        return self.channel.split(safe, plain=plain)
+        parts = self.channel.split(safe, plain=plain)
+        return parts[:-1] + [replace(part, buttons=tuple(buttons)) for part in parts[-1:]]
 
-    async def _insist(self, lane: _Lane, place: Place, part: Part) -> str:
-        pauses = iter(BACKOFF)
+    def storing(self, conversation: str, letter: Letter, file: bytes | None = None) -> Statement:
+        """For the caller's own transaction, after which it calls `flush`."""
+        chat = letter.place.chat
+        return outbox.adding(conversation, self.channel.name, chat, letter.model_dump_json(), file)
+
+    async def send(self, conversation: str, letter: Letter, file: bytes | None = None) -> None:
+        """Returns once the letter is stored."""
+        await self._db.write(self.storing(conversation, letter, file))
+        self.flush(letter.place.chat)
+
+    def flush(self, chat: str) -> asyncio.Task[None]:
+        """Send what is stored for a chat. The task ends when nothing is left."""
+        return self._tasks.spawn(self.pacer.in_turn(chat, partial(self._drain, chat)))
+
+    async def post(self, place: Place, latest: Callable[[bool], Part]) -> tuple[Place, str]:
+        """Post `latest(plain)` without storing it, and return where it went and its id."""
+
+        async def attempt() -> str:
+            try:
+                return await self._say(place, latest(False))
+            except FormatRefused:
+                return await self._say(place, latest(True))
+
+        try:
+            return place, await self.pacer.in_turn(place.chat, attempt)
+        except Moved as moved:
+            return await self.post(await self._follow(place, moved), latest)
+
+    async def move(self, former: str, chat: str) -> None:
+        """A chat has a new id, and its notes, runs and access go with it."""
+        name = self.channel.name
+        if await inbox.former_chat(self._db, name, chat) != former:  # the news comes many times
+            await conversations.move(self._db, f"{name}:{former}", f"{name}:{chat}")
+            await inbox.record_move(self._db, name, former, chat)
+
+    async def resume(self) -> None:
+        for chat in await outbox.chats(self._db, self.channel.name):
+            self.flush(chat)
+
+    async def close(self) -> None:
+        await self._tasks.close(CLOSING_SECONDS)
+
+    async def _drain(self, chat: str) -> None:
         while True:
             try:
-                return await self._paced(lane, place, partial(self.channel.send, place, part))
-            except SlowDown as error:
-                log.info("A message to %s was %s", place.chat, error)
-            except Unreachable as error:
-                if (seconds := next(pauses, None)) is None:
-                    raise
-                log.warning("Trying %s again in %d s: %s", place.chat, seconds, error)
-                await self.pause(seconds)
+                if not (row := await outbox.first(self._db, self.channel.name, chat)):
+                    return
+                await self._step(row)
+            except StorageError as error:
+                log.error("The outbox is held up: %s", error)
+                await self.pacer.pause(STORAGE_PAUSE)
 
-    async def _paced(self, lane: _Lane, place: Place, call: Callable[[], Awaitable[T]]) -> T:
-        await asyncio.sleep(lane.wait)
+    async def _step(self, row: outbox.OutboxRow) -> None:
+        """Make one call, and store what is left of the letter."""
+        letter = Letter.model_validate_json(row.letter)
+        sent: list[Statement] = []
         try:
-            return await call()
-        except SlowDown as error:
-            lane.rest(error.seconds)
-            raise
-        finally:
-            lane.rest(self.channel.gap(place) * self._tempo)
+            if letter.file_name:
+                await self._upload(letter.place, letter.file_name, row.file or b"")
+                rest = letter.model_copy(update={"file_name": None, "parts": []})
+            else:
+                message_id = await self._say(letter.place, letter.parts[0])
+                sent.append(jobs.posted(letter.job_id, letter.place.chat, message_id))
+                rest = letter.model_copy(update={"parts": letter.parts[1:]})
+        except Exception as error:  # noqa: BLE001 - one bad letter must not hold up its chat
+            rest = letter.model_copy(update=await self._remedy(letter, error))
+        if not (rest.parts or rest.file_name):
+            await outbox.remove(self._db, row.id, *sent)
+            return
+        await outbox.rewrite(self._db, row.id, rest.place.chat, rest.model_dump_json(), *sent)
+        if rest.place.chat != letter.place.chat:
+            self.flush(rest.place.chat)
+
+    async def _remedy(self, letter: Letter, error: Exception) -> dict[str, object]:
+        """What to change in a letter that was refused."""
+        place, parts = letter.place, letter.parts
+        if isinstance(error, Moved):
+            return {"place": await self._follow(place, error)}
+        expected = isinstance(error, ChatError)
+        log.warning("%s refused a message: %s", place.chat, error, exc_info=not expected)
+        if isinstance(error, CannotPost) and (direct := await self._direct(letter.fallback)):
+            why = [] if letter.file_name else self.parts(literal(REROUTED))
+            return {"place": direct, "fallback": None, "parts": why + parts}
+        if letter.file_name:
+            return {"file_name": None}
+        if not (parts[0].plain or isinstance(error, CannotPost)):
+            return {"parts": self.parts(parts[0].text, parts[0].buttons, plain=True) + parts[1:]}
+        log.error("A message to %s was given up", place.chat)
+        return {"parts": [] if isinstance(error, CannotPost) else parts[1:]}
+
+    async def _direct(self, sender: str | None) -> Place | None:
+        if sender is None:
+            return None
+        try:
+            return await self.pacer.insist(Place(sender), partial(self.channel.direct, sender))
+        except ChatError:
+            return None
+
+    async def _follow(self, place: Place, moved: Moved) -> Place:
+        await self.move(place.chat, moved.chat)
+        return replace(place, chat=moved.chat, reply_to=None)
+
+    async def _say(self, place: Place, part: Part) -> str:
+        return await self.pacer.insist(place, partial(self.channel.send, place, part))
+
+    async def _upload(self, place: Place, name: str, data: bytes) -> None:
+        await self.pacer.insist(place, partial(self.channel.send_file, place, name, data))

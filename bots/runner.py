@@ -1,202 +1,250 @@
-"""Takes a question from the line to its answer, and turns every failure into a reply."""
+"""Takes a stored job from the line to its answer, and picks up those that a restart cut off."""
 
 import asyncio
 import logging
 import threading
-from collections.abc import Coroutine
-from dataclasses import dataclass
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
 from typing import Protocol
 
-from twosource import agent
-from twosource.agent.events import Listener
-from twosource.agent.schema import Status
-from twosource.bots import progress
-from twosource.bots.channel import CannotPost, ChatError, Incoming, Place
-from twosource.bots.intent import Intent
-from twosource.bots.outbox import Outbox
+from twosource.agent import Config, Listener, Progress, Report, UsageError, validate_question
+from twosource.agent.errors import Suspended
+from twosource.agent.orders import Order
+from twosource.agent.questions import is_pleasantry
+from twosource.bots import answers, files, progress
+from twosource.bots.answers import Piece
+from twosource.bots.caps import Caps
+from twosource.bots.channel import ChatError
+from twosource.bots.jobs import Job
+from twosource.bots.line import Line
+from twosource.bots.outbox import Letter, Outbox
 from twosource.bots.progress import ProgressMessage
-from twosource.bots.text import Text, literal, parse
+from twosource.bots.tasks import Tasks
+from twosource.storage import Database, jobs, spending
+from twosource.storage.db import Statement
 
 log = logging.getLogger(__name__)
 
-MOST_WAITING = 20  # for each conversation
-CLOSING_SECONDS = 2.5
+MOST_CRASHES = 3
+CLOSING_SECONDS = 1
 
-BUG = "Something went wrong on my side. Try again, or ask whoever runs this bot to check its log."
-CLOSING = "I am being shut down and could not finish. Please ask again when I am back."
 FULL = "Too many questions are waiting in this chat. Ask again when some are answered."
-DETOUR = "I can't post here, so I'll answer in a direct message. Invite me to get answers here."
-MOVED = "I am not allowed to post where you asked, so I will answer here."
-SHUT_OUT = "I can't post here or message you, so I did not start. Invite me here and ask again."
+GIVEN_UP = (
+    f"I went down {MOST_CRASHES} times while working on this, so I have given it up. "
+    "Ask it another way, or ask whoever runs this bot to check its log."
+)
+NO_QUESTION_HEARD = "I heard no question in that voice note, so I did not start."
 
 
 class Research(Protocol):
     def __call__(
         self,
-        config: agent.Config,
-        question: str,
+        config: Config,
+        order: Order,
         *,
-        method: str | None,
-        conversation: str,
         on_event: Listener,
         stop: threading.Event,
-    ) -> agent.Report: ...
-
-
-@dataclass(frozen=True)
-class _Job:
-    question: str
-    method: str | None
-    conversation: str
-    note: str
+        suspend: threading.Event,
+    ) -> Report: ...
 
 
 @dataclass
-class _Share:
-    """One conversation's part of the line."""
-
-    slots: asyncio.Semaphore
-    questions: int = 0
+class _Active:
+    job: Job
+    outbox: Outbox
+    shown: ProgressMessage
+    stop: threading.Event = field(default_factory=threading.Event)
+    called: asyncio.Event = field(default_factory=asyncio.Event)  # ends its wait in line
 
 
 class Runner:
-    """One for the process, so that all platforms share the limit on runs."""
+    """One for the process, so that all platforms share the line and the caps."""
 
-    def __init__(self, config: agent.Config, research: Research = agent.run) -> None:
+    def __init__(self, config: Config, db: Database, research: Research) -> None:
+        self.caps = Caps(config, db)
         self._config = config
+        self._db = db
         self._research = research
-        self._slots = asyncio.Semaphore(config.max_runs)
-        self._share_size = max(1, config.max_runs - 1)  # one chat never takes the last slot
-        self._shares: dict[str, _Share] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._runs: set[asyncio.Task[agent.Report]] = set()
-        self._closing = False
+        self._line = Line(config.max_runs)
+        self._active: dict[str, _Active] = {}
+        self._tasks = Tasks()
+        self._admitting = asyncio.Lock()
+        self._last_chance = asyncio.Lock()
+        self._suspend = threading.Event()
 
-    def spawn(self, work: Coroutine[None, None, None], message: Incoming, outbox: Outbox) -> None:
-        """Handle a message in the background, so that the next one never waits."""
-        task = asyncio.create_task(self._guard(work, message, outbox))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+    async def submit(self, job: Job, outbox: Outbox, *also: Statement) -> None:
+        """Store a job, in one transaction with `also`, and start it. Raises UsageError."""
+        async with self._admitting:
+            if len(await jobs.open_in(self._db, job.row.conversation)) >= self._line.most_open:
+                raise UsageError(FULL)
+            await self.caps.check(job.person)
+            await jobs.create(self._db, job.row, *also)
+        self._start(job, outbox)
 
-    async def answer(
-        self, message: Incoming, outbox: Outbox, meant: Intent, method: str | None = None
-    ) -> None:
-        job = _Job(agent.validate_question(meant.text), method, message.conversation, meant.note)
-        fresh = _Share(asyncio.Semaphore(self._share_size))
-        share = self._shares.setdefault(message.conversation, fresh)
-        if share.questions >= self._share_size + MOST_WAITING:
-            raise agent.UsageError(FULL)
-        share.questions += 1
-        try:
-            await self._answer(job, message, outbox, share)
-        finally:
-            share.questions -= 1
-            if not share.questions:
-                del self._shares[message.conversation]
+    async def resume(self, outbox: Outbox) -> None:
+        for row in await jobs.unclosed(self._db, outbox.channel.name):
+            log.info("Run %s is picked up after a restart", row.id)
+            self._start(Job.load(row), outbox)
+
+    async def stop(self, job_ids: list[str]) -> None:
+        chosen = [self._active[job_id] for job_id in job_ids if job_id in self._active]
+        for active in chosen:
+            active.stop.set()
+            active.called.set()
+        await asyncio.gather(
+            *(active.shown.show_stopping() for active in chosen),
+            *(jobs.mark_stopped(self._db, active.job.id) for active in chosen),
+        )
 
     async def close(self) -> None:
-        """Stop every run, and allow a moment to tell those who asked."""
-        self._closing = True
-        for run in self._runs:
-            run.cancel()
-        if self._tasks:
-            _, late = await asyncio.wait(self._tasks, timeout=CLOSING_SECONDS)
-            for task in late:
-                task.cancel()
-            await asyncio.gather(*late, return_exceptions=True)
+        """Suspend every run. The next start picks them up."""
+        self._suspend.set()
+        for active in self._active.values():
+            active.called.set()
+        await self._tasks.close(CLOSING_SECONDS)
 
-    async def _answer(self, job: _Job, message: Incoming, outbox: Outbox, share: _Share) -> None:
-        busy = self._slots.locked() or share.slots.locked()
-        shown = ProgressMessage(
-            outbox, job.question, job.note, progress.WAITING if busy else progress.STARTING
-        )
-        place, message_id = await _announce(shown, message, outbox)
-        editor = asyncio.create_task(shown.follow(place, message_id))
+    def _start(self, job: Job, outbox: Outbox) -> None:
+        place = self._line.place_for(job.row.conversation)
+        status = progress.WAITING.format(place=place) if place else _first_status(job)
+        active = self._active[job.id] = _Active(job, outbox, ProgressMessage(outbox, job, status))
+        if job.row.stopped:
+            active.stop.set()
+            active.called.set()
+        self._tasks.spawn(self._see_through(active))
+
+    async def _see_through(self, active: _Active) -> None:
+        job = active.job
         try:
-            status, text = await self._outcome(job, share, shown)
-            shown.finish(progress.ENDINGS[status])
-            await outbox.send(outbox.channel.after(place, message_id), text)
+            with suppress(Suspended):
+                if job.details.progress_id or await self._announce(active):
+                    await self._answer(active)
+                job.row = job.row._replace(state="closed")
+                await job.save(self._db)
+        finally:
+            del self._active[job.id]
+
+    async def _announce(self, active: _Active) -> bool:
+        job, details = active.job, active.job.details
+        try:
+            await active.shown.post()
+        except ChatError as error:
+            log.warning("Could not reply in %s: %s", job.row.conversation, error)
+            return False
+        message_id = details.progress_id or ""
+        thread = active.outbox.channel.after(details.place, message_id).thread
+        job.row = job.row._replace(thread=thread or job.row.thread)
+        await job.save(self._db, jobs.posted(job.id, details.place.chat, message_id))
+        return True
+
+    async def _answer(self, active: _Active) -> None:
+        job, shown = active.job, active.shown
+        if job.row.state == "answered":
+            shown.finish(job.details.ending)
+        editor = asyncio.create_task(shown.follow())
+        try:
+            if job.row.state == "open":
+                await self._end(active, *await self._outcome(active))
+            await active.outbox.flush(job.details.place.chat)
+            shown.finish(job.details.ending)
             await editor
         finally:
             editor.cancel()
 
-    async def _outcome(
-        self, job: _Job, share: _Share, shown: ProgressMessage
-    ) -> tuple[Status, Text]:
-        run = asyncio.create_task(self._run(job, share, shown))
-        self._runs.add(run)
-        if self._closing:
-            run.cancel()
-        await asyncio.wait([run])
-        self._runs.discard(run)
-        if run.cancelled():
-            return "stopped", literal(CLOSING)
-        if error := run.exception():
-            return "failed", _explain(error)
-        report = run.result()
-        log.info("Run %s in %s: %s", report.run_id, job.conversation, report.status)
-        return report.status, parse(report.markdown)
-
-    async def _run(self, job: _Job, share: _Share, shown: ProgressMessage) -> agent.Report:
-        loop, stop = asyncio.get_running_loop(), threading.Event()
-
-        def on_event(event: agent.Progress) -> None:
-            if not stop.is_set():
-                loop.call_soon_threadsafe(shown.show, progress.describe(event))
-
-        async with share.slots, self._slots:
-            shown.show(progress.STARTING)
-            try:
-                return await asyncio.to_thread(
-                    self._research,
-                    self._config,
-                    job.question,
-                    method=job.method,
-                    conversation=job.conversation,
-                    on_event=on_event,
-                    stop=stop,
-                )
-            except asyncio.CancelledError:
-                stop.set()  # cancelling the wait does not end the thread
-                raise
-
-    async def _guard(
-        self, work: Coroutine[None, None, None], message: Incoming, outbox: Outbox
-    ) -> None:
+    async def _outcome(self, active: _Active) -> tuple[Report | None, list[Piece]]:
+        details = active.job.details
         try:
-            try:
-                await work
-            except ChatError:
-                raise
-            except Exception as error:  # noqa: BLE001 - the message boundary
-                await outbox.send(message.aside or message.place, _explain(error))
-        except ChatError as error:
-            log.warning("Could not reply in %s: %s", message.conversation, error)
-
-
-def _explain(error: BaseException) -> Text:
-    if isinstance(error, agent.UsageError):
-        return literal(str(error))
-    log.error("A message could not be handled", exc_info=error)
-    return literal(BUG)
-
-
-async def _announce(shown: ProgressMessage, message: Incoming, outbox: Outbox) -> tuple[Place, str]:
-    """Post the progress message. This proves, before any spending, that an answer can arrive."""
-    try:
-        return message.place, await shown.post(message.place)
-    except CannotPost:
-        if message.private and not message.aside:
+            report = await self._in_line(active)
+            pieces = await asyncio.to_thread(answers.of_report, report) if report else []
+        except Suspended:
             raise
-    try:
-        place = await outbox.channel.direct(message.sender)
-        message_id = await shown.post(place)
-    except ChatError:
-        if message.aside:
-            await outbox.send(message.aside, literal(SHUT_OUT))
-        raise
-    try:
-        await outbox.send(message.aside or place, literal(DETOUR if message.aside else MOVED))
-    except ChatError as error:
-        log.info("Could not explain the direct message in %s: %s", message.conversation, error)
-    return place, message_id
+        except Exception as error:  # noqa: BLE001 - the run boundary
+            details.ending = progress.ENDINGS["failed"]
+            return None, [answers.of_error(error)]
+        details.ending = progress.ENDINGS[report.status if report else "stopped"]
+        return report, pieces
+
+    async def _end(self, active: _Active, report: Report | None, pieces: list[Piece]) -> None:
+        """The job's end, its bill and its answer are stored together or not at all."""
+        job, outbox, details = active.job, active.outbox, active.job.details
+        conversation = await job.conversation(self._db)
+        cost = report.usage.cost_usd if report else await spending.journalled(self._db, job.id)
+        statements = [spending.settling(job.id, cost)]
+        for piece in pieces:
+            letter = Letter(
+                place=outbox.channel.after(details.place, details.progress_id or ""),
+                parts=outbox.parts(piece.text, piece.buttons),
+                file_name=piece.file_name,
+                job_id=job.id,
+                fallback=None if details.private else job.row.sender,
+            )
+            statements.append(outbox.storing(conversation, letter, piece.file))
+        job.row = job.row._replace(state="answered", reported=report is not None)
+        await job.save(self._db, *statements)
+        log.info("Run %s in %s: %s", job.id, conversation, details.ending)
+
+    async def _in_line(self, active: _Active) -> Report | None:
+        """None for a job that was stopped before it began."""
+        row = active.job.row
+        if row.crashes >= MOST_CRASHES:
+            raise UsageError(GIVEN_UP)
+        with self._line.ticket(row.conversation, active.called, active.shown.show_place):
+            await active.called.wait()
+            # Last attempts run one by one, so that only the job that causes crashes is given up.
+            async with self._last_chance if row.crashes == MOST_CRASHES - 1 else nullcontext():
+                if self._suspend.is_set():
+                    raise Suspended
+                if active.stop.is_set() and await spending.held(self._db, row.id) is None:
+                    return None
+                await jobs.count_crash(self._db, row.id, 1)  # taken back after any orderly end
+                try:
+                    return await self._perform(active)
+                finally:
+                    await jobs.count_crash(self._db, row.id, -1)
+
+    async def _perform(self, active: _Active) -> Report:
+        job, details, loop = active.job, active.job.details, asyncio.get_running_loop()
+
+        def on_event(event: Progress) -> None:
+            if not self._suspend.is_set():
+                loop.call_soon_threadsafe(active.shown.show, progress.describe(event))
+
+        budget = await self.caps.grant(job.id, job.person)
+        await self._take_attachments(active)
+        active.shown.show(_first_status(job))
+        order = Order(
+            id=job.id,
+            question=details.question,
+            method=details.method,
+            conversation=await job.conversation(self._db),
+            follows=details.follows,
+            files=tuple(files.locate(self._db, path) for path in details.files),
+        )
+        config = self._config.model_copy(update={"budget_usd": budget})
+        return await asyncio.to_thread(
+            self._research,
+            config,
+            order,
+            on_event=on_event,
+            stop=active.stop,
+            suspend=self._suspend,
+        )
+
+    async def _take_attachments(self, active: _Active) -> None:
+        job, details, channel = active.job, active.job.details, active.outbox.channel
+        while details.attachments:
+            attachment = details.attachments[0]
+            if attachment.is_voice:
+                heard = await files.hear(self._config, channel, attachment)
+                details.question, details.heard = f"{details.question}\n{heard}".strip(), True
+                if not details.question or is_pleasantry(details.question):
+                    raise UsageError(NO_QUESTION_HEARD)
+                details.question = validate_question(details.question)
+            else:
+                conversation = await job.conversation(self._db)
+                details.files.append(await files.save(self._db, channel, conversation, attachment))
+            del details.attachments[0]
+            await job.save(self._db)
+
+
+def _first_status(job: Job) -> str:
+    return progress.RESUMING if job.row.crashes else progress.STARTING

@@ -6,6 +6,8 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 
 from twosource.agent import Config, Report
+from twosource.agent.errors import Suspended
+from twosource.agent.schema import Usage
 from twosource.bots.serve import serving
 
 TEMPO = 0.01
@@ -19,23 +21,31 @@ class Research:
         self.markdown = None
         self.error = None
         self.asked = []
+        self.orders = []
+        self.budgets = []
+        self.fields = {}  # of the report
         self.release = threading.Event()
         self.emit = self.stop = None
 
-    def __call__(self, config, question, *, method, conversation, on_event, stop):
+    def __call__(self, config, order, *, on_event, stop, suspend):
+        question = order.question
         self.emit, self.stop = on_event, stop
-        self.asked.append((conversation, question))
+        self.orders.append(order)
+        self.budgets.append(config.budget_usd)
+        self.asked.append((order.conversation, question))
         while "slow" in question and not (self.release.wait(0.005) or stop.is_set()):
-            pass
+            if suspend.is_set():
+                raise Suspended
         if self.error:
             raise self.error
         markdown = self.markdown or f"Answer to {question}"
         return Report(
-            run_id="run",
+            run_id=order.id,
             question=question,
-            method=method or "quick",
-            status="complete",
+            method=order.method or "quick",
+            status="stopped" if stop.is_set() else "complete",
             markdown=markdown,
+            **{"usage": Usage(cost_usd=0)} | self.fields,
         )
 
 
@@ -45,12 +55,12 @@ def config_for(env, **settings):
 
 
 @contextmanager
-def running(env, **settings):
-    research, started = Research(), Future()
+def running(env, research=None, tempo=TEMPO, **settings):
+    research, started = research or Research(), Future()
 
     async def main():
         try:
-            async with serving(config_for(env, **settings), research, TEMPO):
+            async with serving(config_for(env, **settings), research, tempo):
                 done = asyncio.Event()
                 started.set_result((asyncio.get_running_loop(), done))
                 await done.wait()

@@ -12,6 +12,18 @@ from twosource.bots.channel import Incoming, Place
         ("Check: cats purr", "check", "cats purr", False),
         ("help desks compared", "research", "help desks compared", False),
         ("help", "help", "", False),
+        ("Stop!", "stop", "", False),
+        ("stop signs in Japan", "research", "stop signs in Japan", False),
+        ("new heat pumps", "research", "new heat pumps", False),
+        ("proof [2]", "proof", "[2]", True),
+        ("proof of stake", "research", "proof of stake", True),
+        ("export PDF", "export", "PDF", True),
+        ("export rules for chips", "research", "export rules for chips", True),
+        ("remember we sell in Austria", "remember", "we sell in Austria", True),
+        ("remember the Alamo?", "research", "remember the Alamo?", True),
+        ("notes: heat pumps", "notes", "heat pumps", False),
+        ("forget all", "forget", "all", True),
+        ("forget me nots", "research", "forget me nots", True),
     ],
 )
 def test_a_first_word_in_slack(text, command, rest, explained):

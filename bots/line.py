@@ -1,0 +1,55 @@
+"""The line for a free slot. First come, first served, but one chat never takes the last slot."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+MOST_WAITING = 20  # for each conversation
+
+
+@dataclass(eq=False)
+class _Ticket:
+    conversation: str
+    called: asyncio.Event
+    on_place: Callable[[int], None]
+
+
+class Line:
+    def __init__(self, slots: int) -> None:
+        self._slots = slots
+        self._share = max(1, slots - 1)
+        self.most_open = self._share + MOST_WAITING  # questions in one conversation
+        self._running: list[_Ticket] = []
+        self._waiting: list[_Ticket] = []
+
+    def place_for(self, conversation: str) -> int:
+        """Where a newcomer would stand; 0 if it would start at once."""
+        return 0 if self._has_room(conversation) else len(self._waiting) + 1
+
+    @contextmanager
+    def ticket(
+        self, conversation: str, called: asyncio.Event, on_place: Callable[[int], None]
+    ) -> Iterator[None]:
+        """Sets `called` when a slot is the holder's. Leaving gives up the slot or the place."""
+        ticket = _Ticket(conversation, called, on_place)
+        self._waiting.append(ticket)
+        self._advance()
+        try:
+            yield
+        finally:
+            (self._running if ticket in self._running else self._waiting).remove(ticket)
+            self._advance()
+
+    def _has_room(self, conversation: str) -> bool:
+        own = sum(ticket.conversation == conversation for ticket in self._running)
+        return len(self._running) < self._slots and own < self._share
+
+    def _advance(self) -> None:
+        for ticket in list(self._waiting):
+            if self._has_room(ticket.conversation):
+                self._waiting.remove(ticket)
+                self._running.append(ticket)
+                ticket.called.set()
+        for place, ticket in enumerate(self._waiting, 1):
+            ticket.on_place(place)

@@ -1,0 +1,126 @@
+"""A platform's rate limits, shared by every run: chats take turns, and messages go before edits."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+from twosource.bots.channel import Channel, FormatRefused, Part, Place, SlowDown, Unreachable
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+BACKOFF = (1, 2, 4, 8, 15, 30, *[60] * 24 * 60)  # seconds between tries: a day in all
+HURRIED_GAP = 0.3
+
+
+@dataclass
+class _Lane:
+    """One chat's turn-taking."""
+
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)  # held across a series of calls
+    wire: asyncio.Lock = field(default_factory=asyncio.Lock)  # held during one call
+    ready_at: float = 0.0  # by our own pacing
+    barred_until: float = 0.0  # by the platform
+
+    @property
+    def wait(self) -> float:
+        return max(self.ready_at, self.barred_until) - time.monotonic()
+
+    def rest(self, seconds: float) -> float:
+        # The timer's reference keeps a resting lane alive; an idle one is forgotten.
+        asyncio.get_running_loop().call_later(seconds, lambda: self)
+        return time.monotonic() + seconds
+
+    async def idle(self) -> None:
+        """Wait without holding the turn, so that a message can overtake."""
+        while self.turn.locked() or self.wait > 0:
+            async with self.turn:
+                pass
+            await asyncio.sleep(self.wait)
+
+
+class Pacer:
+    """One for each platform. `tempo` scales our own pauses, never one the platform demands."""
+
+    def __init__(self, channel: Channel, tempo: float = 1) -> None:
+        self._channel = channel
+        self._tempo = tempo
+        self._lanes: WeakValueDictionary[str, _Lane] = WeakValueDictionary()
+        self._edits = _Lane()
+
+    async def in_turn(self, chat: str, work: Callable[[], Awaitable[T]]) -> T:
+        """Nothing else is posted in the chat until `work` is done."""
+        lane = self._lane(chat)
+        async with lane.turn:
+            return await work()
+
+    async def insist(self, place: Place, call: Callable[[], Awaitable[T]]) -> T:
+        """Make a call through rate limits and outages."""
+        pauses = iter(BACKOFF)
+        while True:
+            try:
+                return await self._paced(place, call)
+            except SlowDown as error:
+                log.info("A message to %s was %s", place.chat, error)
+            except Unreachable as error:
+                if (seconds := next(pauses, None)) is None:
+                    raise
+                log.warning("Trying %s again in %d s: %s", place.chat, seconds, error)
+                await self.pause(seconds)
+
+    async def edit(self, place: Place, message_id: str, latest: Callable[[bool], Part]) -> None:
+        """Once the chat has nothing else to send, change a message to `latest(plain)`."""
+        lane, plain = self._lane(place.chat), False
+
+        async def change() -> None:
+            await self._channel.edit(place, message_id, latest(plain))
+
+        while True:
+            async with self._edits.turn:
+                await asyncio.sleep(self._edits.wait)
+                self._edits.ready_at = self._edits.rest(self._channel.edit_gap * self._tempo)
+            await lane.idle()
+            try:
+                return await self.in_turn(place.chat, partial(self._paced, place, change))
+            except SlowDown as error:
+                log.info("An edit in %s was %s", place.chat, error)
+            except FormatRefused:
+                if plain:
+                    raise
+                plain = True
+
+    async def hurry(self, place: Place, call: Callable[[], Awaitable[None]]) -> None:
+        """Jump the queue and our own pacing, for Stop. Skipped while the platform bars the chat."""
+        lane = self._lane(place.chat)
+        async with lane.wire:
+            if lane.barred_until <= time.monotonic():
+                await asyncio.sleep(min(lane.wait, HURRIED_GAP))
+                await self._call(lane, place, call)
+
+    async def pause(self, seconds: float) -> None:
+        await asyncio.sleep(seconds * self._tempo)
+
+    def _lane(self, chat: str) -> _Lane:
+        return self._lanes.setdefault(chat, _Lane())
+
+    async def _paced(self, place: Place, call: Callable[[], Awaitable[T]]) -> T:
+        lane = self._lane(place.chat)
+        while True:
+            await asyncio.sleep(lane.wait)
+            async with lane.wire:
+                if lane.wait <= 0:
+                    return await self._call(lane, place, call)
+
+    async def _call(self, lane: _Lane, place: Place, call: Callable[[], Awaitable[T]]) -> T:
+        try:
+            return await call()
+        except SlowDown as error:
+            lane.barred_until = lane.rest(error.seconds)
+            raise
+        finally:
+            lane.ready_at = lane.rest(self._channel.gap(place) * self._tempo)

@@ -1,0 +1,105 @@
+"""Questions asked in chat. A job is a row before it is acknowledged, and shares its run's id."""
+
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from twosource.storage import conversations
+from twosource.storage.db import Database, Statement
+
+# Open until its answer is in the outbox, and answered until its progress message says so.
+State = Literal["open", "answered", "closed"]
+
+
+class JobRow(NamedTuple):
+    id: str
+    conversation: str
+    platform: str
+    sender: str
+    thread: str | None
+    details: str  # JSON
+    state: State = "open"
+    crashes: int = 0  # starts that have had no orderly end
+    stopped: bool = False
+    reported: bool = False  # it ended with a report, and not with an error
+    interrupted: bool = False  # people have talked to each other in its thread since
+
+
+_SELECT = f"SELECT {', '.join(JobRow._fields)} FROM jobs"
+
+
+def posted(job_id: str | None, chat: str, message_id: str) -> Statement:
+    """Remember whose message this is, so that a reply to it finds the job."""
+    sql = "INSERT OR IGNORE INTO posts SELECT id, ?, ? FROM jobs WHERE id = ?"
+    return sql, (chat, message_id, job_id)
+
+
+async def create(db: Database, job: JobRow, *also: Statement) -> None:
+    names, marks = ", ".join(JobRow._fields), ", ".join("?" * len(job))
+    insert = f"INSERT INTO jobs ({names}, created_at) VALUES ({marks}, ?)"
+    now = datetime.now(UTC).isoformat()
+    await db.write(conversations.ensure(job.conversation), (insert, (*job, now)), *also)
+
+
+async def save(db: Database, job: JobRow, *also: Statement) -> None:
+    """Write what a job's own task changes, in one transaction with `also`."""
+    sql = "UPDATE jobs SET thread = ?, details = ?, state = ?, reported = ? WHERE id = ?"
+    await db.write((sql, (job.thread, job.details, job.state, job.reported, job.id)), *also)
+
+
+async def count_crash(db: Database, job_id: str, change: int) -> None:
+    await db.write(("UPDATE jobs SET crashes = crashes + ? WHERE id = ?", (change, job_id)))
+
+
+async def mark_stopped(db: Database, job_id: str) -> None:
+    await db.write(("UPDATE jobs SET stopped = 1 WHERE id = ?", (job_id,)))
+
+
+async def mark_interrupted(db: Database, job_id: str, interrupted: bool) -> None:
+    await db.write(("UPDATE jobs SET interrupted = ? WHERE id = ?", (interrupted, job_id)))
+
+
+async def set_aside(db: Database, conversation: str, thread: str | None) -> None:
+    """No later question follows from this thread's jobs."""
+    sql = "UPDATE jobs SET set_aside = 1 WHERE conversation = ? AND thread IS ?"
+    await db.write((sql, (conversation, thread)))
+
+
+async def get(db: Database, job_id: str) -> JobRow | None:
+    return await _latest(db, "id = ?", job_id)
+
+
+async def unclosed(db: Database, platform: str) -> list[JobRow]:
+    sql = f"{_SELECT} WHERE platform = ? AND state != 'closed' ORDER BY rowid"
+    return [JobRow(*row) for row in await db.read(sql, platform)]
+
+
+async def open_in(db: Database, conversation: str) -> list[JobRow]:
+    sql = f"{_SELECT} WHERE conversation = ? AND state = 'open' ORDER BY rowid"
+    return [JobRow(*row) for row in await db.read(sql, conversation)]
+
+
+async def of_post(db: Database, conversation: str, chat: str, message_id: str) -> JobRow | None:
+    post = "SELECT 1 FROM posts WHERE job_id = jobs.id AND chat = ? AND message_id = ?"
+    where = f"conversation = ? AND EXISTS ({post})"
+    return await _latest(db, where, conversation, chat, message_id)
+
+
+async def last_asked(db: Database, conversation: str, thread: str | None) -> JobRow | None:
+    return await _latest(db, "conversation = ? AND thread IS ?", conversation, thread)
+
+
+async def last_to_follow(db: Database, conversation: str, thread: str | None) -> JobRow | None:
+    where = "conversation = ? AND thread IS ? AND reported AND NOT set_aside"
+    return await _latest(db, where, conversation, thread)
+
+
+async def last_reported(db: Database, conversation: str, thread: str | None) -> JobRow | None:
+    """In this thread, or failing that in the whole conversation."""
+    where = "conversation = ? AND reported"
+    in_thread = await _latest(db, f"{where} AND thread IS ?", conversation, thread)
+    return in_thread or await _latest(db, where, conversation)
+
+
+async def _latest(db: Database, where: str, *values: object) -> JobRow | None:
+    rows = await db.read(f"{_SELECT} WHERE {where} ORDER BY rowid DESC LIMIT 1", *values)
+    return JobRow(*rows[0]) if rows else None
