@@ -30,6 +30,7 @@ VARIANTS = {
     "team-allow-list": Variant("team", {"only_domains": articles.SITES[:5]}),
 }
 COLUMNS = {
+    "CPU s": "{cpu:.1f}",
     "Cost": "${cost:.3f}",
     "Strong tokens in / out": "{strong_input:,.0f} / {strong_output:,.0f}",
     "Fast tokens in / out": "{fast_input:,.0f} / {fast_output:,.0f}",
