@@ -158,10 +158,37 @@ CHAT = (
     "CREATE INDEX spending_by_day ON spending (day, person)",
 )
 
+LEADS = (
+    """CREATE TABLE audiences (
+        conversation TEXT PRIMARY KEY REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        text TEXT NOT NULL
+    )""",
+    """CREATE TABLE lead_pools (
+        conversation TEXT PRIMARY KEY REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        details TEXT NOT NULL
+    )""",
+    """CREATE TABLE companies (
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        domain TEXT NOT NULL,
+        state TEXT NOT NULL,
+        details TEXT NOT NULL,
+        number INTEGER,
+        run_id TEXT NOT NULL,
+        PRIMARY KEY (conversation, domain),
+        UNIQUE (conversation, number)
+    )""",
+    """CREATE TABLE customers (
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        key TEXT NOT NULL,
+        PRIMARY KEY (conversation, key)
+    )""",
+)
+
 MIGRATIONS = (
     Migration("research", RESEARCH),
     Migration("notes", NOTES),
     Migration("cache", CACHE),
     Migration("follow-ups", FOLLOW_UPS),
     Migration("chat", CHAT),
+    Migration("leads", LEADS),
 )
