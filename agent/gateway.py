@@ -104,6 +104,11 @@ class Gateway:
     def read(self, url: str) -> Page:
         return self._page(url, url, lambda timeout: self._services.reader.read(url, timeout))
 
+    def read_whole(self, url: str) -> Page:
+        return self._page(
+            url, f"all of {url}", lambda timeout: self._web.pages.read_whole(url, timeout)
+        )
+
     def read_data(self, url: str) -> Page:
         return self._page(url, f"data of {url}", lambda timeout: self._web.data.read(url, timeout))
 

@@ -33,7 +33,8 @@ def _read(blank: Page, job: Job, body: bytes) -> Page:
         return blank.model_copy(update={"title": title, "text": text})
     # An error page served in place of a PDF often keeps the PDF's content type.
     content_type = "" if "pdf" in job.content_type.lower() else job.content_type
-    content = (_stripped if job.strip else extract)(body, content_type, job.url)
+    read = extract_all if job.whole else _stripped if job.strip else extract
+    content = read(body, content_type, job.url)
     return blank.model_copy(update=content._asdict())
 
 

@@ -36,6 +36,7 @@ class Job:
     title: str  # for content that states none
     content_type: str
     strip: bool = False  # take all of an HTML page's visible text, not its main text
+    whole: bool = False  # the same, however little it is: a contact page may be three lines
     data_headers: Mapping[str, str] | None = None  # with these, take its data and not its text
 
 

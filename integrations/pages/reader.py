@@ -43,6 +43,15 @@ class WebReader:
 
         return self._once(f"page {url.partition('#')[0]}", fetch, deadline)
 
+    def read_whole(self, url: str, timeout: float) -> Page:
+        """With its menus and footer, where a company says who it is. Raises ServiceError."""
+        deadline = Deadline(timeout)
+
+        def fetch(known: Reading | None) -> Reading:
+            return self._routes.read(url, deadline, known, whole=True)
+
+        return self._once(f"whole {url.partition('#')[0]}", fetch, deadline)
+
     def read_snapshot(self, url: str, at: date | None, timeout: float) -> Page:
         """The archive's copy nearest to a day, or its latest. Raises ServiceError."""
         deadline, stamp = Deadline(timeout), f"{at:%Y%m%d}" if at else ""

@@ -48,7 +48,9 @@ class Routes:
         self._archive = Gate(archive) if archive else None
         self._pool = pool or shared_pool()
 
-    def read(self, url: str, deadline: Deadline, known: Reading | None = None) -> Reading:
+    def read(
+        self, url: str, deadline: Deadline, known: Reading | None = None, whole: bool = False
+    ) -> Reading:
         """Gives `known` back if the site says that it is still current."""
         if self._archive and (capture := self._archive.route.capture_at(url)):
             return Reading(self.snapshot(capture.original, capture.stamp, deadline))
@@ -59,7 +61,7 @@ class Routes:
         if known and response.status == 304:
             return known
         try:
-            return Reading(self._parse(url, response, deadline), Version.of(response))
+            return Reading(self._parse(url, response, deadline, whole), Version.of(response))
         except ServiceError as error:
             if error.cause not in ("unusable", "too_large") or not _is_html(response):
                 raise
@@ -79,10 +81,12 @@ class Routes:
                 raise
         return self._from_archive(self._archive, url, at, deadline)
 
-    def _parse(self, asked: str, response: Response, deadline: Deadline) -> Page:
+    def _parse(
+        self, asked: str, response: Response, deadline: Deadline, whole: bool = False
+    ) -> Page:
         if _LOGIN.search(urlsplit(response.url).path) and not _LOGIN.search(urlsplit(asked).path):
             raise ServiceError("blocked", "It is behind a login.")
-        return self._pool.parse(_job(response), response.body, deadline.left)
+        return self._pool.parse(replace(_job(response), whole=whole), response.body, deadline.left)
 
     def _undelivered(self, url: str, error: ServiceError, deadline: Deadline) -> Page:
         if isinstance(error, Outage) and (page := self._from_outside(url, error.url, deadline)):

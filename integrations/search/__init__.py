@@ -11,6 +11,7 @@ class Query(BaseModel, frozen=True):
     only_domains: tuple[str, ...] = ()  # a domain covers its subdomains
     skip_domains: tuple[str, ...] = ()
     recency: Literal["day", "week", "month", "year"] | None = None
+    companies: bool = False  # prefer companies' own sites, on a route that can
 
 
 class Hit(BaseModel, frozen=True):

@@ -47,6 +47,8 @@ def _body(query: Query) -> dict[str, Any]:
         "numResults": MAX_HITS,
         "contents": {"highlights": True},
     }
+    if query.companies and not (query.skip_domains or query.recency):  # it takes neither filter
+        body["category"] = "company"
     if query.only_domains:
         body["includeDomains"] = query.only_domains
     elif query.skip_domains:
