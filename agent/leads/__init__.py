@@ -1,0 +1,6 @@
+"""Lead searches against a conversation's audience. `methods.leads` runs them."""
+
+from twosource.agent.leads.request import wanted
+from twosource.agent.leads.sheet import table
+
+__all__ = ["table", "wanted"]

@@ -1,0 +1,97 @@
+"""What the user says about leads: these are wrong, and those are customers already."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from twosource.agent.config import Config
+from twosource.agent.errors import UsageError
+from twosource.agent.leads import audience, customers
+from twosource.agent.leads.records import Company
+from twosource.agent.report.markup import escape
+from twosource.integrations import tables
+from twosource.storage import leads, open_database
+
+MOST_ROWS = 100_000
+LONGEST_FEEDBACK = 300
+
+_ITEM = r"#?\d{1,4}(?: ?[-–] ?\d{1,4})?"
+_NUMBERS = rf"(?:(?:leads?|numbers?|nr\.?) )?(?P<numbers>{_ITEM}(?:(?:,? (?:and|or|und|&) |, ?| ){_ITEM})*)"
+_FORMS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?:not|reject|remove|drop|skip|nicht) {_NUMBERS}"
+        r"(?:[,:]? (?:because )?(?:they(?: are|'re)|it(?: is|'s)) (?P<why>.+)|[,:] (?P<note>.+))?",
+        rf"{_NUMBERS} (?:(?:are|is|sind|ist) (?P<why>.+)"
+        r"|(?P<note>(?:do(?:es)?(?: not|n't)) (?:fit|match)|(?:is|are)n't .+))",
+    )
+]
+_PRAISE = re.compile(
+    r"(?i)(?<!not )(?<!not a )(?<!no )\b(?:good|great|perfect|fine|ok(?:ay)?|right|correct|best"
+    r"|excellent|interesting|promising|ideal|relevant|spot on|nice|useful|gut|super|a (?:fit|match))\b"
+)
+_NO_KIND = re.compile(
+    r"(?i)\b(?:not|no|too|wrong|bad|irrelevant|already|ours?|customers?|clients?|duplicates?|same"
+    r"|closed|gone|out|nicht|keine?|zu|falsch|schon|kunden?)\b"
+)
+
+
+class Feedback(NamedTuple):
+    numbers: tuple[int, ...]
+    why: str = ""  # what those companies are, in the user's words
+
+
+def understand(text: str) -> Feedback | None:
+    """Feedback such as "3 and 7 are resellers" or "not 4". Praise and questions are none."""
+    line = " ".join(text.replace("’", "'").split()).rstrip(".!")
+    if len(line) > LONGEST_FEEDBACK or "?" in line:
+        return None
+    match = next(filter(None, (form.fullmatch(line) for form in _FORMS)), None)
+    if match is None or _PRAISE.search(match["why"] or ""):
+        return None
+    spans = re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", match["numbers"])
+    numbers = [n for low, high in spans for n in range(int(low), int(high or low) + 1)]
+    why = re.sub(r"(?i)^(?:(?:both|all|just|only|an?|eine?) )+", "", match["why"] or "")
+    return Feedback(tuple(dict.fromkeys(numbers)), why) if numbers else None
+
+
+def reject(config: Config, conversation: str, feedback: Feedback) -> tuple[str, str | None]:
+    """The reply, and a criterion that `exclude` would take, if the feedback names a kind."""
+    with open_database(config.data_dir) as db:
+        shown = {r.number: r for r in db.wait(leads.companies(db, conversation)) if r.number}
+        if unknown := [number for number in feedback.numbers if number not in shown]:
+            hint = f"choose from 1 to {max(shown)}" if shown else "none has been found here yet"
+            raise UsageError(f"There is no lead {unknown[0]}: {hint}.")
+        db.wait(leads.reject(db, conversation, feedback.numbers))
+    names = ", ".join(
+        f"{number} ({Company.model_validate_json(shown[number].details).identity.name})"
+        for number in feedback.numbers
+    )
+    reply = escape(f"Rejected, and off the list for good: {names}.")
+    is_kind = 0 < len(feedback.why.split()) <= 5 and not _NO_KIND.search(feedback.why)
+    if not is_kind:
+        return reply, None
+    return f"{reply}\n\nExclude “{escape(feedback.why)}” from now on?", feedback.why
+
+
+def exclude(config: Config, conversation: str, criterion: str) -> str:
+    return audience.amend(config, conversation, f"Exclude: {' '.join(criterion.split())}")
+
+
+def exclude_file(config: Config, conversation: str, path: Path) -> str:
+    keys: set[str] = set()
+    total = understood = 0
+    try:
+        for total, found in enumerate(customers.keys_by_row(tables.rows(path)), 1):
+            if total > MOST_ROWS:
+                raise UsageError(f"The list is too long: split it into {MOST_ROWS:,} rows a file.")
+            keys |= found
+            understood += bool(found)
+    except tables.TableError as error:
+        raise UsageError(str(error)) from None
+    if not keys:
+        raise UsageError(f"{path.name} names no company: list websites, work emails or names.")
+    with open_database(config.data_dir) as db:
+        db.wait(leads.add_customers(db, conversation, keys))
+    rest = " The others have no website, work email or company name." * (understood < total)
+    return f"Understood {understood:,} of {total:,} rows, and excluded those companies.{rest}"
