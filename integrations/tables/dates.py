@@ -1,0 +1,101 @@
+"""Dates and times as they are written with the day or the month first."""
+
+import datetime as dt
+import re
+from functools import cache
+from typing import Literal, NamedTuple
+
+LANGUAGES = ("en", "de", "fr", "es", "it", "nl", "pt")
+_WIDTHS: tuple[Literal["wide", "abbreviated"], ...] = ("wide", "abbreviated")
+CENTURY_TURN = 69  # as in POSIX: 68 is 2068, and 69 is 1969
+
+_TIME = re.compile(
+    r"(?:T|,? (?:at )?)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?"
+    r" ?([ap]m)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$",
+    re.IGNORECASE,
+)
+_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.]|[年년] ?)(\d\d?)(?:[-/.]|[月월] ?)(\d\d?)[日일]?")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+_WEEKDAY, _DAY = r"(?:[^\W\d]{2,10}\.?,? )??", r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
+_MONTH, _YEAR = r"(?P<month>[^\W\d]{3,10})\.?", r"(?P<year>\d{4}|\d\d)"
+_NAMED = (
+    re.compile(rf"{_WEEKDAY}{_DAY}(?: de |[-/ ])?{_MONTH}(?: de |, |[-/ ])?{_YEAR}"),
+    re.compile(rf"{_WEEKDAY}{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}"),
+)
+
+
+class Moment(NamedTuple):
+    """The ISO date with the day first and with the month first, where there is one."""
+
+    day_first: str | None
+    month_first: str | None
+    time: str = ""
+    in_utc: bool = False
+    short_year: bool = False
+
+
+def read(cell: str) -> Moment | None:
+    if not 6 <= len(cell) <= 60:
+        return None
+    if ":" not in cell or not (clock := _TIME.search(cell)):
+        return _date(cell)
+    if not (date := _date(cell[: clock.start()])):
+        return None
+    try:
+        first, second = (day and _stamp(day, clock) for day in date[:2])
+    except (ValueError, OverflowError):
+        return None
+    time = (first or second or "")[11:]
+    return Moment(first and first[:10], second and second[:10], time, bool(clock[6]), date[4])
+
+
+def is_american(cell: str) -> bool:
+    """Those who write "May 3, 2024" also write a decimal point."""
+    return _NAMED[1].fullmatch(cell) is not None
+
+
+def _date(text: str) -> Moment | None:
+    if found := _YEAR_FIRST.fullmatch(text):
+        year = found[1]
+        first = second = _iso(year, int(found[2]), int(found[3]))
+    elif found := _YEAR_LAST.fullmatch(text):
+        left, mark, right, year = found.groups()
+        if mark == "." and len(year) == 2 and len(left + right) < 4:
+            return None  # a version, such as 1.2.10
+        first, second = _iso(year, int(right), int(left)), _iso(year, int(left), int(right))
+    elif found := _NAMED[0].fullmatch(text) or _NAMED[1].fullmatch(text):
+        year = found["year"]
+        first = second = _iso(year, _months().get(found["month"].lower(), 0), int(found["day"]))
+    else:
+        return None
+    return Moment(first, second, short_year=len(year) == 2) if first or second else None
+
+
+def _iso(year: str, month: int, day: int) -> str | None:
+    century = 0 if len(year) == 4 else 2000 if int(year) < CENTURY_TURN else 1900
+    try:
+        return dt.date(century + int(year), month, day).isoformat()
+    except ValueError:
+        return None
+
+
+def _stamp(day: str, clock: re.Match[str]) -> str:
+    hour, minute, second, fraction, half, zone = clock.groups()
+    hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
+    offset = "" if not zone or zone.isalpha() else zone
+    text = f"{day}T{hours:02}:{minute}:{second or '00'}.{fraction or 0}{offset}"
+    moment = dt.datetime.fromisoformat(text)
+    if offset:
+        moment = moment.astimezone(dt.UTC).replace(tzinfo=None)
+    return moment.isoformat(timespec="seconds")
+
+
+@cache
+def _months() -> dict[str, int]:
+    from babel.dates import get_month_names
+
+    names = {"sept": 9, "mrz": 3, "mär": 3}
+    for language in reversed(LANGUAGES):
+        for months in (get_month_names(width, locale=language) for width in _WIDTHS):
+            names |= {name.lower().rstrip("."): number for number, name in months.items()}
+    return names

@@ -1,0 +1,135 @@
+"""Text files: their encoding, their separator and their rows."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from twosource.integrations.tables import numbers
+from twosource.integrations.tables.cells import tidy
+from twosource.integrations.tables.schema import Row, Sheet, TableError
+
+DELIMITERS = "\t;|,"  # in a tie the first wins, since commas also occur in numbers and names
+HEAD_LINES = 200
+MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+_DECLARED = re.compile(r'"?sep=([^\w"\n])"?[;,\s]*', re.IGNORECASE)
+_FENCE = re.compile(r"```\w*\s*")
+_FORMULA = re.compile(r'="([^"]*)"')  # how exports keep leading zeros from Excel
+_NO_DELIMITER = "\x1f"
+
+
+def sheet(content: bytes, name: str) -> Sheet:
+    encoding = _encoding(content, name)
+    head = list(islice(_lines(content, encoding), HEAD_LINES))
+    if re.match(r"\s*(%PDF-|<(!doctype|html|\?xml|table)\b)", "".join(head), re.IGNORECASE):
+        raise TableError(f"{name} is a document, not a table: export the data as CSV or XLSX.")
+    if head and (declared := _DECLARED.fullmatch(head[0])):
+        delimiter = declared[1]
+    else:
+        delimiter = _delimiter(head, agreement=0.3 if name.lower().endswith("sv") else 0.7)
+    notes = ("The file is not UTF-8 and was read as Windows-1252.",) if encoding == "cp1252" else ()
+    return Sheet(_rows(_lines(content, encoding), delimiter, name), "", delimiter, notes)
+
+
+def is_grid(content: bytes, name: str) -> bool:
+    """Whether the lines split evenly into short fields, which sentences with commas do not."""
+    found = sheet(content, name)
+    head = [row for row in islice(found.rows, HEAD_LINES) if any(row)]
+    if len(head) < 2 or found.delimiter == _NO_DELIMITER:
+        return False
+    width = Counter(map(len, head)).most_common(1)[0][0]
+    header = next(row for row in head if len(row) == width)
+    is_sentence = header[-1].endswith((".", "!")) and " " in header[-1]
+    return not is_sentence and sum(len(cell.split()) for cell in header) <= 3 * width
+
+
+def _encoding(content: bytes, name: str) -> str:
+    start = content[:2000]
+    marked = [encoding for mark, encoding in MARKS.items() if start.startswith(mark)]
+    if marked:
+        candidates = marked[:1]
+    elif (even := start[::2].count(0)) + (odd := start[1::2].count(0)) > len(start) / 4:
+        candidates = ["utf-16-le" if odd > even else "utf-16-be"]
+    else:
+        candidates = ["utf-8", "cp1252"] if _is_western(content) else ["utf-8"]
+    for encoding in candidates:
+        try:
+            text = content.decode(encoding)[:2000]
+        except UnicodeError:
+            continue
+        if len(re.findall(r"[\x01-\x08\x0e-\x19]", text)) <= len(text) / 50:
+            return encoding
+    raise TableError(f'{name} is damaged or in an unknown encoding: save it as "CSV UTF-8".')
+
+
+def _is_western(content: bytes) -> bool:
+    """Western accents stand alone, where other scripts and UTF-8 have runs of high bytes."""
+    runs = re.findall(rb"[\x80-\xff]+", content[:1_000_000])
+    return sum(len(run) > 2 or run[0] == 0xC3 for run in runs) <= len(runs) / 4
+
+
+def _lines(content: bytes, encoding: str) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(content), encoding)
+
+
+def _delimiter(head: list[str], agreement: float) -> str:
+    """The one that gives most lines the same number of fields."""
+    lines = [line[:100_000] for line in head if line.strip() and not _FENCE.fullmatch(line)]
+    if lines[1:] and "," not in lines[0] and all(numbers.read(tidy(line)) for line in lines[1:]):
+        return _NO_DELIMITER  # one column, perhaps with decimal commas
+    shares = {delimiter: _evenness(lines, delimiter) for delimiter in DELIMITERS}
+    best = max(DELIMITERS, key=lambda delimiter: shares[delimiter])
+    return best if shares[best][0] >= agreement else _NO_DELIMITER
+
+
+def _evenness(lines: list[str], delimiter: str) -> tuple[float, bool]:
+    try:
+        found = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return 0, False
+    # A separator that only ever ends a line is a stray one.
+    if not any(cell.strip() for row in found for cell in row[1:]):
+        return 0, False
+    widths = Counter(len(row) for row in found if len(row) > 1)
+    width, count = widths.most_common(1)[0]
+    return (count + widths.total()) / 2 / len(found), width > 2
+
+
+def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]:
+    record: list[str] = []
+
+    def recorded() -> Iterator[str]:
+        for line in lines:
+            if record or not (_FENCE.fullmatch(line) or _DECLARED.fullmatch(line)):
+                record.append(line)
+                yield line
+
+    reader = csv.reader(recorded(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        record.clear()
+        try:
+            row = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            row = _loose_row(record, delimiter, f"{name}, line {reader.line_num - len(record) + 1}")
+        if '="' in record[0]:
+            row = [found[1] if (found := _FORMULA.fullmatch(cell)) else cell for cell in row]
+        yield list(map(tidy, row))
+
+
+def _loose_row(record: list[str], delimiter: str, place: str) -> Row:
+    """Text after a closing quote is harmless, but an open quote would swallow the next rows."""
+    if len(record[0]) > csv.field_size_limit():
+        raise TableError(f"{place} has a cell of over 131,072 characters: shorten it.")
+    if len(record) > 1 or record[0].count('"') % 2:
+        raise TableError(f"{place} has a quotation mark that is not closed: close or remove it.")
+    return next(csv.reader(record, delimiter=delimiter, skipinitialspace=True))
