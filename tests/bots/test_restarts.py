@@ -1,0 +1,177 @@
+import json
+import os
+import random
+import signal
+import sqlite3
+import subprocess
+import time
+from collections import Counter
+from contextlib import closing, contextmanager
+
+import pytest
+
+from tests.bots.harness import running
+from tests.command import COMMAND
+from tests.standins.slack import Slack
+from tests.standins.telegram import Telegram
+from tests.world import FACT, QUESTION, honest
+
+SEED, KILLS, ASKED_EACH_TIME = 5, 6, 3
+
+
+@pytest.fixture
+def telegram():
+    with Telegram() as server:
+        yield server
+
+
+@pytest.fixture
+def sql(tmp_path):
+    def query(statement):
+        with closing(sqlite3.connect(tmp_path / "data" / "twosource.db", timeout=10)) as db, db:
+            return db.execute(statement).fetchall()
+
+    return query
+
+
+@contextmanager
+def process(telegram, env):
+    """A real `twosource serve` that is listening, and is killed on leaving."""
+
+    def polls():
+        return sum(call.method == "deleteWebhook" for call in telegram.calls)
+
+    before = polls()
+    with subprocess.Popen([*COMMAND, "serve"], env=os.environ | telegram.env | env) as child:
+        try:
+            telegram.wait_until(lambda: polls() > before, timeout=60)
+            yield child
+        finally:
+            child.kill()
+
+
+def test_killed_at_many_points_it_loses_no_answer_and_repeats_no_journalled_call(
+    telegram, world, sql
+):
+    chance, users = random.Random(SEED), iter(range(1, 100))
+    world.publish_many(FACT, count=3)
+    world.replies["any"] = lambda call: time.sleep(0.05) or honest(call)
+    env = world.env(cache_minutes=0, max_runs=20, daily_usd=100)
+    env["TWOSOURCE_TELEGRAM_ALLOW"] = ",".join(map(str, range(1, 100)))
+    asked, stages = [], set()
+
+    def settled(most_crashes):
+        return not sql(f"SELECT 1 FROM jobs WHERE state = 'open' AND crashes > {most_crashes}")
+
+    def journal():
+        return sql("SELECT run_id, key FROM journal WHERE failure IS NULL")
+
+    for _ in range(KILLS):
+        with process(telegram, env):
+            # Questions killed twice may finish, or the third crash would rightly give them up.
+            telegram.wait_until(lambda: settled(1), timeout=60)
+            for _ in range(ASKED_EACH_TIME):
+                asked.append(user := next(users))
+                telegram.say(f"{QUESTION} (case {user}x)", user=user)
+                telegram.wait_until(lambda user=user: telegram.sent(user), timeout=30)
+                goal = len(journal()) + chance.randrange(6)
+                telegram.wait_until(lambda g=goal: len(journal()) >= g or settled(-1), timeout=60)
+        assert sql("PRAGMA integrity_check") == [("ok",)]
+        stages.update(
+            sql("SELECT state, (SELECT count(*) FROM journal WHERE run_id = jobs.id) FROM jobs")
+        )
+    with process(telegram, env):
+        asked.append(undisturbed := next(users))
+        telegram.say(QUESTION, user=undisturbed)
+        telegram.wait_for("Done.", chat=undisturbed, timeout=60)
+        telegram.wait_until(lambda: not sql("SELECT 1 FROM jobs WHERE state != 'closed'"), 60)
+
+    assert len(stages) >= 6, "the kills fell on too few points of a run"
+    assert sql("SELECT status, count(*) FROM runs GROUP BY 1") == [("complete", len(asked))]
+    assert sql("PRAGMA foreign_key_check") == sql("SELECT * FROM outbox") == []
+    for user in asked:
+        assert any("2,460" in message.text for message in telegram.sent(user))
+        assert sum("Done." in message.text for message in telegram.sent(user)) == 1
+    assert max(Counter(journal()).values()) == 1
+    paid = sql("SELECT count(*) FROM journal WHERE kind = 'model' GROUP BY run_id")
+    assert len(set(paid)) == 1, "a resumed run paid for more calls than the undisturbed one"
+    bill = sql("SELECT total(cost_usd), count(held_usd) FROM spending")
+    assert bill == [(pytest.approx(sql("SELECT total(cost_usd) FROM journal")[0][0]), 0)]
+
+
+def test_a_resumed_run_asks_again_only_what_was_in_flight(telegram, world, sql):
+    world.publish_many(FACT, count=3)
+    held = []
+
+    def hang_at_the_end(call):
+        if call.shape == "Draft" and not held:
+            held.append(call)
+            time.sleep(1)
+        return honest(call)
+
+    world.replies["any"] = hang_at_the_end
+    env = world.env(cache_minutes=0)
+    with process(telegram, env) as child:
+        telegram.say(QUESTION)
+        telegram.wait_until(lambda: held, timeout=60)
+        child.send_signal(signal.SIGTERM)
+        assert child.wait(timeout=5) == 0
+    assert sql("SELECT state, crashes FROM jobs") == [("open", 0)]
+    fetched = world.fetched()
+    with process(telegram, env):
+        telegram.wait_for("Done.", timeout=60)
+
+    progress, answer = telegram.messages
+    assert "Done." in progress.text and "2,460" in answer.text
+    bodies = Counter(json.dumps(call.body) for call in world.model.calls)
+    assert [body for body, count in bodies.items() if count > 1] == [json.dumps(held[0].body)]
+    assert world.fetched() == fetched
+
+
+def test_a_slack_retry_after_a_restart_starts_no_second_run(sql):
+    with Slack() as slack:
+        with running(slack.env) as first:
+            event = slack.mention("slow once")
+            slack.wait_until(lambda: first.asked)
+        slack.wait_until(lambda: slack._socket is None)
+        with running(slack.env) as second:
+            slack.event(event | {"type": "app_mention"}, retry=1)
+            second.release.set()
+            slack.wait_for("Done.")
+            slack.event(event, retry=2)
+            slack.mention("help")
+            slack.wait_for("Ask me a question")
+    assert [order.id for order in second.orders] == [first.orders[0].id]
+    assert len(slack.messages) == 3
+    assert sql("SELECT count(*) FROM spending") == [(1,)]
+
+
+def test_a_run_that_keeps_crashing_is_given_up_with_a_message(telegram, sql):
+    with running(telegram.env) as research:
+        telegram.say("slow")
+        telegram.wait_until(lambda: research.asked)
+    sql("UPDATE jobs SET crashes = 3")
+    with running(telegram.env) as research:
+        telegram.wait_for("given it up")
+        telegram.wait_for("Failed.")
+    assert research.asked == []
+    assert sql("SELECT held_usd FROM spending") == [(None,)]
+
+
+def test_an_answer_cut_off_by_an_outage_goes_on_after_a_restart_with_no_repeat(telegram):
+    down = True
+
+    def is_refused(params):
+        return down and "Line 40" in params["text"]
+
+    telegram.fail("sendMessage", 502, "Bad Gateway", times=99, when=is_refused)
+    with running(telegram.env) as research:
+        research.markdown = "\n".join(f"Line {n}. {'word ' * 30}" for n in range(70))
+        telegram.say("everything")
+        telegram.wait_until(lambda: telegram.refused)
+    down = False
+    with running(telegram.env) as research:
+        telegram.wait_for("Done.")
+    lines = [line for message in telegram.messages[1:] for line in message.text.split("\n")]
+    assert [line.split(".")[0] for line in lines] == [f"Line {n}" for n in range(70)]
+    assert research.asked == []
