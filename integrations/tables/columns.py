@@ -127,9 +127,10 @@ class Profile:
         return cleaned
 
     def _number(self, cell: str) -> str:
-        bare = cell.removeprefix(EXACT)
-        if not self.choice and _PLAIN(bare):
-            return bare
+        if not self.choice or "." not in cell:
+            bare = cell.replace(",", ".") if self.choice else cell
+            if _PLAIN(bare := bare.removeprefix(EXACT)):
+                return bare
         number = numbers.read(cell)
         return _chosen(self.choice, number.comma, number.point) if number else ""
 

@@ -47,9 +47,7 @@ def settle(
 
 
 def _choice(own: Spelling, hint: bool | None, elsewhere: set[bool]) -> bool | None:
-    if not own.open_example:
-        return False  # no cell depends on it
-    if len(own.proven) == 1:
+    if len(own.proven) == 1 or not own.open_example:
         return True in own.proven
     if hint is not None:
         return hint

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 LANGUAGES = ("en", "de", "fr", "es", "it", "nl", "pt")
@@ -35,8 +35,11 @@ class Moment(NamedTuple):
 
 
 def read(cell: str) -> Moment | None:
-    if not 6 <= len(cell) <= 60:
-        return None
+    return _read(cell) if 6 <= len(cell) <= 60 else None
+
+
+@lru_cache(maxsize=20_000)
+def _read(cell: str) -> Moment | None:
     if ":" not in cell or not (clock := _TIME.search(cell)):
         return _date(cell)
     if not (date := _date(cell[: clock.start()])):

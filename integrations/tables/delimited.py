@@ -6,14 +6,16 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 from twosource.integrations.tables import numbers
 from twosource.integrations.tables.cells import tidy
-from twosource.integrations.tables.schema import Row, Sheet, TableError
+from twosource.integrations.tables.schema import MAX_ROWS, Row, Sheet, TableError, too_many_rows
 
 DELIMITERS = "\t;|,"  # in a tie the first wins, since commas also occur in numbers and names
 HEAD_LINES = 200
+CSV_AGREEMENT, TEXT_AGREEMENT = 0.3, 0.7  # the share of lines that a separator must split
 MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
@@ -34,7 +36,15 @@ def sheet(content: bytes, name: str) -> Sheet:
     if head and (declared := _DECLARED.fullmatch(head[0])):
         delimiter = declared[1]
     else:
-        delimiter = _delimiter(head, agreement=0.3 if name.lower().endswith("sv") else 0.7)
+        is_csv = name.lower().endswith((".csv", ".tsv"))
+        delimiter = _delimiter(head, CSV_AGREEMENT if is_csv else TEXT_AGREEMENT)
+    if content.count(b"\n") > MAX_ROWS:  # counting alone is many times faster than reading
+        with suppress(csv.Error):
+            if (
+                sum(map(any, csv.reader(_lines(content, encoding), delimiter=delimiter)))
+                > MAX_ROWS + 1
+            ):
+                raise too_many_rows(name)
     notes = ("The file is not UTF-8 and was read as Windows-1252.",) if encoding == "cp1252" else ()
     return Sheet(_rows(_lines(content, encoding), delimiter, name), "", delimiter, notes)
 
@@ -95,10 +105,10 @@ def _evenness(lines: list[str], delimiter: str) -> tuple[float, bool]:
         found = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
         return 0, False
-    # A separator that only ever ends a line is a stray one.
-    if not any(cell.strip() for row in found for cell in row[1:]):
+    if not (widths := Counter(len(row) for row in found if len(row) > 1)):
         return 0, False
-    widths = Counter(len(row) for row in found if len(row) > 1)
+    if not any(cell.strip() for row in found for cell in row[1:]):
+        return CSV_AGREEMENT, False  # it only ever ends a line, so any real separator wins
     width, count = widths.most_common(1)[0]
     return (count + widths.total()) / 2 / len(found), width > 2
 
@@ -123,7 +133,8 @@ def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]:
             row = _loose_row(record, delimiter, f"{name}, line {reader.line_num - len(record) + 1}")
         if '="' in record[0]:
             row = [found[1] if (found := _FORMULA.fullmatch(cell)) else cell for cell in row]
-        yield list(map(tidy, row))
+        is_plain = len(record) == 1 and record[0].isascii() and record[0].rstrip("\n").isprintable()
+        yield list(map(str.strip if is_plain else tidy, row))
 
 
 def _loose_row(record: list[str], delimiter: str, place: str) -> Row:

@@ -69,7 +69,7 @@ def _content(path: Path) -> bytes:
 def _filled(found: Iterator[Row], name: str) -> Iterator[Row]:
     for count, row in enumerate(filter(any, found)):
         if count > schema.MAX_ROWS:
-            raise TableError(f"{name} has more than {schema.MAX_ROWS:,} rows: send a part of it.")
+            raise schema.too_many_rows(name)
         while not row[-1]:
             row.pop()
         if len(row) > schema.MAX_COLUMNS:

@@ -87,6 +87,10 @@ class Sheet:
     notes: tuple[str, ...] = ()
 
 
+def too_many_rows(name: str) -> TableError:
+    return TableError(f"{name} has more than {MAX_ROWS:,} rows: send a part of it.")
+
+
 def shown(cell: str, length: int = 60) -> str:
     """A cell as a message quotes it."""
     text = " ".join(cell.replace(EXACT, "").split())
