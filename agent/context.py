@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from twosource.agent import languages
@@ -37,6 +38,7 @@ class Earlier(NamedTuple):
     pages: Sequence[Page] = ()
     numbers: Mapping[str, int] = {}  # citation numbers, by URL
     is_private: bool = False  # the question has words from an upload, so it is not searched
+    result: str = ""  # its report, if that came from a spreadsheet
 
 
 @dataclass
@@ -82,6 +84,8 @@ class Run:
         self.earlier = Earlier()
         self.notes: list[str] = []
         self.files: list[Page] = []
+        self.tables: list[Path] = []
+        self.has_history = False  # it comes after another run, and not as a fresh start
         self.queries: list[str] = []
         self.verified: list[Finding] = []  # as they come, so that a stopped run can offer them
         self.found: list[str] = []  # early results, for the progress display
@@ -90,7 +94,7 @@ class Run:
 
         self._barred: list[Quote] = []
         self._reranker = services.reranker
-        self._is_stopped = is_stopped
+        self.is_stopped = is_stopped
         self._on_event = on_event
         self._state = _State(row.method)
         self._lock = threading.RLock()
@@ -150,7 +154,7 @@ class Run:
             return None
         seconds = (self.config.max_seconds - self.budget.elapsed) / 2
         try:
-            return self._reranker.get(seconds, self._is_stopped)
+            return self._reranker.get(seconds, self.is_stopped)
         except ServiceError as error:
             self.notice(f"{error} {BY_KEYWORDS}")
             return None
@@ -172,7 +176,7 @@ class Run:
         self.progress()
 
     def progress(self, step: Step | None = None) -> None:
-        if self._on_event is None or self._is_stopped():
+        if self._on_event is None or self.is_stopped():
             return
         with self._lock:
             self._state.step = step or self._state.step

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-Step = Literal["searching", "reading", "digging", "checking", "writing"]
+Step = Literal["searching", "reading", "digging", "analysing", "checking", "writing"]
 
 
 class Progress(BaseModel, frozen=True):

@@ -138,6 +138,17 @@ class Gateway:
         self._domains.check(url)
         return Snapshots.model_validate_json(self._look_up(f"snapshots of {url}", look))
 
+    def compute(self, code: str, work: Callable[[float], BaseModel], seconds: float) -> str:
+        """Run a program once, and give its result as JSON."""
+
+        def call(entry: Entry, timeout: float) -> Entry:
+            result = work(timeout)
+            if self._is_stopped():  # it was killed, so a resumed run must try it again
+                raise Stopped
+            return entry._replace(result=result.model_dump_json())
+
+        return self._through("code", code[:200], code, Amount(1), seconds, call)
+
     def admit(self, page: Page) -> Page:
         """Screen a page and store it. Nothing becomes evidence in any other way."""
         page, aside = injection.screen(page)

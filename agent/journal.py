@@ -16,8 +16,8 @@ from twosource.integrations.pages import Page
 from twosource.storage import Database, journal, sources
 from twosource.storage.journal import Entry
 
-Kind = Literal["model", "search", "page", "index", "choice", "note"]
-CALLS = ("model", "search", "page", "index")
+Kind = Literal["model", "search", "page", "index", "code", "choice", "note"]
+CALLS = ("model", "search", "page", "index", "code")
 
 
 class Journal:

@@ -2,18 +2,36 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from twosource.agent.errors import UsageError
+from twosource.integrations import tables
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import Page, documents
 
 MOST_FILES = 10
 
 
-def read_all(paths: Sequence[Path]) -> list[Page]:
-    """Each as a private page. Raises UsageError, naming the file, before anything is spent."""
+class Uploads(NamedTuple):
+    pages: list[Page]
+    tables: list[Path]  # a table is never a page: no model may read it whole
+
+
+def receive(paths: Sequence[Path]) -> Uploads:
+    """Raises UsageError, naming the file, before anything is spent."""
     if len(paths) > MOST_FILES:
         raise UsageError(f"There are too many files: give at most {MOST_FILES}.")
+    grids = [path for path in dict.fromkeys(paths) if tables.is_table(path)]
+    for path in grids:
+        try:
+            next(tables.rows(path), None)
+        except tables.TableError as error:
+            raise UsageError(str(error)) from None
+    return Uploads(read_all([path for path in paths if path not in grids]), grids)
+
+
+def read_all(paths: Sequence[Path]) -> list[Page]:
+    """Each as a private page. Raises UsageError, naming the file."""
     pages: list[Page] = []
     for path in dict.fromkeys(paths):
         url = f"file:{path.name.encode(errors='replace').decode()}"

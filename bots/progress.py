@@ -31,6 +31,7 @@ _STEPS = {
     "searching": "Searching…",
     "reading": "Reading…",
     "digging": "Digging deeper…",
+    "analysing": "Running code on the data…",
     "checking": "Checking claims…",
     "writing": "Writing…",
 }

@@ -137,6 +137,7 @@ class Answer(BaseModel, frozen=True):
     remark: str = ""  # code's own words, in place of research
     # For another kind of output, such as leads: its Markdown, given a way to cite a quote.
     body: Callable[[Callable[[Quote], str]], str] | None = None
+    is_empty: bool = False  # the body only says that there is no answer
     attachments: tuple[Path, ...] = ()
 
     @property

@@ -31,6 +31,6 @@ def assemble(run: Run, answer: Answer) -> tuple[Report, list[FindingRow]]:
 
 
 def _status(run: Run, answer: Answer) -> Status:
-    if answer.claims or answer.appendices or answer.remark or answer.body:
+    if answer.claims or answer.appendices or answer.remark or (answer.body and not answer.is_empty):
         return "partial" if run.status == "failed" else run.status  # only a part of it failed
     return "nothing_found" if run.status == "complete" else run.status

@@ -182,7 +182,7 @@ class Layout:
         rejected = len(self._run.rejected)
         parts = [
             self._say("seconds", seconds=f"{usage.seconds:.0f}"),
-            self._say("pages_read", count=usage.pages_read),
+            self._say("pages_read", count=usage.pages_read) if self._run.method != "data" else "",
             self._say("rejected", count=rejected) if rejected else "",
             self._say("cost_unknown") if usage.cost_usd is None else dollars(usage.cost_usd),
         ]

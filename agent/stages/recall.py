@@ -13,11 +13,13 @@ from twosource.agent.stages.investigate import Dossier, study_all
 from twosource.agent.stages.step import Failure, attempt
 from twosource.agent.text import ranking, words
 from twosource.integrations.pages import Page
+from twosource.integrations.tables import Hints
 from twosource.storage import runs, sources
 
 MOST_CLAIMS = 15  # of the earlier answer, shown to the model
 MOST_CARRIED = 16  # pages
 MOST_STUDIED = 5
+RESULT_CHARS = 2000
 POINTS_BACK = re.compile(
     r"^(?:and|what about|how about)\b|\b(?:it|its|they|their|them|he|his|she|her|that one)\b",
     re.IGNORECASE,
@@ -40,7 +42,10 @@ def resolve(run: Run, previous: str) -> None:
         return
     report, before = Report.model_validate_json(row.report), row.resolved or row.question
     claims = [claim.text for claim in report.claims[:MOST_CLAIMS]]
-    if not (question := _standing_alone(run, before, claims)):
+    is_data = report.method == "data"
+    if is_data and not claims and Hints.from_text(run.question) != Hints():
+        question = before  # the message settles how to read the file, and the question stands
+    elif not (question := _standing_alone(run, before, claims, is_data) or ""):
         return
     run.db.wait(runs.link(run.db, run.id, previous, question))
     numbers = {found.url: found.source for _, found in run.db.wait(runs.findings(run.db, previous))}
@@ -51,6 +56,7 @@ def resolve(run: Run, previous: str) -> None:
         pages=[run.journal.keep(page) for page in pages[:MOST_CARRIED]],
         numbers=numbers,
         is_private=_draws_on_private(question, f"{row.question} {run.question}", pages),
+        result=f"{before}\n{report.markdown[:RESULT_CHARS]}" if is_data else "",
     )
     run.question = question
 
@@ -65,15 +71,15 @@ def recall(run: Run, wordings: list[str]) -> Dossier:
     return Dossier(pages, studied.findings)
 
 
-def _standing_alone(run: Run, before: str, claims: list[str]) -> str | None:
+def _standing_alone(run: Run, before: str, claims: list[str], is_data: bool) -> str | None:
     joined = f"{run.question} ({words.keywords(before)[:300]})"
     read = None
     if run.config.has_model:
-        values = {"before": before, "claims": claims, "question": run.question}
+        values = {"before": before, "claims": claims, "question": run.question, "is_data": is_data}
         read = attempt(run, "follow-up", lambda: RESOLVER.ask(run, **values))
     if read is None or isinstance(read, Failure):
         leans = POINTS_BACK.search(run.question) and len(words.terms(run.question)) <= SHORT
-        return joined if leans else None
+        return joined if leans or is_data else None
     if not read.follows_up:
         return None
     # Later checks trust the question's names, so it may hold nothing that nobody has said.
