@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /src
 COPY . .
 RUN python -m venv /opt/twosource \
-    && /opt/twosource/bin/pip install --no-cache-dir --constraint constraints.txt ".[pdf]"
+    && /opt/twosource/bin/pip install --no-cache-dir --constraint constraints.txt ".[data,pdf]"
 
 FROM python:3.11-slim
 # PDF exports need these for scripts other than Latin, Greek and Cyrillic.
