@@ -78,7 +78,7 @@ def _reader(axis: Any, slack: float = 1e-6) -> Callable[[float], str]:
 
     formatter = axis.get_major_formatter()
     if frequency := getattr(formatter, "freq", None):
-        from pandas import Period  # type: ignore[import-untyped,unused-ignore]
+        from pandas import Period
 
         return _finite(lambda value: str(Period(ordinal=round(value), freq=frequency)))
     if "Date" in type(axis.get_converter()).__name__:

@@ -22,8 +22,8 @@ from twosource.integrations.sandbox.watch import Capture, Watch
 # Loads this folder alone, so that the project is never on the child's path.
 BOOTSTRAP = """
 import sys
-name = "twosource.integrations.sandbox"
-package = sys.modules[name] = type(sys)(name)
+for name in ("twosource", "twosource.integrations", "twosource.integrations.sandbox"):
+    package = sys.modules[name] = type(sys)(name)
 package.__path__ = [sys.argv[1]]
 from twosource.integrations.sandbox.child import main
 main(*sys.argv[2:])
