@@ -88,10 +88,12 @@ def _reader(axis: Any, slack: float = 1e-6) -> Callable[[float], str]:
         return _number
     places = axis.get_majorticklocs()
     ticks = list(zip(places, formatter.format_ticks(places), strict=True))
+    named = isinstance(axis.get_major_locator(), ticker.FixedLocator) and axis.axis_name == "x"
+    unlabelled = "position " if named else ""
 
     def read(value: float) -> str:
         near = (label for place, label in ticks if label and abs(place - value) < slack)
-        return next(near, _number(value))
+        return next(near, f"{unlabelled}{_number(value)}")
 
     return read
 

@@ -5,6 +5,7 @@ import io
 import sys
 import warnings
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 from twosource.integrations.sandbox import artists, limits
@@ -39,12 +40,24 @@ def _chart(figure: Any) -> dict[str, object]:
     }
 
 
-def _picture(figure: Any) -> bytes:
+def _tidy(figure: Any) -> None:
     from matplotlib.text import Text
 
+    for axes in figure.axes:
+        axes.get_yticklabels()  # tick labels have no text until they are asked for
+    rows = [axes.get_xticklabels() for axes in figure.axes]
     for text in figure.findobj(Text):
-        if "\\" not in text.get_text():
+        if "$" in text.get_text() and "\\" not in text.get_text():
             text.set_parse_math(False)  # "$5 to $10" is money, not a formula
+    for labels in rows:
+        boxes = [label.get_window_extent() for label in labels if not label.get_rotation()]
+        if any(left.fully_overlaps(right) for left, right in pairwise(boxes)):
+            for label in labels:
+                label.set(rotation=35, horizontalalignment="right", rotation_mode="anchor")
+
+
+def _picture(figure: Any) -> bytes:
+    _tidy(figure)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*layout")
         if figure.get_layout_engine() is None:

@@ -237,3 +237,19 @@ won.plot.barh()
     assert (line.title, line.y_label) == ("", "")
     assert line.plotted == 'line "won": 2025-01 = 3, 2025-02 = 4, 2025-03 = 21'
     assert (pie.has_axes, pie.plotted) == (False, "pie: ads = 25.0%, web = 75.0%")
+
+
+def test_every_panel_needs_its_labels_and_money_is_no_formula(run):
+    source = """
+import matplotlib.pyplot as plt
+figure, (left, right) = plt.subplots(1, 2, sharey=True)
+figure.suptitle("From $5_ to ^$10")
+left.bar(["$1_ to ^$2"], [1234567])
+left.set(xlabel="Price", ylabel="Deals")
+right.scatter([1], [2.5])
+"""
+    result = run(source)
+    assert result.output == ""
+    (chart,) = result.charts
+    assert (chart.title, chart.x_label, chart.y_label) == ("From $5_ to ^$10", "", "Deals")
+    assert chart.plotted == "Panel 1 Deals\nbars: $1_ to ^$2 = 1234567\nPanel 2\nscatter: 1 = 2.5"
