@@ -71,7 +71,7 @@ class Slack:
 
     async def send(self, place: Place, part: Part) -> str:
         content = formatting.render(part) | NO_UNFURLS
-        with errors.translated():
+        with errors.translated(sending=True):
             if place.hook:
                 await self._respond(place.hook, place.thread, content)
                 return ""
@@ -89,7 +89,7 @@ class Slack:
     async def send_file(self, place: Place, name: str, data: bytes, caption: str = "") -> None:
         if place.hook:
             raise channel.CannotPost("a file cannot be shown to one member of a channel")
-        with errors.translated():
+        with errors.translated(sending=True):
             await self._client.files_upload_v2(
                 channel=place.chat,
                 thread_ts=place.thread,

@@ -12,10 +12,12 @@ from twosource.bots import channel
 _SHUT_OUT = ("not_in_channel", "channel_not_found", "is_archived", "restricted_action", "cannot_")
 _BAD_FORMAT = ("invalid_blocks", "msg_blocks_too_long", "msg_too_long", "invalid_arguments")
 _OUTAGE = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+_REVOKED = ("invalid_auth", "token_revoked", "token_expired", "account_inactive")
 
 
 @contextmanager
-def translated() -> Iterator[None]:
+def translated(*, sending: bool = False) -> Iterator[None]:
+    """While `sending`, a revoked token is an outage: the answer waits for a new one."""
     try:
         yield
     except SlackApiError as failure:
@@ -23,6 +25,8 @@ def translated() -> Iterator[None]:
         data = getattr(response, "data", None)
         if not isinstance(data, dict) or "error" not in data:
             raise channel.Unreachable("the answer did not come from Slack's API") from None
+        if sending and data["error"] in _REVOKED:
+            raise channel.Unreachable("SLACK_BOT_TOKEN is no longer accepted") from None
         raise error(response.status_code, str(data["error"]), response.headers) from None
     except (aiohttp.ClientError, SlackRequestError, TimeoutError) as failure:
         raise channel.Unreachable(type(failure).__name__) from None

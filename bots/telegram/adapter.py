@@ -95,7 +95,7 @@ class Telegram:
 
     async def send(self, place: Place, part: Part) -> str:
         words, entities = formatting.render(part)
-        with translated():
+        with translated(sending=True):
             sent = await self._app.bot.send_message(
                 text=words,
                 entities=entities,
@@ -127,7 +127,7 @@ class Telegram:
             "caption": formatting.caption(caption),
             "write_timeout": UPLOAD_SECONDS,
         }
-        with translated():
+        with translated(sending=True):
             if name.lower().endswith(".png"):
                 with suppress(error.BadRequest):  # too large or too long for a photo
                     await self._app.bot.send_photo(photo=data, **options)

@@ -12,7 +12,8 @@ _SHUT_OUT = ("not found", "rights", "topic_closed", "forbidden", "restricted")
 
 
 @contextmanager
-def translated() -> Iterator[None]:
+def translated(*, sending: bool = False) -> Iterator[None]:
+    """While `sending`, a revoked token is an outage: the answer waits for a new one."""
     try:
         yield
     except error.RetryAfter as failure:
@@ -30,4 +31,6 @@ def translated() -> Iterator[None]:
     except error.NetworkError as failure:
         raise channel.Unreachable(failure.message) from None
     except error.TelegramError as failure:
+        if sending and isinstance(failure, error.InvalidToken):
+            raise channel.Unreachable("TELEGRAM_BOT_TOKEN is no longer accepted") from None
         raise channel.ChatError(failure.message) from None

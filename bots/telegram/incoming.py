@@ -14,6 +14,7 @@ from telegram import (
     User,
 )
 
+from twosource.agent.questions import is_pleasantry
 from twosource.bots.channel import Attachment, Incoming, Place, Press
 from twosource.bots.telegram.formatting import MOST_UNITS, units
 
@@ -48,18 +49,28 @@ def read(pieces: Sequence[Message], me: User) -> Incoming | None:
     if not (private or named or command):
         return None
 
+    asks = command in (None, "research", "check") and not (words.strip() and is_pleasantry(words))
+    post = _pointed_at(first, me) if asks else None
+    lines = [
+        words.strip(),
+        _origin(first),
+        *([_words(post).strip(), _origin(post)] if post else []),
+    ]
+    files = [file for piece in pieces for file in _attachments(piece, bool(written))]
+    if post and post.document:
+        files += _attachments(post, written=True)
     return Incoming(
         key=f"telegram:{first.chat_id}:{first.message_id}",
         conversation=_conversation(first),
         place=_place(first),
         sender=str(sender.id),
-        text=f"{words.strip()}\n{_origin(first)}".strip(),
+        text="\n".join(filter(None, lines)),
         private=private,
         command=command,
         named=named,
         mentions_others=bool(_MENTION.search(words)) or any(map(_names_someone, written)),
         replies_to=replies_to,
-        attachments=tuple(file for piece in pieces for file in _attachments(piece)),
+        attachments=tuple(files),
     )
 
 
@@ -122,6 +133,12 @@ def _replies_to(message: Message, me: User) -> str | None:
     return str(earlier.message_id) if ours else None
 
 
+def _pointed_at(message: Message, me: User) -> Message | None:
+    """Someone's post that "is this true?" replies to."""
+    earlier = message.reply_to_message
+    return None if _replies_to(message, me) else earlier
+
+
 def _words(message: Message) -> str:
     """The text with each hidden link written out, ready for the next piece to follow."""
     words = message.text or message.caption or ""
@@ -150,7 +167,9 @@ def _names_someone(message: Message) -> bool:
     return any(entity.type == MessageEntity.TEXT_MENTION for entity in entities)
 
 
-def _attachments(message: Message) -> Iterator[Attachment]:
+def _attachments(message: Message, written: bool) -> Iterator[Attachment]:
+    if written and message.forward_origin and (message.photo or message.video or message.animation):
+        return  # a forwarded post's illustration cannot be read, but its words can
     if voice := message.voice:
         yield Attachment(voice.file_id, "voice.ogg", voice.file_size or 0, is_voice=True)
     elif file := message.audio or message.document or message.video:

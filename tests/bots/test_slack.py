@@ -93,18 +93,34 @@ def test_with_nowhere_to_answer_nothing_is_spent(slack, research):
     assert research.asked == []
 
 
-def test_a_long_answer_arrives_whole_and_in_order(slack, research):
+def long_report():
     sections = [f"**Heading {n}**\n\nText {n} [[{n}]](https://a.example/{n})" for n in range(90)]
-    research.markdown = "\n\n".join([*sections, "\\*" * 15_000, "語" * 13_000])
+    return "\n\n".join(["In short, yes.", *sections, "\\*" * 15_000, "語" * 13_000, "9 s"])
+
+
+def test_a_long_report_is_its_answer_and_a_file_in_one_thread(slack, research):
+    research.markdown = long_report()
+    question = slack.dm("everything")
+    [answer] = answers(slack)
+    [file] = slack.files
+    assert answer.text.startswith("In short, yes.")
+    assert answer.thread == file.thread == question["ts"]
+    assert "Heading 89" in file.data.decode()
+    assert file.data.decode().count("語") == 13_000
+
+
+def test_a_long_report_whose_file_is_refused_arrives_whole_and_in_order(slack, research):
+    slack.fail("files.getUploadURLExternal", 200, "missing_scope")
+    research.markdown = long_report()
     slack.dm("everything")
-    parts = answers(slack)
+    _, *parts = answers(slack)
     assert [words for part in parts for words in part.bold] == [f"Heading {n}" for n in range(90)]
     assert [link for p in parts for link in p.links] == [
         f"https://a.example/{n}" for n in range(90)
     ]
     whole = "".join(part.text for part in parts)
     assert (whole.count("*"), whole.count("語")) == (15_000, 13_000)
-    assert slack.refused == []
+    assert (len(slack.refused), slack.files) == (1, [])
 
 
 def test_foreign_text_stays_text(slack, research):
@@ -137,3 +153,11 @@ def test_a_429_is_waited_out_and_the_answer_arrives_once(slack, research):
     assert [answer.text for answer in answers(slack)] == ["Answer to this"]
     refused = next(call for call in slack.calls if call.error)
     assert slack.calls[slack.calls.index(refused) + 1].at - refused.at >= 1
+
+
+def test_an_answer_outlasts_a_revoked_token(slack, research):
+    slack.fail(
+        "chat.postMessage", 200, "token_revoked", times=3, when=lambda p: "Answer" in p["text"]
+    )
+    slack.dm("this")
+    assert [answer.text for answer in answers(slack)] == ["Answer to this"]

@@ -63,13 +63,13 @@ def test_in_a_group_only_what_is_meant_for_the_bot_starts_a_run(telegram, resear
 
 
 def test_help_and_bad_input_get_a_reply_and_no_run(telegram, research):
-    photo = [{"file_id": "f", "file_unique_id": "u", "width": 1, "height": 1}]
-    telegram.say(None, photo=photo)
+    picture = {"file_id": "gone", "file_unique_id": "u", "width": 1, "height": 1}
+    telegram.say(None, photo=[picture])
     for words in ("/start", "/help", "/nonsense", "/research", "why " * 20_000):
         telegram.say(words)
     telegram.wait_until(lambda: len(telegram.messages) == 6)
     starts = [
-        "Send me your",
+        "I could not",
         "Ask me a",
         "Ask me a",
         "I don't know",
@@ -85,6 +85,34 @@ def test_a_hidden_link_reaches_the_research(telegram, research):
     telegram.say("😀 this", entities=[link])
     telegram.wait_for("Done.")
     assert research.asked[0][1] == "😀 this (https://a.example/)"
+
+
+def test_a_forwarded_post_is_read_without_its_picture(telegram, research):
+    picture = {"file_id": "f", "file_unique_id": "u", "width": 1, "height": 1}
+    origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Ann"}
+    link = {"type": "text_link", "offset": 3, "length": 4, "url": "https://a.example/"}
+    telegram.say(
+        None, photo=[picture], caption="😀 this", caption_entities=[link], forward_origin=origin
+    )
+    telegram.wait_for("Done.")
+    assert (research.asked[0][1], research.orders[0].files) == ("😀 this (https://a.example/)", ())
+
+
+def test_a_question_in_reply_to_a_colleague_brings_their_post(telegram, research):
+    post = telegram.say("Oats cost 9 euros", chat=GROUP, user=55)
+    for words in ("@twosourcebot thanks", "/check", "@twosourcebot is this true?"):
+        telegram.say(words, chat=GROUP, reply_to_message=post)
+    telegram.wait_until(lambda: sum("Done." in m.text for m in telegram.messages) == 2)
+    assert {(order.method, order.question) for order in research.orders} == {
+        ("check", "Oats cost 9 euros"),
+        (None, "is this true?\nOats cost 9 euros"),
+    }
+
+
+def test_an_answer_outlasts_a_revoked_token(telegram, research):
+    telegram.fail("sendMessage", 401, "Unauthorized", times=3, when=lambda p: "Answer" in p["text"])
+    telegram.say("this")
+    assert [answer.text for answer in answers(telegram)] == ["Answer to this"]
 
 
 def test_strangers_learn_their_id_and_cost_nothing(telegram):
@@ -209,11 +237,18 @@ def test_runs_past_the_limit_wait_and_one_chat_cannot_take_every_slot(telegram):
             telegram.wait_for(f"Answer to slow {letter}")
 
 
-def test_the_line_has_an_end_and_shutting_down_tells_everyone_in_it(telegram):
-    with running(telegram.env, max_runs=1) as research:
-        for _ in range(22):
-            telegram.say("slow")
+def test_the_line_has_an_end_and_everyone_in_it_is_answered_after_a_restart(telegram):
+    with running(telegram.env, max_runs=1) as before:
+        for number in range(22):
+            telegram.say(f"slow {number}")
         telegram.wait_for("Too many questions")
-    assert len(research.asked) == 1
-    assert research.stop.is_set()
-    assert sum("ask again when I am back" in m.text for m in telegram.messages) == 21
+        telegram.wait_until(lambda: before.asked and len(telegram.messages) == 22)
+    assert len(before.asked) == 1
+    assert not before.stop.is_set()
+
+    with running(telegram.env, max_runs=1) as after:
+        after.release.set()
+        telegram.wait_for("Answer to slow 20")
+    answered = [m.text for m in telegram.messages if m.text.startswith("Answer")]
+    assert answered == [f"Answer to slow {number}" for number in range(21)]
+    assert after.orders[0].id == before.orders[0].id
