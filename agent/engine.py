@@ -13,6 +13,8 @@ from twosource.agent.context import Run
 from twosource.agent.errors import PlanReady, Stopped, Suspended, UsageError
 from twosource.agent.events import Listener
 from twosource.agent.evidence.findings import Answer
+from twosource.agent.methods.data import is_about_data
+from twosource.agent.leads import request
 from twosource.agent.orders import Frozen, Order
 from twosource.agent.questions import WELCOME, is_pleasantry, validate_question
 from twosource.agent.report.assembly import assemble
@@ -89,8 +91,8 @@ def perform(
         stored = db.wait(runs.get(db, order.id))
         if stored and stored.report:
             return Report.model_validate_json(stored.report)
-        row = stored or orders.new_row(config, db, order)
-        files = uploads.read_all(order.files)
+        files = uploads.receive(order.files)
+        row = stored or orders.new_row(config, db, order, bool(files.tables))
         if not stored:
             db.wait(runs.create(db, row))
 
@@ -100,7 +102,8 @@ def perform(
         services = wiring.services(config, db)
         run = Run(config, services, db, row, lambda: any(e.is_set() for e in halts), on_event)
         run.notes, run.needs_approval, run.plan_edits = frozen.notes, order.ask_first, order.edits
-        run.files = [run.gateway.admit_file(page) for page in files]
+        run.files = [run.gateway.admit_file(page) for page in files.pages]
+        run.tables, run.has_history = files.tables, bool(order.follows)
         try:
             answer = _supervise(run, order, stop, suspend)
         finally:
@@ -126,8 +129,10 @@ def _work(run: Run, order: Order) -> Answer:
     if is_pleasantry(run.question) and not order.files:
         return Answer(remark=WELCOME)
     run.progress("searching")
-    if order.follows and run.method != "check":
+    if order.follows and run.method not in ("check", *request.METHODS):
         recall.resolve(run, order.follows)
+    if run.method == "auto" and is_about_data(run):
+        run.switch_to("data")
     return methods.find(run.config, run.method)(run)
 
 

@@ -31,13 +31,14 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _ABOUT_US = re.compile(
-    r"we (?:sell(?! to)|offer|make|build|provide|help|are an?)\b|our product|wir (?:verkaufen|bieten)",
+    r"we (?:sell(?! to)|offer|make|build|provide|help|are an?)\b"
+    r"|our product|wir (?:verkaufen|bieten)",
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(r"(?<=[^\W\d]{3})(?<!approx)(?<!\bmin)(?<!\bmax)[.!] +|; *")
 _COMMA = re.compile(r",(?!\d{3}\b)(?![^()]*\)) *| (?=but (?:no|not) )")
 _NAMES = re.compile(r"(?:(?:and|or|the) )*[A-ZÄÖÜ]\w+(?: (?:and|or|und|oder|the|[A-ZÄÖÜ]\w+))*")
-_ALTERNATIVES = re.compile(r"(?:[^\W\d]+ )?(?:or|oder) [^\W\d]+")
+_ALTERNATIVES = re.compile(r"(?:[^\W\d]+, )*(?:[^\W\d]+ )?(?:or|oder) [^\W\d]+(?:,|$)")
 
 
 class Criterion(BaseModel, frozen=True):
@@ -79,17 +80,18 @@ def _in_line(line: str, kind: Kind) -> Iterator[Criterion]:
 
 
 def _parts(sentence: str) -> list[str]:
-    """Split at commas, but not inside "in Germany, Austria or Italy"."""
+    """Split at commas, but keep "in Peru, Chile or Cuba" whole, and a "no" for all of its list."""
     parts: list[str] = []
-    for part in filter(None, _COMMA.split(sentence.strip(" ."))):
+    pieces = list(filter(None, _COMMA.split(sentence.strip(" ."))))
+    for i, piece in enumerate(pieces):
         last = parts[-1] if parts else ""
         lists_names = re.search(r"(?:^|\b(?:in|from|aus|the) |, )[A-ZÄÖÜ]\w+$", last)
-        if (lists_names and _NAMES.fullmatch(part)) or (
-            _EXCLUDES.match(last) and _ALTERNATIVES.fullmatch(part)
-        ):
-            parts[-1] += f", {part}"
+        if lists_names and _NAMES.fullmatch(piece):
+            parts[-1] += f", {piece}"
+        elif _EXCLUDES.match(last) and _ALTERNATIVES.match(", ".join(pieces[i:])):
+            parts.append(f"no {piece.removeprefix('or ')}")
         else:
-            parts.append(part)
+            parts.append(piece)
     return parts
 
 

@@ -21,7 +21,8 @@ _SITE = re.compile(
 _HEADINGS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (  # those that name the company, best first, and then the others
-        r"(?:compan(?:y|ies)|account|organi[sz]ation|business|firma|firmen|unternehmen)[ _]?(?:name)?",
+        r"(?:compan(?:y|ies)|account|organi[sz]ation|business|firma|firmen|unternehmen)"
+        r"[ _]?(?:name)?",
         r"(?:customers?|clients?|kunden?)[ _]?(?:name)?|names?",
         r"(?:company |contact )?(?:e-?mail(?: address)?|url|web ?site|webseite|domain|homepage)s?",
     )

@@ -1,7 +1,7 @@
 """Finding candidates: searches lead to companies, and to lists that name more of them."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -131,7 +131,7 @@ def is_home(url: str) -> bool:
 def outward_links(page: Page) -> dict[str, str]:
     """The home page of each other site that a page links to, by domain."""
     homes = {site_of(link.url): home_of(link.url) for link in page.links}
-    own: Collection[str] = ("", site_of(page.url))
+    own = ("", site_of(page.url))
     return {site: home for site, home in homes.items() if site not in own and not is_platform(site)}
 
 

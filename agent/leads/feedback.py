@@ -16,7 +16,10 @@ MOST_ROWS = 100_000
 LONGEST_FEEDBACK = 300
 
 _ITEM = r"#?\d{1,4}(?: ?[-–] ?\d{1,4})?"
-_NUMBERS = rf"(?:(?:leads?|numbers?|nr\.?) )?(?P<numbers>{_ITEM}(?:(?:,? (?:and|or|und|&) |, ?| ){_ITEM})*)"
+_NUMBERS = (
+    r"(?:(?:leads?|numbers?|nr\.?) )?"
+    rf"(?P<numbers>{_ITEM}(?:(?:,? (?:and|or|und|&) |, ?| ){_ITEM})*)"
+)
 _FORMS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -28,7 +31,8 @@ _FORMS = [
 ]
 _PRAISE = re.compile(
     r"(?i)(?<!not )(?<!not a )(?<!no )\b(?:good|great|perfect|fine|ok(?:ay)?|right|correct|best"
-    r"|excellent|interesting|promising|ideal|relevant|spot on|nice|useful|gut|super|a (?:fit|match))\b"
+    r"|excellent|interesting|promising|ideal|relevant|spot on|nice|useful|gut|super"
+    r"|a (?:fit|match))\b"
 )
 _NO_KIND = re.compile(
     r"(?i)\b(?:not|no|too|wrong|bad|irrelevant|already|ours?|customers?|clients?|duplicates?|same"

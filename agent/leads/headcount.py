@@ -12,8 +12,8 @@ _STAFF = (
     r"|beschäftigte\w*|angestellte\w*|kolleg\w+|personen|salariés|empleados|dipendenti)\b"
 )
 _AMOUNT = (
-    r"(?:(?P<under>up to|under|(?:fewer|less|no more|not more) than|at most|max\.?|bis(?: zu)?|unter"
-    r"|<) ?|(?P<over>over|more than|at least|min\.?|über|mehr als|mindestens|>) ?)?"
+    r"(?:(?P<under>up to|under|(?:fewer|less|no more|not more) than|at most|max\.?|bis(?: zu)?"
+    r"|unter|<) ?|(?P<over>over|more than|at least|min\.?|über|mehr als|mindestens|>) ?)?"
     rf"(?<![\d.,])(?P<low>{_NUMBER})(?: ?(?:[-–]|to|and|bis) ?(?P<high>{_NUMBER}))?(?P<plus>\+)?"
 )
 _PATTERNS = [

@@ -8,8 +8,11 @@ from twosource.agent.config import Config
 from twosource.agent.context import Run
 from twosource.agent.errors import UsageError
 from twosource.agent.evidence.findings import Answer
+from twosource.agent.leads import request
 from twosource.agent.methods.check import check
+from twosource.agent.methods.data import data
 from twosource.agent.methods.graph import follow
+from twosource.agent.methods.leads import leads, more
 from twosource.agent.methods.quick import quick
 from twosource.agent.methods.quotes import quotes
 from twosource.agent.methods.solo import auto, solo
@@ -25,17 +28,28 @@ METHODS: dict[str, Method] = {
     "team": team,
     "quotes": quotes,
     "check": check,
+    "leads": leads,
+    "more": more,
+    "data": data,
 }
 ALIASES = {"angles": "research-report"}
 KEYLESS = ("quotes", "check")
 
 
-def choose(config: Config, name: str | None) -> str:
+def choose(config: Config, name: str | None, has_tables: bool = False) -> str:
     """The method to run. Raises UsageError for one that does not exist or cannot work."""
+    if has_tables and name not in (None, "auto", "data"):
+        raise UsageError("A spreadsheet needs the data method: ask about it on its own.")
+    if has_tables or name == "data":
+        if not config.has_model:
+            raise UsageError("A spreadsheet needs a model: set OPENAI_API_KEY or OPENAI_BASE_URL.")
+        return "data"
     if name in (None, "auto"):
         return "auto" if config.has_model else "quotes"
     name = config.deep_method if name == "deep" else str(name)
     find(config, name)
+    if name in request.METHODS and not config.has_model:
+        raise UsageError("A lead search needs a model: set OPENAI_API_KEY or OPENAI_BASE_URL.")
     if name not in KEYLESS and not config.has_model:
         raise UsageError(
             f"The {name} method needs a model: set OPENAI_API_KEY or OPENAI_BASE_URL, "
@@ -63,4 +77,4 @@ def find(config: Config, name: str) -> Method:
 
 
 def is_deep(name: str) -> bool:
-    return name == "team" or name not in METHODS
+    return name in ("team", *request.METHODS) or name not in METHODS

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from twosource.bots.cli import inspection, memory, operation, research, tables
+from twosource.bots.cli import inspection, leads, memory, operation, research, tables
 
 app = typer.Typer(
     help="A research agent that checks its claims in code.",
@@ -16,6 +16,7 @@ app = typer.Typer(
 
 for command in (
     *(research.ask, research.check, memory.notes),
+    *(leads.audience, leads.leads),
     tables.describe,
     *(inspection.read, inspection.skills, inspection.prompt, inspection.trace),
     *(operation.setup, operation.doctor, operation.serve, operation.health, operation.backup),

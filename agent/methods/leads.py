@@ -1,0 +1,100 @@
+"""`leads` and `more`: companies that fit the conversation's audience, each with its evidence."""
+
+import threading
+from functools import cache, partial
+from pathlib import Path
+
+from twosource.agent.context import Run
+from twosource.agent.evidence.findings import Answer
+from twosource.agent.leads import criteria, listing, request, sheet
+from twosource.agent.leads.audience import TEMPLATE
+from twosource.agent.leads.hunt import Haul, Hunt, Start
+from twosource.agent.leads.records import Company, Pool
+from twosource.storage import audience, conversations
+from twosource.storage import leads as saved
+
+
+def leads(run: Run, goes_on: bool = False) -> Answer:
+    run.budget.release_reserve()  # code writes the report
+    frozen = run.journal.choice("lead search", [], lambda: _start(run, goes_on))
+    if not frozen:
+        return Answer(body=lambda _: TEMPLATE)
+    hunt, turn = Hunt(run, Start.model_validate_json(frozen[0])), threading.Lock()
+    deliver = cache(lambda: _deliver(run, hunt.haul()))
+
+    def once() -> Answer:
+        with turn:  # Stop may come just as the search ends
+            return deliver()
+
+    run.salvage = once
+    hunt.go()
+    return once()
+
+
+def more(run: Run) -> Answer:
+    return leads(run, goes_on=True)
+
+
+def _start(run: Run, goes_on: bool) -> list[str]:
+    """The start as JSON, or nothing without an audience."""
+    db, asked = run.db, request.parse(run.asked)
+    if (note := db.wait(audience.get(db, run.conversation))) is None:
+        return []
+    stored = db.wait(saved.pool(db, run.conversation)) if goes_on else None
+    pool = Pool.model_validate_json(stored) if stored else Pool(most=request.USUAL)
+    changes = {"most": asked.most or pool.most, "condition": asked.condition or pool.condition}
+    pool = pool.model_copy(update=changes)
+    wanted = tuple(dict.fromkeys([*criteria.parse(note), *criteria.parse(pool.condition)]))
+    earlier = [
+        (row.state, Company.model_validate_json(row.details))
+        for row in db.wait(saved.companies(db, run.conversation))
+    ]
+    start = Start(
+        criteria=wanted,
+        pool=pool,
+        known=tuple(
+            c.identity for state, c in earlier if state != "misfit" or c.still_fails(wanted)
+        ),
+        customers=tuple(db.wait(saved.customers(db, run.conversation))),
+    )
+    return [start.model_dump_json()]
+
+
+def _deliver(run: Run, haul: Haul) -> Answer:
+    """Store the haul, which numbers its leads, and show what was stored."""
+    if not haul.checked and run.status == "failed":
+        return Answer()
+    db = run.db
+    ranked = sorted(haul.checked, key=lambda each: (not each.company.is_match, -each.company.fit))
+    by_domain = {each.company.identity.domain: each for each in ranked}
+    rows = [
+        saved.CompanyRow(
+            domain, "misfit" if company.objection else "lead", company.model_dump_json()
+        )
+        for domain, (company, _) in by_domain.items()
+    ]
+    db.wait(saved.record(db, run.conversation, run.id, rows, haul.pool.model_dump_json()))
+    shown = {
+        row.number: by_domain[row.domain]
+        for row in db.wait(saved.companies(db, run.conversation))
+        if row.number and row.run_id == run.id and row.domain in by_domain
+    }
+    return Answer(
+        body=partial(listing.markdown, haul, shown),
+        findings=listing.findings(shown),
+        attachments=_files(run) if shown else (),
+    )
+
+
+def _files(run: Run) -> tuple[Path, ...]:
+    table = sheet.rows(run.db, run.conversation)
+    folder = conversations.folder(run.db, run.conversation) / run.id
+    files = {folder / "leads.csv": sheet.as_csv(table), folder / "leads.xlsx": sheet.as_xlsx(table)}
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for path, data in files.items():
+            path.write_bytes(data)
+    except OSError as error:
+        run.notice(f"The leads are saved, but their files are not ({error.strerror}).", "partial")
+        return ()
+    return tuple(files)

@@ -1,0 +1,150 @@
+"""What code makes of an audience, a request, feedback, a size and a contact."""
+
+import pytest
+
+from tests.world import page
+from twosource import agent
+from twosource.agent.leads import (
+    audience,
+    contacts,
+    criteria,
+    customers,
+    feedback,
+    headcount,
+    request,
+)
+from twosource.agent.leads.identity import Identity
+
+
+def read(note):
+    return [f"{each.kind} {each.text}" for each in criteria.parse(note)]
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        (
+            "DACH online shops, 20-200 staff, hiring support, no agencies",
+            "must DACH online shops|must 20-200 staff|must hiring support|exclude agencies",
+        ),
+        ("shops in Germany, Austria or Italy", "must shops in Germany, Austria or Italy"),
+        (
+            "no more than 1,000 staff; Shopify is a plus",
+            "must no more than 1,000 staff|nice Shopify",
+        ),
+        ("no labs, gyms, or bars, vets", "exclude labs|exclude gyms|exclude bars|must vets"),
+        (
+            "# Ours\nWe sell desks. We sell to schools.\n## Exclude\n- gyms",
+            "must schools|exclude gyms",
+        ),
+    ],
+)
+def test_criteria(note, expected):
+    assert read(note) == expected.split("|")
+    assert read(criteria.written(criteria.parse(note))) == read(note)
+
+
+@pytest.mark.parametrize(
+    ("change", "there", "gone"),
+    [
+        ("also no resellers", "- agencies\n- resellers", "also"),
+        ("drop the hiring requirement", "- 20-200 staff", "hiring"),
+        ("Austrian instead of DACH", "- Austrian shops", "DACH"),
+        ("50-500 employees", "- 50-500 employees", "20-200"),
+        ("make hiring optional", "**Nice to have**\n\n- hiring support", "optional"),
+    ],
+)
+def test_amending(change, there, gone):
+    config = agent.Config()
+    audience.save(config, "c", "DACH shops, 20-200 staff, hiring support, no agencies")
+    audience.amend(config, "c", change)
+    assert there in audience.show(config, "c")
+    assert gone not in audience.show(config, "c")
+
+
+def test_a_wrong_audience_leaves_the_saved_one(tmp_path):
+    config, path = agent.Config(), tmp_path / "audience.md"
+    path.write_text("# Audience\n\n- <b>dentists</b>\n\n## Exclude\n\n- chains\n")
+    shown = audience.save_file(config, "c", path)
+    assert shown.endswith("**Exclude**\n\n- chains")
+    for change, text in [
+        (audience.save, "no agencies"),
+        (audience.save, "x" * 5000),
+        (audience.amend, "drop bakeries"),
+    ]:
+        with pytest.raises(agent.UsageError):
+            change(config, "c", text)
+    assert shown.endswith(audience.show(config, "c"))
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        ("find me 20 leads in Austria", "20 in Austria"),
+        ("Can you get us some new leads?", "leads"),
+        ("What leads to inflation?", None),
+        ("find leads for a multimeter", None),
+    ],
+)
+def test_plain_requests(text, question):
+    assert request.wanted(text) == question
+
+
+def test_a_size_is_no_count():
+    assert request.parse("25 hiring in Vienna") == (25, "hiring in Vienna")
+    assert request.parse("20 to 50 staff") == (None, "20 to 50 staff")
+    assert request.parse("more") == (None, "")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("3 and 7 are resellers", ((3, 7), "resellers")),
+        ("not 4", ((4,), "")),
+        ("#2 is an agency.", ((2,), "agency")),
+        ("drop 1-3, 9", ((1, 2, 3, 9), "")),
+        ("3 is not a good fit", ((3,), "not a good fit")),
+        ("3 and 7 are great", None),
+        ("7 is a prime?", None),
+        ("not 4 but 5 wheels", None),
+    ],
+)
+def test_feedback(text, expected):
+    assert feedback.understand(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("quote", "size"),
+    [
+        ("Founded in 1999, we are a team of 45.", "fits"),
+        ("Rund 1.200 Mitarbeiterinnen", "too large"),
+        ("Employees: 51-200", "fits"),
+        ("fewer than 10 people", "too small"),
+        ("11-50 employees", None),
+        ("over 150 employees", None),
+        ("We have 80 products.", None),
+    ],
+)
+def test_sizes(quote, size):
+    assert headcount.compare(headcount.asked("20-200 staff"), quote) == size
+
+
+def test_only_business_contacts():
+    found = page(
+        "Tel.: 05191 / 12 34-5, Fax: +49 5191 999999\nMobil: +49 171 1234567\nHRB 12345678\n"
+        "Call 01.02.2026\njo.lee@a.example or info [at] a.example"
+    )
+    assert [each.value for each in contacts.phones(found)] == ["05191 / 12 34-5"]
+    assert [each.value for each in contacts.emails(found)] == ["info@a.example"]
+
+
+def test_a_customer_list_keeps_no_person():
+    rows = [["Name", "Company", "Email"], ["Jo Lee", "Müller GmbH", "jo@gmx.de"], ["Al", "", ""]]
+    assert list(customers.keys_by_row(rows)) == [{"mueller"}, set()]
+
+
+def test_twins_and_namesakes():
+    one = Identity(name="Tarn", domain="tarn.de", phones=("1",))
+    assert one.is_same(Identity(name="Tarn", domain="tarn.com", links=("tarn.de",)))
+    assert one.is_same(Identity(name="Tarn Inc.", domain="tarn.com", phones=("1",)))
+    assert not one.is_same(Identity(name="Tarn", domain="tarn.com", phones=("2",)))
