@@ -48,13 +48,21 @@ def new_id() -> str:
     return uuid.uuid4().hex[:12]
 
 
-def new_row(config: Config, db: Database, order: Order) -> runs.RunRow:
+def budget_for(config: Config, method: str | None) -> float:
+    """The most that a run by this method may cost. Raises UsageError for a wrong method."""
+    return config.budget_usd * _factor(config, methods.choose(config, method), "budget_usd")
+
+
+def _factor(config: Config, method: str, limit: str) -> int:
+    return DEEP_FACTOR if methods.is_deep(method) and limit not in config.model_fields_set else 1
+
+
+def new_row(config: Config, db: Database, order: Order, has_tables: bool) -> runs.RunRow:
     """Raises UsageError for a wrong question or method."""
-    method = methods.choose(config, order.method)
+    method = methods.choose(config, order.method, has_tables)
     settings = config.model_dump(mode="json", include=FROZEN_SETTINGS)
-    if methods.is_deep(method):
-        for name in set(LIMITS) - config.model_fields_set:
-            settings[name] *= DEEP_FACTOR
+    for limit in LIMITS:
+        settings[limit] *= _factor(config, method, limit)
     frozen = Frozen(settings=settings, notes=_notes(db, order))
     return runs.RunRow(
         id=order.id,

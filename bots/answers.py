@@ -39,6 +39,11 @@ def of_report(report: Report) -> list[Piece]:
     return [*pieces, *_attachments(report)]
 
 
+def of_plan(markdown: str, job_id: str) -> Piece:
+    choices = {"Start": "approve", "Edit": "edit", "Cancel": "cancel"}
+    return Piece(parse(markdown), tuple(Button(*choice, job_id) for choice in choices.items()))
+
+
 def of_file(name: str, data: bytes) -> Piece:
     return Piece(literal(FILE_REFUSED.format(name=name)), (), name, data)
 

@@ -3,7 +3,6 @@
 from twosource.agent import UsageError, orders, uploads, validate_question
 from twosource.agent.questions import WELCOME, is_pleasantry
 from twosource.bots import files
-from twosource.bots.channel import ChatError
 from twosource.bots.jobs import Details, Job, person
 from twosource.bots.request import Request
 from twosource.storage import inbox, jobs
@@ -54,7 +53,7 @@ async def stop(request: Request) -> None:
     message = request.message
     running = await _running(request)
     chosen = [job for job in running if job.sender == message.sender]
-    if running and not chosen and await _is_admin(request):
+    if running and not chosen and await request.is_from_admin():
         chosen = running
     if chosen:
         await request.runner.stop([job.id for job in chosen])
@@ -67,8 +66,8 @@ async def usage(request: Request) -> None:
     await request.reply(await request.runner.caps.describe(who))
 
 
-async def submit(request: Request, method: str | None = None) -> None:
-    db, message, text = request.db, request.message, request.meant.text
+async def submit(request: Request, method: str | None = None, question: str = "") -> None:
+    db, message, text = request.db, request.message, question or request.meant.text
     conversation, sender = message.conversation, message.sender
     kept = await files.kept(db, conversation, sender)
     if len(kept) + len(message.attachments) > uploads.MOST_FILES:
@@ -119,13 +118,3 @@ async def _running(request: Request) -> list[JobRow]:
     if await jobs.last_asked(request.db, message.conversation, request.thread):
         return [job for job in running if job.thread == request.thread]
     return running
-
-
-async def _is_admin(request: Request) -> bool:
-    message = request.message
-    if message.sender.lower() in request.config.admins:
-        return True
-    try:
-        return await request.outbox.channel.is_admin(message.place, message.sender)
-    except ChatError:
-        return False

@@ -1,6 +1,7 @@
 """Daily caps, for each person and in all. A run's budget is set aside first, so they hold."""
 
 import asyncio
+import math
 from datetime import UTC, date, datetime
 
 from twosource.agent import Config, UsageError
@@ -23,12 +24,12 @@ class Caps:
         """Raises UsageError if a cap is spent, whatever the running questions turn out to cost."""
         await self._left(person, with_held=False)
 
-    async def grant(self, run_id: str, person: str) -> float:
+    async def grant(self, run_id: str, person: str, wanted: float) -> float:
         """Set aside a run's budget and return it. A resumed run keeps the one that it had."""
         async with self._turn:
             if (held := await spending.held(self._db, run_id)) is not None:
                 return held
-            budget = await self._left(person, with_held=True)
+            budget = min(wanted, await self._left(person, with_held=True))
             await spending.hold(self._db, run_id, _today(), person, budget)
             return budget
 
@@ -46,7 +47,7 @@ class Caps:
 
     async def _left(self, person: str, *, with_held: bool) -> float:
         config = self._config
-        budget = config.budget_usd
+        budget = math.inf
         for whose, who, usd, runs, prefix in (
             ("Your", person, config.daily_user_usd, config.daily_user_runs, "TWOSOURCE_DAILY_USER"),
             ("This bot's", None, config.daily_usd, config.daily_runs, "TWOSOURCE_DAILY"),

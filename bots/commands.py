@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from twosource.bots import asking, memory, reports
+from twosource.bots import asking, memory, plans, prospects, reports
 from twosource.bots.request import Request
 
 Handler = Callable[[Request], Awaitable[None]]
@@ -15,8 +15,8 @@ and answer with sources.
 In a private chat, just write it. In a group or channel, mention me or use the command:
 {asking.EXAMPLE}
 
-Reply to my answer to follow up: “And the second one?” You can also send a document, a link or \
-a voice note."""
+Reply to my answer to follow up: “And the second one?” You can also send a document, \
+a spreadsheet, a link or a voice note."""
 IN_THREADS = "In a thread, mention me with the same words: “proof 2”."
 UNKNOWN = f"I don't know that command. Use /help, or ask a question like this:\n{asking.EXAMPLE}"
 
@@ -25,6 +25,12 @@ class Command(NamedTuple):
     handler: Handler
     does: str
     example: str = ""  # what may follow the command
+
+
+async def research(request: Request) -> None:
+    """Plain words are a question, unless they change a plan or are about leads."""
+    if not (await plans.take_edit(request) or await prospects.take_plain_words(request)):
+        await asking.research(request)
 
 
 async def show_help(request: Request) -> None:
@@ -42,8 +48,13 @@ async def unknown(request: Request) -> None:
 
 
 COMMANDS = {
-    "research": Command(asking.research, "Research a question"),
+    "research": Command(research, "Research a question"),
+    "deep": Command(plans.deep, "Plan and write a full report", "Are heat pumps worth it?"),
     "check": Command(asking.check, "Fact-check a text", "The Eiffel Tower is 330 m tall"),
+    "audience": Command(prospects.audience, "Show or save whom you sell to", "DACH online shops"),
+    "leads": Command(prospects.find, "Find companies that fit the audience", "10"),
+    "more": Command(prospects.more, "Find more of them"),
+    "exclude": Command(prospects.exclude, "Leave out a kind, or an attached list", "resellers"),
     "proof": Command(reports.proof, "Show the quotes behind a source", "2"),
     "export": Command(reports.export_file, "Get the report as html, md or pdf", "md"),
     "stop": Command(asking.stop, "Stop, and show what was found"),
@@ -57,4 +68,12 @@ COMMANDS = {
 MENU = {name: command.does for name, command in COMMANDS.items()}
 HANDLERS: dict[str, Handler] = {name: command.handler for name, command in COMMANDS.items()}
 HANDLERS["start"] = show_help
-BUTTONS: dict[str, Handler] = {"stop": asking.stop, "proof": reports.proof, "erase": memory.erase}
+BUTTONS: dict[str, Handler] = {
+    "stop": asking.stop,
+    "proof": reports.proof,
+    "erase": memory.erase,
+    "approve": plans.start,
+    "edit": plans.edit,
+    "cancel": plans.cancel,
+    "exclude": prospects.exclude,
+}

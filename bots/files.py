@@ -39,7 +39,7 @@ async def keep(
         raise UsageError(f"I already hold {uploads.MOST_FILES} files: ask your question first.")
     path = locate(db, await save(db, channel, conversation, attachment))
     try:
-        await asyncio.to_thread(uploads.read_all, [path])
+        await asyncio.to_thread(uploads.receive, [path])
     except UsageError:
         path.unlink(missing_ok=True)
         raise

@@ -7,8 +7,14 @@ from twosource.bots.channel import Incoming
 
 # What follows a first word when it is a command, and not the start of a question.
 _STATEMENT = r"(?!.*\?$)(?=[\"“]|.*(?:\d|\.$|\b(?:that|is|are|was|were|has|have|had)\b)).+"
+_ASKING = r"(?:what|how|why|which|who|when|where|is|are|do|does|should|can|compare)\b"
 ARGUMENTS = {
     "check": _STATEMENT,
+    "deep": rf"(?:[A-Z]|{_ASKING}).*",
+    "leads": r"\d+(?!\S).*(?<!\?)",
+    "more": r"\d+|leads",
+    "audience": r"(?!.*\?$).+",
+    "exclude": r"(?!.*\?$).+",
     "remember": r"(?!.*\?$).+",
     "notes": r"\w+",
     "forget": r"(?i:all|#?\d+)",
@@ -18,6 +24,7 @@ ARGUMENTS = {
 }
 AS_QUESTION = "I read this as a question. For the command, write “{word}: …”."
 AS_COMMAND = "I read “{word}” as a command. To research all of it, end with a question mark."
+AS_DEEP = "I read “{word}” as the command for a full report."
 
 
 class Intent(NamedTuple):
@@ -41,5 +48,5 @@ def read(message: Incoming) -> Intent:
     if slash or colon or not rest:
         return Intent(word, rest)
     if re.fullmatch(ARGUMENTS[word], rest, re.DOTALL):
-        return Intent(word, rest, AS_COMMAND.format(word=word))
+        return Intent(word, rest, (AS_DEEP if word == "deep" else AS_COMMAND).format(word=word))
     return Intent(command, text, AS_QUESTION.format(word=word) if ARGUMENTS[word] else "")

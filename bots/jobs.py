@@ -23,6 +23,9 @@ class Details(BaseModel):
     attachments: list[Attachment] = []  # not downloaded yet
     files: list[str] = []  # within the data folder
     heard: bool = False
+    approved: bool = False  # a deep run's plan
+    edits: list[str] = []
+    editor: str | None = None  # who has pressed Edit, and is yet to say what
     place: Place
     aside: Place | None = None
     private: bool
@@ -47,8 +50,11 @@ class Job:
     def person(self) -> str:
         return person(self.row.platform, self.row.sender)
 
+    def stored(self) -> JobRow:
+        return self.row._replace(details=self.details.model_dump_json())
+
     async def save(self, db: Database, *also: Statement) -> None:
-        await jobs.save(db, self.row._replace(details=self.details.model_dump_json()), *also)
+        await jobs.save(db, self.stored(), *also)
 
     async def conversation(self, db: Database) -> str:
         """As it is now: a chat can move while its question waits or runs."""

@@ -13,10 +13,12 @@ from twosource.bots.text import literal
 log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_EDITS = 2
+MOST_FOUND = 5  # early results shown
 
 STARTING = "Researching…"
 RESUMING = "Picking up where I was before a restart…"
 WAITING = "Waiting for a free slot: number {place} in line."
+PLANNED = "Planned. Nothing is researched until you press Start."
 STOPPING = "Stopping…"
 DETOUR = "I can't post here, so I'll answer in a direct message. Invite me to get answers here."
 SHUT_OUT = "I can't post here or message you, so I did not start. Invite me here and ask again."
@@ -46,7 +48,8 @@ def describe(event: Progress) -> str:
     facts = [f"{count} {one if count == 1 else many}" for count, one, many in counts if count]
     if event.cost_usd:
         facts.append(f"${event.cost_usd:.3f}")
-    return f"{_STEPS[event.step]} {' · '.join(facts)}".strip()
+    status = f"{_STEPS[event.step]} {' · '.join(facts)}".strip()
+    return "\n".join([status, *event.found[:MOST_FOUND]])
 
 
 class ProgressMessage:

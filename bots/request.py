@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from twosource.agent import Config
 from twosource.bots.answers import Piece
-from twosource.bots.channel import Button, Incoming, Place
+from twosource.bots.channel import Button, ChatError, Incoming, Place
 from twosource.bots.intent import Intent
 from twosource.bots.outbox import Letter, Outbox
 from twosource.bots.runner import Runner
@@ -47,6 +47,22 @@ class Request:
         # An answer that could not be posted went to its asker's private chat.
         own = job.sender == message.sender and message.private
         return job if own or job.conversation == message.conversation else None
+
+    async def is_from_admin(self) -> bool:
+        message = self.message
+        if message.sender.lower() in self.config.admins:
+            return True
+        try:
+            return await self.outbox.channel.is_admin(message.place, message.sender)
+        except ChatError:
+            return False
+
+    async def say(self, words: str, job_id: str) -> None:
+        """For all to see, as one of a job's messages."""
+        letter = Letter(
+            place=self.message.place, parts=self.outbox.parts(literal(words)), job_id=job_id
+        )
+        await self.outbox.send(self.message.conversation, letter)
 
     async def reply(self, words: str, *buttons: Button) -> None:
         await self.answer(Piece(literal(words), buttons))

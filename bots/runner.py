@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from twosource.agent import Config, Listener, Progress, Report, UsageError, validate_question
-from twosource.agent.errors import Suspended
-from twosource.agent.orders import Order
+from twosource.agent.errors import PlanReady, Suspended
+from twosource.agent.orders import Order, budget_for
 from twosource.agent.questions import is_pleasantry
 from twosource.bots import answers, files, progress
 from twosource.bots.answers import Piece
@@ -81,6 +81,14 @@ class Runner:
             await jobs.create(self._db, job.row, *also)
         self._start(job, outbox)
 
+    async def reopen(self, job: Job, outbox: Outbox) -> bool:
+        """Go on with a job whose plan was waiting. False if it has been decided already."""
+        await self.caps.check(job.person)
+        job.row = job.row._replace(state="open")
+        if is_ours := await jobs.move_on(self._db, job.stored(), since="waiting"):
+            self._start(job, outbox)
+        return is_ours
+
     async def resume(self, outbox: Outbox) -> None:
         for row in await jobs.unclosed(self._db, outbox.channel.name):
             log.info("Run %s is picked up after a restart", row.id)
@@ -118,10 +126,12 @@ class Runner:
             with suppress(Suspended):
                 if job.details.progress_id or await self._announce(active):
                     await self._answer(active)
-                job.row = job.row._replace(state="closed")
-                await job.save(self._db)
+                if job.row.state != "waiting":
+                    job.row = job.row._replace(state="closed")
+                    await job.save(self._db)
         finally:
-            del self._active[job.id]
+            if self._active.get(job.id) is active:  # its plan may be approved already
+                del self._active[job.id]
 
     async def _announce(self, active: _Active) -> bool:
         job, details = active.job, active.job.details
@@ -157,6 +167,9 @@ class Runner:
             pieces = await asyncio.to_thread(answers.of_report, report) if report else []
         except Suspended:
             raise
+        except PlanReady as plan:
+            details.ending = progress.PLANNED
+            return None, [answers.of_plan(str(plan), active.job.id)]
         except Exception as error:  # noqa: BLE001 - the run boundary
             details.ending = progress.ENDINGS["failed"]
             return None, [answers.of_error(error)]
@@ -178,7 +191,8 @@ class Runner:
                 fallback=None if details.private else job.row.sender,
             )
             statements.append(outbox.storing(conversation, letter, piece.file))
-        job.row = job.row._replace(state="answered", reported=report is not None)
+        state: jobs.State = "waiting" if details.ending == progress.PLANNED else "answered"
+        job.row = job.row._replace(state=state, reported=report is not None)
         await job.save(self._db, *statements)
         log.info("Run %s in %s: %s", job.id, conversation, details.ending)
 
@@ -208,7 +222,7 @@ class Runner:
             if not self._suspend.is_set():
                 loop.call_soon_threadsafe(active.shown.show, progress.describe(event))
 
-        budget = await self.caps.grant(job.id, job.person)
+        budget = await self.caps.grant(job.id, job.person, budget_for(self._config, details.method))
         await self._take_attachments(active)
         active.shown.show(_first_status(job))
         order = Order(
@@ -218,6 +232,8 @@ class Runner:
             conversation=await job.conversation(self._db),
             follows=details.follows,
             files=tuple(files.locate(self._db, path) for path in details.files),
+            ask_first=self._config.approve_plans and not details.approved,
+            edits=tuple(details.edits),
         )
         config = self._config.model_copy(update={"budget_usd": budget})
         return await asyncio.to_thread(

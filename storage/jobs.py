@@ -7,7 +7,8 @@ from twosource.storage import conversations
 from twosource.storage.db import Database, Statement
 
 # Open until its answer is in the outbox, and answered until its progress message says so.
-State = Literal["open", "answered", "closed"]
+# A deep run is waiting while its plan needs approval, and then open again.
+State = Literal["open", "waiting", "answered", "closed"]
 
 
 class JobRow(NamedTuple):
@@ -46,6 +47,12 @@ async def save(db: Database, job: JobRow, *also: Statement) -> None:
     await db.write((sql, (job.thread, job.details, job.state, job.reported, job.id)), *also)
 
 
+async def move_on(db: Database, job: JobRow, since: State) -> bool:
+    """Save a job only if it is still in that state, so that of two presses one counts."""
+    sql = "UPDATE jobs SET details = ?, state = ? WHERE id = ? AND state = ? RETURNING id"
+    return bool(await db.write((sql, (job.details, job.state, job.id, since))))
+
+
 async def count_crash(db: Database, job_id: str, change: int) -> None:
     await db.write(("UPDATE jobs SET crashes = crashes + ? WHERE id = ?", (change, job_id)))
 
@@ -69,12 +76,17 @@ async def get(db: Database, job_id: str) -> JobRow | None:
 
 
 async def unclosed(db: Database, platform: str) -> list[JobRow]:
-    sql = f"{_SELECT} WHERE platform = ? AND state != 'closed' ORDER BY rowid"
+    sql = f"{_SELECT} WHERE platform = ? AND state IN ('open', 'answered') ORDER BY rowid"
     return [JobRow(*row) for row in await db.read(sql, platform)]
 
 
 async def open_in(db: Database, conversation: str) -> list[JobRow]:
     sql = f"{_SELECT} WHERE conversation = ? AND state = 'open' ORDER BY rowid"
+    return [JobRow(*row) for row in await db.read(sql, conversation)]
+
+
+async def waiting_in(db: Database, conversation: str) -> list[JobRow]:
+    sql = f"{_SELECT} WHERE conversation = ? AND state = 'waiting' ORDER BY rowid DESC"
     return [JobRow(*row) for row in await db.read(sql, conversation)]
 
 

@@ -15,7 +15,8 @@ _OLD_RUNS = """DELETE FROM runs WHERE id IN (
     SELECT id FROM runs WHERE status IS NOT NULL AND julianday(created_at) < julianday(?) LIMIT ?
 ) RETURNING 1"""
 _OLD_JOBS = """DELETE FROM jobs WHERE id IN (
-    SELECT id FROM jobs WHERE state = 'closed' AND julianday(created_at) < julianday(?) LIMIT ?
+    SELECT id FROM jobs WHERE state IN ('closed', 'waiting')
+    AND julianday(created_at) < julianday(?) LIMIT ?
 ) RETURNING 1"""
 _UNUSED_TEXTS = """DELETE FROM texts WHERE hash IN (
     SELECT hash FROM texts WHERE NOT EXISTS (SELECT 1 FROM pages WHERE text_hash = hash) LIMIT ?
@@ -24,7 +25,7 @@ _UNUSED_TEXTS = """DELETE FROM texts WHERE hash IN (
 
 async def sweep(db: Database, before: datetime) -> tuple[int, int]:
     """Returns how many runs and files went. Nothing goes that an unanswered question may need."""
-    for row in await db.read("SELECT created_at FROM jobs WHERE state != 'closed'"):
+    for row in await db.read("SELECT created_at FROM jobs WHERE state IN ('open', 'answered')"):
         before = min(before, datetime.fromisoformat(row["created_at"]) - FILES_AHEAD)
     runs = await _in_batches(db, _OLD_RUNS, before.isoformat())
     await _in_batches(db, _OLD_JOBS, before.isoformat())

@@ -14,7 +14,7 @@ class Total(NamedTuple):
 
 
 async def hold(db: Database, run_id: str, day: date, person: str, usd: float) -> None:
-    insert = "INSERT INTO spending VALUES (?, ?, ?, ?, NULL)"
+    insert = "INSERT OR REPLACE INTO spending VALUES (?, ?, ?, ?, NULL)"
     await db.write((insert, (run_id, day.isoformat(), person, usd)))
 
 

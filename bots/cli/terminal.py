@@ -11,6 +11,7 @@ from typing import Any
 
 import typer
 from rich.console import Console
+from rich.text import Text
 
 from twosource import agent
 from twosource.agent import engine
@@ -136,7 +137,7 @@ def _progress_display() -> Iterator[agent.Listener]:
     console = Console(stderr=True)
     if console.is_terminal:
         with console.status("Starting") as status:
-            yield lambda event: status.update(describe(event))
+            yield lambda event: status.update(Text(describe(event)))
         return
     steps: set[str] = set()
 

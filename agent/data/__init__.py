@@ -1,0 +1,1 @@
+"""Questions about spreadsheets, answered by code that runs in a sandbox."""

@@ -1,0 +1,70 @@
+"""The analyst's tools."""
+
+from typing import ClassVar, cast
+
+from twosource.agent.data.bench import Bench, describe
+from twosource.agent.tools.desk import Desk, Refusal
+from twosource.agent.tools.excerpts import as_source
+from twosource.agent.tools.tool import Tool
+
+MOST_CHARTS = 3
+
+
+class DescribeData(Tool):
+    """A table's columns, types, row count, missing values and first five rows."""
+
+    table: str
+
+    def use(self, desk: Desk) -> str:
+        tables = cast(Bench, desk).tables
+        if self.table not in tables:
+            raise Refusal(f"The tables are: {', '.join(tables)}.")
+        desk.learn(("described", self.table))
+        return as_source(describe(tables[self.table]))
+
+
+class RunPython(Tool):
+    """Run a Python program on the tables, and read what it prints. Each run starts afresh."""
+
+    writes: ClassVar[bool] = True
+
+    code: str
+
+    def use(self, desk: Desk) -> str:
+        execution = cast(Bench, desk).execute(self.code)
+        output, half = execution.output, desk.chars // 2
+        if len(output) > desk.chars:  # an error stands at the end
+            output = f"{output[:half]}\n[…cut: print less…]\n{output[-half:]}"
+        return ("" if execution.ok else "It failed.\n") + as_source(output or "(nothing printed)")
+
+
+class SaveChart(Tool):
+    """Run a program that draws one matplotlib chart, and attach the chart to the answer."""
+
+    writes: ClassVar[bool] = True
+
+    code: str
+
+    def use(self, desk: Desk) -> str:
+        bench = cast(Bench, desk)
+        if len(bench.charts) >= MOST_CHARTS:
+            raise Refusal("There are enough charts.")
+        execution = bench.execute(self.code)
+        if not execution.ok:
+            raise Refusal(f"It failed.\n{as_source(execution.output[-desk.chars :])}")
+        if not execution.charts:
+            raise Refusal("No figure was left open. Draw one, and do not close it.")
+        chart = execution.charts[0]
+        needed = {"a title": chart.title}
+        if chart.has_axes:
+            needed |= {"an x label": chart.x_label, "a y label": chart.y_label}
+        if lacking := [name for name, text in needed.items() if not text.strip()]:
+            raise Refusal(f"Not saved: the chart needs {' and '.join(lacking)}.")
+        if chart not in bench.charts:
+            bench.charts.append(chart)
+        return f"Saved. It shows:\n{as_source(chart.plotted)}"
+
+
+TOOLS: dict[str, type[Tool]] = {
+    tool.shape().name: tool for tool in (DescribeData, RunPython, SaveChart)
+}

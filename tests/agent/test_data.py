@@ -1,0 +1,180 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.standins.model import Failure
+from twosource import agent
+from twosource.agent.data.literals import printed_literals
+
+QUESTION = "What is the win rate by source in Q3?"
+RATES = """
+q3 = deals[deals.closed.dt.quarter == 3]
+by = q3.groupby("source").won.agg(["sum", "count", "mean"])
+print(by)
+"""
+CHECKED = RATES + 'reconcile("deals", by["count"].sum(), len(q3))\n'
+CHART = RATES + "import matplotlib.pyplot as plt\nby['mean'].plot.bar()\n"
+LABELS = "plt.title('Win rate by source'); plt.xlabel('Source'); plt.ylabel('Share won')"
+FINDING = "In Q3, ads won 33.3% of deals: 1,000 of 3,000."
+YES = {"reason": "", "verdict": "supported"}
+
+
+@pytest.fixture(autouse=True)
+def responses_api(monkeypatch):
+    """The strong model calls tools only there."""
+    monkeypatch.setenv("TWOSOURCE_MODEL_API", "responses")
+
+
+@pytest.fixture
+def deals(tmp_path):
+    rows = [
+        f"D{n:05};{['ads', 'referral'][n % 2]};{int(n % 3 == 0)};15.{[8, 2][n >= 6000]:02}.2026"
+        for n in range(10_000)
+    ]
+    (path := tmp_path / "deals.csv").write_text("\n".join(["id;source;won;closed", *rows]))
+    return path
+
+
+def python(code):
+    return [("run_python", {"code": code})]
+
+
+def concludes(finding=FINDING, *numbers, answerable=True):
+    return {"answerable": answerable, "finding": finding, "numbers": list(numbers), "caveats": []}
+
+
+def test_describes_runs_mends_draws_and_answers(world, deals):
+    world.rounds = [
+        [("describe_data", {"table": "deals"})],
+        python("print(deals.sauce)"),
+        python(CHECKED),
+        [("save_chart", {"code": CHART})],
+        [("save_chart", {"code": CHART + LABELS})],
+    ]
+    world.replies |= {"Conclusion": concludes(), "Verdict": YES}
+    report = world.ask(QUESTION, files=[deals])
+    described, error, output, unlabelled, _ = world.tool_outputs()
+    assert "10000 rows" in described
+    assert ("sauce" in error, "[rows] filter: 10000 -> 6000" in output) == (True, True)
+    assert "needs a title and a y label" in unlabelled
+    assert (report.status, report.method, report.claims[0].text) == ("complete", "data", FINDING)
+    assert "```python\nq3 = deals[" in str(report)
+    assert "Caveats" not in str(report)
+    assert report.attachments[0].read_bytes().startswith(b"\x89PNG")
+    assert not any("D00005" in call.prompt for call in world.model.calls)
+    assert world.search.queries == []
+
+
+@pytest.mark.parametrize(
+    "code", [CHECKED, "print('win rate: 41.5%')", "rate = 0.415\nprint(len(deals), rate)"]
+)
+def test_a_number_that_no_code_computed_is_refused(world, deals, code):
+    world.rounds = [python(code)]
+    world.replies["Conclusion"] = concludes("The win rate is 41.5%.")
+    report = world.ask(QUESTION, files=[deals])
+    assert (report.status, "41.5" in str(report)) == ("failed", False)
+    assert "in no output" in world.calls("Conclusion")[1].user
+
+
+def test_an_answer_from_the_sample_rows_is_refused(world, deals):
+    world.replies |= {"Program": {"code": ""}, "Conclusion": concludes("Ads won 40% of deals.")}
+    assert world.ask(QUESTION, files=[deals]).claims == []
+
+
+def test_unreconciled_work_is_sent_back_once_and_then_carries_a_caveat(world, deals):
+    world.rounds = [python(RATES)]
+    world.replies["Conclusion"] = concludes(FINDING, "Referral won 77% of deals.")
+    report = world.ask(QUESTION, files=[deals])
+    assert any("never checks its totals" in call.prompt for call in world.model.calls)
+    assert ("not reconciled" in str(report), "77" in str(report)) == (True, False)
+
+
+def test_a_chart_that_does_not_match_is_left_out(world, deals):
+    world.rounds = [python(CHECKED), [("save_chart", {"code": CHART + LABELS})]]
+    world.replies |= {"Conclusion": concludes(), "Verdict": YES | {"verdict": "contradicted"}}
+    report = world.ask(QUESTION, files=[deals])
+    assert (report.attachments, "chart was left out" in str(report)) == ([], True)
+    assert re.search(r"(?s)ads.*0\.333", world.calls("Verdict")[0].user)
+
+
+def test_what_the_data_lacks_is_said(world, deals):
+    world.replies |= {"Program": {"code": ""}, "Conclusion": concludes("", answerable=False)}
+    report = world.ask("What is our churn?", files=[deals])
+    assert report.status == "nothing_found"
+    assert str(report).startswith("The data does not contain this.")
+
+
+@pytest.mark.parametrize("reply", ["Well.", Failure(400, message="does not support tools")])
+def test_a_model_without_tools_sends_its_program_as_a_reply(world, deals, reply):
+    world.replies |= {None: reply, "Program": {"code": CHECKED}, "Conclusion": concludes()}
+    assert world.ask(QUESTION, files=[deals]).claims[0].text == FINDING
+
+
+def test_a_follow_up_joins_a_new_file_and_is_warned_of_multiplied_rows(world, deals):
+    world.rounds = [python(CHECKED)]
+    world.replies["Conclusion"] = concludes()
+    agent.run(world.config(), QUESTION, files=[deals], conversation="c")
+    deals.unlink()
+    Path("owners.csv").write_text("source,owner\nads,north\nads,south\nreferral,north\n")
+    join = "both = deals.merge(owners, on='source')\nreconcile('rows', len(both), len(deals))"
+    world.replies["FollowUp"] = {"follows_up": True, "question": "How many deals have owners?"}
+    world.replies["Conclusion"] = concludes("There are 15,000 pairs.")
+    for files in (["owners.csv"], []):
+        world.rounds = [python(join)]
+        report = agent.run(world.config(), "And by owner?", files=files, conversation="c")
+        assert "A join multiplied rows" in str(report)
+        assert "did not agree" in str(report)
+    assert any("33.3%" in call.user for call in world.model.calls if call.tools)
+
+
+def test_an_ambiguous_date_is_asked_about_and_the_reply_is_kept(world):
+    Path("sales.csv").write_text("day,units\n01/02/2026,70\n03/02/2026,80\n")
+    ask = "How many units sold in February?"
+    asking = agent.run(world.config(), ask, files=["sales.csv"], conversation="c")
+    assert ("day first" in str(asking), world.model.calls) == (True, [])
+    world.replies["Conclusion"] = concludes("150 units sold.")
+    world.replies["FollowUp"] = {"follows_up": True, "question": ask}
+    for message in ("day first", "Once more?"):
+        world.rounds = [python("print(sales.units.where(sales.day.dt.month == 2).sum())")]
+        assert (
+            agent.run(world.config(), message, conversation="c").claims[0].text == "150 units sold."
+        )
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [({"model": False}, "needs a model"), ({"method": "quick"}, "data method")],
+)
+def test_a_table_needs_a_model_and_the_data_method(world, deals, options, named):
+    with pytest.raises(agent.UsageError, match=named):
+        world.ask(QUESTION, files=[deals], **options)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "print(len(t), 42)",
+        "print(f'{len(t)} rows, rate 42%')",
+        "x = 40 + 2\nprint(t.shape, x)",
+        "print(len(t) * 0 + 42)",
+        "print(len(t), pd.Series([42]).max())",
+        "out = []\nout.append(42)\nprint(len(t), out)",
+        "def f():\n    return 42\nprint(len(t), f())",
+        "t['x'] = 42\nprint(t.x.mean())",
+    ],
+)
+def test_typed_numbers_are_traced_to_the_output(code):
+    assert 42 in printed_literals(code, ["t"])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "print(round(t.x.mean() * 100, 2), t.head(5))",
+        "limit = 3\nprint(f'{len(t[t.z > limit]):.2f}')",
+        "for name, part in t.groupby('q3'):\n    print(name, part.x.quantile(0.9))",
+    ],
+)
+def test_numbers_that_only_steer_the_work_are_not(code):
+    assert printed_literals(code, ["t"]) == set()
