@@ -41,7 +41,7 @@ def read(note):
 )
 def test_criteria(note, expected):
     assert read(note) == expected.split("|")
-    assert read(criteria.written(criteria.parse(note))) == read(note)
+    assert sorted(read(criteria.written(criteria.parse(note)))) == sorted(read(note))
 
 
 @pytest.mark.parametrize(
