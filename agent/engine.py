@@ -13,8 +13,8 @@ from twosource.agent.context import Run
 from twosource.agent.errors import PlanReady, Stopped, Suspended, UsageError
 from twosource.agent.events import Listener
 from twosource.agent.evidence.findings import Answer
-from twosource.agent.methods.data import is_about_data
 from twosource.agent.leads import request
+from twosource.agent.methods.data import is_about_data
 from twosource.agent.orders import Frozen, Order
 from twosource.agent.questions import WELCOME, is_pleasantry, validate_question
 from twosource.agent.report.assembly import assemble
