@@ -1,0 +1,128 @@
+"""Asks questions about tables whose answers are known: python -m benchmarks.tables DATA --help"""
+
+import argparse
+import json
+import re
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import median
+from urllib.parse import quote
+
+from benchmarks.corpus import Row, rows
+from twosource import agent
+from twosource.storage import journal, open_database
+
+NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?")
+CODE_BLOCK = re.compile(r"(?ms)^(`{3,})python$.*?^\1$")
+WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+
+
+def ask(folder: Path, row: Row) -> Row:
+    """One run in an empty data folder, with every program that it ran."""
+    question = " ".join(filter(None, [row["question"], row["constraints"]]))
+    with tempfile.TemporaryDirectory() as scratch:
+        report = agent.run(agent.Config(data_dir=scratch), question, files=[folder / row["file"]])
+        with open_database(Path(scratch)) as db:
+            entries = db.wait(journal.entries(db, report.run_id))
+    programs = [json.loads(e.result) for e in entries if e.kind == "code" and not e.failure]
+    return {"id": row["id"], "report": report.model_dump(mode="json"), "programs": programs}
+
+
+def collect(folder: Path, questions: list[Row], kept: Path, passes: int, minutes: float) -> None:
+    """Pass by pass, so that a cut-off covers the questions evenly. Goes on where it stopped."""
+    deadline = time.monotonic() + 60 * minutes
+    done = Counter(run["id"] for run in rows(kept))
+    for row in [row for turn in range(passes) for row in questions if done[row["id"]] <= turn]:
+        if time.monotonic() >= deadline:
+            return
+        run = ask(folder, row)
+        with kept.open("a", encoding="utf-8") as file:
+            print(json.dumps(run), file=file)
+
+
+def numbers(text: str) -> list[str]:
+    return [found.replace(",", "") for found in NUMBER.findall(text.replace("\u2212", "-"))]
+
+
+def rounds_to(value: float, shown: str) -> bool:
+    return abs(value - float(shown)) <= 0.500001 * 10 ** -len(shown.partition(".")[2])
+
+
+def states(text: str, expected: str) -> bool:
+    """A number counts at the label's precision or finer, and a year also by two digits."""
+    if not NUMBER.fullmatch(expected):
+        wanted = "none|no significant" if expected == "none" else re.escape(expected.rstrip("'"))
+        return bool(re.search(rf"(?i)\b(?:{wanted})\b", text))
+    said = numbers(text) + [str(n) for n, word in enumerate(WORDS) if states(text, word)]
+    is_year = bool(re.fullmatch(r"19\d\d", expected))
+    return any(rounds_to(float(n), expected) or (is_year and n == expected[2:]) for n in said)
+
+
+def is_right(row: Row, report: Row) -> bool:
+    """A lone value must stand in the finding. Several may be spread over the key numbers."""
+    expected = [part for answer in row["answers"].values() for part in answer.split("|")]
+    claims = [claim["text"] for claim in report["claims"]]
+    text = " ".join(claims[:1] if len(expected) == 1 else claims)
+    return all(states(text, part) for part in expected)
+
+
+def own_numbers(report: Row) -> list[str]:
+    """Those that the reader sees above the code, other than the question's."""
+    shown = CODE_BLOCK.split(report["markdown"])[0] if report["claims"] else ""
+    asked = numbers(report["question"])
+    return [number for number in numbers(shown.replace("\\", "")) if number not in asked]
+
+
+def unsupported(run: Row) -> list[str]:
+    """Shares no code with the product's own check, so that it can catch that check out."""
+    printed = numbers("\n".join(each["output"] for each in run["programs"] if each["ok"]))
+    values = [float(number) * factor for number in printed for factor in (1, -1, 100, -100)]
+    return [n for n in own_numbers(run["report"]) if not any(rounds_to(v, n) for v in values)]
+
+
+def summary(questions: list[Row], runs: list[Row]) -> Row:
+    by_id = {row["id"]: row for row in questions}
+    right = [run for run in runs if is_right(by_id[run["id"]], run["report"])]
+    wrong = [run for run in runs if run["report"]["claims"] and run not in right]
+    asked, hits = Counter(run["id"] for run in runs), Counter(run["id"] for run in right)
+    return {
+        "runs": len(runs),
+        "right": len(right),
+        "no answer": len(runs) - len(right) - len(wrong),
+        "wrong or incomplete answers": len(wrong),
+        "of those, with a number": sum(bool(own_numbers(run["report"])) for run in wrong),
+        "numbers shown": sum(len(own_numbers(run["report"])) for run in runs),
+        "numbers in no output": sum(len(unsupported(run)) for run in runs),
+        "statuses": Counter(run["report"]["status"] for run in runs),
+        "median seconds": median([run["report"]["usage"]["seconds"] for run in runs] or [0]),
+        "right by question": {name: f"{hits[name]}/{asked[name]}" for name in by_id},
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description="The model is the one in twosource's settings, such as OPENAI_BASE_URL."
+    )
+    parser.add_argument("data", type=Path, help="a folder with tables/questions.jsonl")
+    parser.add_argument("--runs", type=int, default=5, help="of each question")
+    parser.add_argument("--minutes", type=float, default=30, help="no run starts after these")
+    parser.add_argument("--out", type=Path, default=Path("results"), help="keeps the reports")
+    parser.add_argument("--summary", action="store_true", help="only score the kept reports")
+    options = parser.parse_args()
+    folder = options.data / "tables"
+    questions = rows(folder / "questions.jsonl")
+    if not options.summary:
+        if not (config := agent.Config()).has_model:
+            parser.error("no model is set")
+        options.out.mkdir(parents=True, exist_ok=True)
+        (kept := options.out / f"tables-{quote(config.model, safe='')}.jsonl").touch()
+        collect(folder, questions, kept, options.runs, options.minutes)
+    if not (files := sorted(options.out.glob("tables-*.jsonl"))):
+        parser.error(f"{options.out} holds no reports")
+    print(json.dumps({file.stem: summary(questions, rows(file)) for file in files}, indent=2))
+
+
+if __name__ == "__main__":
+    main()
