@@ -16,6 +16,19 @@ _THANKS = (
     r"|dziękuję|спасибо|дякую|teşekkürler|谢谢|ありがとう(?:ございます)?|감사합니다"
 )
 _PLEASANTRY = re.compile(rf"(?:\W*+(?:{_THANKS})(?!\w))*[^\w?]*", re.IGNORECASE)
+_GREETING = re.compile(r"\W*(?:hi|hello|hey|hallo|good morning)(?: there)?\W*", re.IGNORECASE)
+_POINTS_BACK = re.compile(
+    r"^(?:and|what about|how about|und)\b"
+    r"|\b(?:it|its|they|their|them|he|his|she|her|(?:that|first|second|third|last|other) one)\b",
+    re.IGNORECASE,
+)
+_REQUESTS = re.compile(
+    r"\?|？|^(?:and|what|how|why|which|who|when|where|compare|find|show|list|explain|tell|give|check"
+    r"|try|now|only|more|please|not|und|wie|warum|welche\w*|wer|wann|wo|(?:day|month) first"
+    r"|decimal)\b|^#?\d",
+    re.IGNORECASE,
+)
+SHORT_WORDS = 8
 
 
 def validate_question(text: str) -> str:
@@ -44,3 +57,17 @@ def is_pleasantry(text: str) -> bool:
     if not 0 < len(text.strip()) < 80:
         return False
     return bool(_PLEASANTRY.fullmatch(re.sub(r":[+\w-]+:", " ", text).replace("’", "'")))
+
+
+def is_greeting(text: str) -> bool:
+    return len(text) < 40 and bool(_GREETING.fullmatch(text))
+
+
+def leans_on_earlier(text: str) -> bool:
+    """By its wording alone: short, and with an "it" or "the second one"."""
+    return len(text.split()) <= SHORT_WORDS and bool(_POINTS_BACK.search(text))
+
+
+def asks_for_something(text: str) -> bool:
+    """A question or a request, as opposed to a remark to colleagues."""
+    return bool(_REQUESTS.search(text.strip()))

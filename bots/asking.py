@@ -1,7 +1,7 @@
 """Commands that start, stop and count research."""
 
 from twosource.agent import UsageError, orders, uploads, validate_question
-from twosource.agent.questions import WELCOME, is_pleasantry
+from twosource.agent.questions import WELCOME, is_pleasantry, leans_on_earlier
 from twosource.bots import files
 from twosource.bots.jobs import Details, Job, person
 from twosource.bots.request import Request
@@ -40,7 +40,9 @@ async def check(request: Request) -> None:
 
 async def new(request: Request) -> None:
     message = request.message
-    await jobs.set_aside(request.db, message.conversation, request.thread)
+    last = await jobs.last_in_any_thread(request.db, message.conversation)
+    thread = last.thread if last and _opens_own_thread(request) else request.thread
+    await jobs.set_aside(request.db, message.conversation, thread)
     await request.db.write(inbox.releasing_files(message.conversation, message.sender))
     if request.meant.text or message.attachments:
         await research(request)
@@ -72,9 +74,7 @@ async def submit(request: Request, method: str | None = None, question: str = ""
     kept = await files.kept(db, conversation, sender)
     if len(kept) + len(message.attachments) > uploads.MOST_FILES:
         raise UsageError(f"There are too many files: give at most {uploads.MOST_FILES}.")
-    earlier = await request.replied_to()
-    if not (earlier and earlier.reported):
-        earlier = await jobs.last_to_follow(db, conversation, request.thread)
+    earlier = await _predecessor(request, text)
     details = Details(
         question=text and validate_question(text),
         method=method,
@@ -90,6 +90,26 @@ async def submit(request: Request, method: str | None = None, question: str = ""
     row = JobRow(orders.new_id(), conversation, platform, sender, request.thread, stored)
     handled = inbox.seeing(message.key), inbox.releasing_files(conversation, sender)
     await request.runner.submit(Job(row, details), request.outbox, *handled)
+
+
+async def _predecessor(request: Request, text: str) -> JobRow | None:
+    """The job that a question may follow. A running one counts if it is plainly meant."""
+    db, message = request.db, request.message
+    pointed = await request.replied_to()
+    if pointed and (pointed.reported or pointed.state == "open"):
+        return pointed
+    last = await jobs.last_asked(db, message.conversation, request.thread)
+    if last and last.state == "open" and last.sender == message.sender and leans_on_earlier(text):
+        return last
+    if _opens_own_thread(request):
+        return await jobs.last_in_any_thread(db, message.conversation)
+    return await jobs.last_to_follow(db, message.conversation, request.thread)
+
+
+def _opens_own_thread(request: Request) -> bool:
+    """As a direct message in Slack does, though its sender sees one running conversation."""
+    message = request.message
+    return message.private and bool(request.thread) and message.key.endswith(f":{request.thread}")
 
 
 async def _keep_files(request: Request) -> None:
@@ -110,6 +130,7 @@ async def _keep_files(request: Request) -> None:
 async def _running(request: Request) -> list[JobRow]:
     message = request.message
     pointed = await (request.pressed() if message.press else request.replied_to())
+    pointed = pointed or await request.rerouted()
     if pointed and pointed.state == "open":
         return [pointed]
     if message.press:

@@ -5,6 +5,7 @@ import math
 from datetime import UTC, date, datetime
 
 from twosource.agent import Config, UsageError
+from twosource.agent.report.layout import dollars
 from twosource.storage import Database, spending
 
 LEAST_USD = 0.02  # with less, a run would end before it found anything
@@ -65,7 +66,7 @@ class Caps:
 
 
 def _amount(total: spending.Total, usd: float | None = None, runs: int | None = None) -> str:
-    words = f"{_runs(total.runs)}, ${total.cost_usd:.2f}" + (f" of ${usd:.2f}" if usd else "")
+    words = f"{_runs(total.runs)}, {dollars(total.cost_usd)}" + (f" of ${usd:.2f}" if usd else "")
     if total.unpriced:
         words += f" ({total.unpriced}{f' of {runs}' if runs else ''} with no known price)"
     return words

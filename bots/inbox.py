@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from twosource.agent import Config
+from twosource.agent.questions import asks_for_something
 from twosource.bots import answers, commands, intent
 from twosource.bots.access import Gate
 from twosource.bots.channel import Incoming
@@ -82,7 +83,10 @@ class Inbox:
         if message.mentions_others or message.sender != last.sender:
             await jobs.mark_interrupted(self._db, last.id, True)
             return False
-        return not last.interrupted or (command == "stop" and last.state == "open")
+        if command == "stop" and last.state == "open":
+            return True
+        is_meant = command != "research" or last.state == "waiting" or message.attachments
+        return not last.interrupted and bool(is_meant or asks_for_something(message.text))
 
     async def _handle(self, request: Request) -> None:
         message = request.message

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from twosource.agent.questions import is_greeting
 from twosource.bots.channel import Incoming
 
 # What follows a first word when it is a command, and not the start of a question.
@@ -39,7 +40,9 @@ def read(message: Incoming) -> Intent:
     command, text = message.command or "research", message.text.strip()
     if command != "research":
         return Intent(command, text)
-    if text.strip("/?!.").lower() == "help":
+    if (word := text.strip("/?!.").lower()) in ("help", "stop"):
+        return Intent(word, "")
+    if is_greeting(text):
         return Intent("help", "")
     opening = re.match(r"(/?)(\w+)(:|\s|[.!]*$)\s*(.*)", text, re.DOTALL)
     if not (message.first_word_commands and opening and opening[2].lower() in ARGUMENTS):

@@ -22,6 +22,7 @@ CONFIRM = (
     "Delete everything stored about this conversation? Its notes, questions, reports and files "
     "go for everyone in it, and cannot be brought back. Messages in the chat stay."
 )
+ADMINS_ONLY = "In a group or channel, only an admin can delete everything."
 LAPSED = "That button has lapsed or is someone else's, so nothing was deleted. Use: {forget} all"
 BUSY = "A question is still open here, so nothing was deleted. Stop it or wait, then press again."
 ERASED = "Everything stored about this conversation is deleted."
@@ -50,6 +51,8 @@ async def list_notes(request: Request) -> None:
 async def forget(request: Request) -> None:
     message, words = request.message, request.meant.text.lower()
     if words == "all":
+        if not (message.private or await request.is_from_admin()):
+            raise UsageError(ADMINS_ONLY)
         lapses = int(time.time()) + CONFIRM_SECONDS
         value = f"{lapses}.{inbox.digest(message.conversation + message.sender)}"
         await request.reply(CONFIRM, Button("Delete everything", "erase", value))

@@ -4,6 +4,7 @@ import asyncio
 import logging
 
 from twosource.agent import Progress
+from twosource.agent.report.layout import dollars
 from twosource.agent.schema import Status
 from twosource.bots.channel import Button, CannotPost, ChatError, Part
 from twosource.bots.jobs import Job
@@ -47,7 +48,7 @@ def describe(event: Progress) -> str:
     )
     facts = [f"{count} {one if count == 1 else many}" for count, one, many in counts if count]
     if event.cost_usd:
-        facts.append(f"${event.cost_usd:.3f}")
+        facts.append(dollars(event.cost_usd))
     status = f"{_STEPS[event.step]} {' · '.join(facts)}".strip()
     return "\n".join([status, *event.found[:MOST_FOUND]])
 

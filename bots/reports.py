@@ -39,6 +39,7 @@ async def _report(request: Request) -> Report:
     """The one that is pointed at, or else the latest."""
     message = request.message
     job = await (request.pressed() if message.press else request.replied_to())
+    job = job or await request.rerouted()
     if not (message.press or (job and job.reported)):
         job = await jobs.last_reported(request.db, message.conversation, request.thread)
         if job is None:

@@ -38,6 +38,15 @@ class Request:
         chat = message.place.chat
         return await jobs.of_post(self.db, message.conversation, chat, message.replies_to)
 
+    async def rerouted(self) -> JobRow | None:
+        """The job whose thread this is, if it was asked elsewhere and had to be answered here."""
+        message = self.message
+        if not (message.private and message.place.thread):
+            return None
+        return await jobs.rerouted(
+            self.db, message.sender, message.place.chat, message.place.thread
+        )
+
     async def pressed(self) -> JobRow | None:
         """The job that a button names. A client can name any, so it must be theirs to see."""
         message = self.message

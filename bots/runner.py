@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 MOST_CRASHES = 3
 CLOSING_SECONDS = 1
+FOLLOW_POLL_SECONDS = 0.1
 
 FULL = "Too many questions are waiting in this chat. Ask again when some are answered."
 GIVEN_UP = (
@@ -201,6 +202,8 @@ class Runner:
         row = active.job.row
         if row.crashes >= MOST_CRASHES:
             raise UsageError(GIVEN_UP)
+        while active.job.details.follows in self._active and not active.called.is_set():
+            await asyncio.sleep(FOLLOW_POLL_SECONDS)  # a follow-up needs the answer before it
         with self._line.ticket(row.conversation, active.called, active.shown.show_place):
             await active.called.wait()
             # Last attempts run one by one, so that only the job that causes crashes is given up.

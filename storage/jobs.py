@@ -96,6 +96,11 @@ async def of_post(db: Database, conversation: str, chat: str, message_id: str) -
     return await _latest(db, where, conversation, chat, message_id)
 
 
+async def rerouted(db: Database, sender: str, chat: str, message_id: str) -> JobRow | None:
+    post = "SELECT job_id FROM posts WHERE chat = ? AND message_id = ?"
+    return await _latest(db, f"sender = ? AND id IN ({post})", sender, chat, message_id)
+
+
 async def last_asked(db: Database, conversation: str, thread: str | None) -> JobRow | None:
     return await _latest(db, "conversation = ? AND thread IS ?", conversation, thread)
 
@@ -103,6 +108,12 @@ async def last_asked(db: Database, conversation: str, thread: str | None) -> Job
 async def last_to_follow(db: Database, conversation: str, thread: str | None) -> JobRow | None:
     where = "conversation = ? AND thread IS ? AND reported AND NOT set_aside"
     return await _latest(db, where, conversation, thread)
+
+
+async def last_in_any_thread(db: Database, conversation: str) -> JobRow | None:
+    """The newest with a report, unless /new has set it aside."""
+    newest = "SELECT max(rowid) FROM jobs WHERE conversation = ? AND reported"
+    return await _latest(db, f"rowid = ({newest}) AND NOT set_aside", conversation)
 
 
 async def last_reported(db: Database, conversation: str, thread: str | None) -> JobRow | None:

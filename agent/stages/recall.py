@@ -1,12 +1,12 @@
 """Follow-ups: what "the second one" means, and what the pages already read say about it."""
 
 import json
-import re
 
 from pydantic import BaseModel
 
 from twosource.agent.context import Earlier, Run
 from twosource.agent.evidence import checks
+from twosource.agent.questions import leans_on_earlier
 from twosource.agent.roles import Role
 from twosource.agent.schema import Report
 from twosource.agent.stages.investigate import Dossier, study_all
@@ -20,11 +20,6 @@ MOST_CLAIMS = 15  # of the earlier answer, shown to the model
 MOST_CARRIED = 16  # pages
 MOST_STUDIED = 5
 RESULT_CHARS = 2000
-POINTS_BACK = re.compile(
-    r"^(?:and|what about|how about)\b|\b(?:it|its|they|their|them|he|his|she|her|that one)\b",
-    re.IGNORECASE,
-)
-SHORT = 4  # content words
 
 
 class FollowUp(BaseModel, frozen=True):
@@ -78,8 +73,7 @@ def _standing_alone(run: Run, before: str, claims: list[str], is_data: bool) -> 
         values = {"before": before, "claims": claims, "question": run.question, "is_data": is_data}
         read = attempt(run, "follow-up", lambda: RESOLVER.ask(run, **values))
     if read is None or isinstance(read, Failure):
-        leans = POINTS_BACK.search(run.question) and len(words.terms(run.question)) <= SHORT
-        return joined if leans or is_data else None
+        return joined if leans_on_earlier(run.question) or is_data else None
     if not read.follows_up:
         return None
     # Later checks trust the question's names, so it may hold nothing that nobody has said.

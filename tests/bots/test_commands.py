@@ -58,7 +58,7 @@ def test_in_a_slack_thread_the_asker_is_heard_until_colleagues_talk(slack):
     with running(slack.env) as research:
         slack.command("one")
         thread = {"thread_ts": slack.wait_for("Answer to one").thread}
-        slack.say("two", **thread)
+        slack.say("two?", **thread)
         slack.wait_for("Answer to two")
         slack.say("in a thread of their own", thread_ts="1.5")
         slack.say("is that right?", user="U2", **thread)
@@ -154,6 +154,7 @@ def test_proof_export_and_erasing_work_from_storage(telegram, world, tmp_path):
 
 
 def test_erasing_needs_the_same_person_and_no_open_question(telegram):
+    telegram.admins.add(USER)
     with running(telegram.env):
         telegram.say("/remember oats", chat=GROUP)
         telegram.say("/research slow", chat=GROUP)
@@ -262,3 +263,40 @@ def test_an_answer_that_may_no_longer_be_posted_goes_to_the_asker(telegram):
         kicked = "Forbidden: bot was kicked"
         telegram.fail("sendMessage", 403, kicked, when=lambda params: "Answer" in params["text"])
         assert ask(telegram, "this", chat=GROUP).chat == USER
+
+
+def test_a_follow_up_waits_for_the_answer_that_it_leans_on(telegram):
+    with running(telegram.env) as research:
+        telegram.say("slow list")
+        telegram.say("and the second one?")
+        telegram.wait_for("“and the second one?”")
+        assert len(research.orders) <= 1
+        research.release.set()
+        telegram.wait_for("Answer to and the second one?")
+    assert research.orders[1].follows == research.orders[0].id
+
+
+def test_slack_direct_messages_follow_each_other_until_new(slack):
+    with running(slack.env) as research:
+        for words, expected in (
+            ("one", "Answer to one"),
+            ("two", "Answer to two"),
+            ("new", "afresh"),
+        ):
+            slack.dm(words)
+            slack.wait_for(expected)
+        slack.dm("three")
+        slack.wait_for("Answer to three")
+    assert [order.follows for order in research.orders] == [None, research.orders[0].id, None]
+
+
+def test_remarks_greetings_and_a_bare_stop_start_no_research(slack, telegram):
+    with running(slack.env | telegram.env) as research:
+        slack.mention("one")
+        thread = slack.wait_for("Answer to one").thread
+        slack.say("Team, I'll put this in the deck tomorrow", thread_ts=thread)
+        slack.mention("forget all", user="U5")
+        slack.wait_for("only an admin")
+        assert "Nothing is running" in reply(telegram, telegram.say, "Stop").text
+        assert "Ask me a question" in reply(telegram, telegram.say, "hi").text
+    assert len(research.orders) == 1

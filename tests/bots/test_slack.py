@@ -80,7 +80,7 @@ def test_outsiders_are_refused_once_and_members_of_a_shared_channel_are_not(slac
 def test_where_the_bot_may_not_post_the_report_comes_by_dm(slack, research, channel):
     slack.command("slow one", channel=channel)
     slack.wait_until(lambda: research.asked)
-    [notice] = slack.sent(channel)
+    [notice] = slack.wait_until(lambda: slack.sent(channel))
     assert notice.ephemeral and "direct message" in notice.text
     research.release.set()
     assert slack.wait_for("Answer to slow one").chat == dm_of(USER)
