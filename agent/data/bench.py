@@ -18,6 +18,8 @@ from twosource.integrations.tables import Table
 
 SECONDS = 30
 SANDBOX_NOTICES = ("[Output cut", "Only the first")
+# The day and hour of a printed date are no amounts.
+AFTER_YEAR = re.compile(r"(?<=\b\d{4})-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?")
 CELL_CHARS = 60
 MOST_COLUMNS = 60  # described
 
@@ -67,7 +69,7 @@ class Bench(Desk):
             (number, line)
             for line in execution.output.splitlines()
             if not line.startswith(SANDBOX_NOTICES)
-            for number in literals.numbers_in(line)
+            for number in literals.numbers_in(AFTER_YEAR.sub("", line))
             if (line.startswith("[rows] ") and not is_forged)
             or (typed is not None and not any(_prints_as(value, number) for value in typed))
         ]

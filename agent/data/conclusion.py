@@ -22,6 +22,7 @@ MOST_OUTPUTS, MOST_POINTS = 5, 8
 NO_RESULT = (
     "No answer could be computed: the model's code failed, or its numbers were in no output."
 )
+NO_FINDING = "The direct answer did not pass the check, so only key numbers are shown."
 UNCHECKED = "The totals were not reconciled with the raw data."
 MISMATCH = "A total did not agree with the raw data."
 MULTIPLIED = "A join multiplied rows, so sums over it may count some rows twice."
@@ -57,6 +58,8 @@ def conclude(bench: Bench) -> Answer:
         return Answer()
 
     finding, *numbers = points
+    if finding != checks.tidy(draft.finding):
+        run.notice(NO_FINDING, "partial")
     behind = dict.fromkeys(line.execution for lines in points.values() for line in lines)
     used = [each for each in bench.successes if each in behind] or bench.successes[-1:]
     charts = [chart for chart in bench.charts if _matches(bench, chart, " ".join(points))]

@@ -59,6 +59,20 @@ class _Tracer(ast.NodeVisitor):
         self.names = dict.fromkeys(tables, _Flow(from_data=True))
         self.printed = _Flow()
         self._defined: set[str] = set()
+        self._loops_over_data = False
+
+    def visit_For(self, node: ast.For) -> None:
+        outer = self._loops_over_data
+        self._loops_over_data = outer or self._flow(node.iter).from_data
+        self.generic_visit(node)
+        self._loops_over_data = outer
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> None:
+        """`n += 1` in a loop over the data is a count."""
+        if self._loops_over_data and ast.unparse(node.value) == "1":
+            self._assign(node.target, _Flow(True, self._flow(node.target).literals - {0}), False)
+        else:
+            self.generic_visit(node)
 
     def generic_visit(self, node: ast.AST) -> None:
         if isinstance(node, ast.expr):

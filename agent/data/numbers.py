@@ -1,7 +1,8 @@
 """Every number of an answer must stand in the output of code that ran."""
 
+import calendar
+import re
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import NamedTuple
 
 from twosource.agent import figures
@@ -10,7 +11,16 @@ from twosource.agent.evidence import checks
 from twosource.agent.figures import Figure
 from twosource.agent.text import addresses
 
-HEDGED_ERROR = 0.05
+LARGEST_RATIO = 10  # that may be shown as a percentage
+EXACT_ENOUGH = 3  # digits, after which zeros may be a rounding even without "about"
+WIDEST_STEP = 0.1  # of the value: "about 100" is no rounding of 140
+SIDES = {"over": (0, 1), "under": (1, 0), "nearly": (1, 0)}  # steps below and above
+FALL = re.compile(
+    r"\b(?:f[ae]ll|drop|declin|decreas|reduc|shr[aiu]nk|los[ste]|down|less|fewer|lower|below"
+    r"|minus|negative|deficit|short|behind)",
+    re.IGNORECASE,
+)
+CALENDAR = " ".join([*calendar.month_name, *calendar.month_abbr, *calendar.day_name])
 
 
 class Line(NamedTuple):
@@ -27,7 +37,7 @@ def lines_behind(sentence: str, bench: Bench) -> list[Line]:
     for address in addresses.find(sentence):
         if not addresses.is_among(address, known):
             raise ValueError(f"the address {address} is not in the data")
-    if fault := checks.name_fault(sentence, known):
+    if fault := checks.name_fault(sentence, f"{known}\n{CALENDAR}"):  # printed as numbers
         raise ValueError(fault)
 
     computed = [
@@ -36,8 +46,9 @@ def lines_behind(sentence: str, bench: Bench) -> list[Line]:
         for number, line in bench.computed(execution)
     ]
     found: list[Line] = []
+    says_fall = bool(FALL.search(sentence))
     for figure in figures.missing(sentence, question):
-        line = next((line for number, line in computed if _shows(figure, number)), None)
+        line = next((line for number, line in computed if _shows(figure, number, says_fall)), None)
         line = line or _with_text(figure, [line for _, line in computed])
         if line:
             found.append(line)
@@ -46,19 +57,28 @@ def lines_behind(sentence: str, bench: Bench) -> list[Line]:
     return list(dict.fromkeys(found))
 
 
-def _shows(figure: Figure, number: float) -> bool:
+def _shows(figure: Figure, number: float, says_fall: bool) -> bool:
     """As it is or rounded, and for a percentage also from a share. "Fell by 5" may show -5."""
-    if figure.kind in ("date", "time", "name"):
+    if figure.kind in ("date", "time", "name") or not figure.values:
         return False
-    for value in figure.values[:1]:
-        exponent = (value / figure.scale).normalize().as_tuple().exponent
-        margin = float(figure.scale * Decimal(10) ** min(int(exponent), 0)) / 2
-        if figure.hedge:
-            margin = max(margin, abs(float(value)) * HEDGED_ERROR)
-        stated = [number, abs(number)] if value > 0 else [number]
-        stated += [each * 100 for each in stated] if figure.kind == "percent" else []
-        return any(abs(each - float(value)) <= margin * (1 + 1e-9) for each in stated)
-    return False
+    readings = [number, abs(number)] if says_fall else [number]
+    is_share = abs(number) <= 1 or (abs(number) < LARGEST_RATIO and not number.is_integer())
+    if figure.kind == "percent" and is_share:
+        readings += [each * 100 for each in readings]
+    low, high = _range(figure)
+    return any(low <= each <= high for each in readings)
+
+
+def _range(figure: Figure) -> tuple[float, float]:
+    """The values that a figure is a rounding of."""
+    value, written = float(figure.values[0]), figure.values[0] / figure.scale
+    step = float(figure.scale) * 10.0 ** min(int(written.as_tuple().exponent), 0)
+    _, digits, zeros = written.normalize().as_tuple()
+    if written == written.to_integral() and (figure.hedge or len(digits) >= EXACT_ENOUGH):
+        step = max(step, min(float(figure.scale) * 10.0 ** int(zeros), abs(value) * WIDEST_STEP))
+    below, above = SIDES.get(figure.hedge, (0.5, 0.5))
+    slack = step * 1e-6
+    return value - below * step - slack, value + above * step + slack
 
 
 def _with_text(figure: Figure, lines: Sequence[Line]) -> Line | None:

@@ -178,3 +178,35 @@ def test_typed_numbers_are_traced_to_the_output(code):
 )
 def test_numbers_that_only_steer_the_work_are_not(code):
     assert printed_literals(code, ["t"]) == set()
+
+
+def test_roundings_signs_and_dates_are_held_to_the_output(world):
+    Path("t.csv").write_text("day,x,r,big\n2026-03-17,23.45,-0.83,2260508\n2026-03-17,0.54,,\n")
+    right = [
+        "The value is about 23.",
+        "It is over 23.",
+        "r = -0.83",
+        "It fell by 83%.",
+        "The total is 2,260,500, or 2.3 million.",
+        "It began in March, on 17 March 2026.",
+        "There are 2 positive values.",
+    ]
+    wrong = ["It is about 24.5.", "It is over 24.", "r = 0.83", "It is 2345%.", "It is 0.50."]
+    wrong += ["It took 17 days.", "The total is 2,000,000."]
+    count = "n = 0\nfor x in t.x:\n    n += 1\nprint(n)"
+    for sentences, passed in ((right, right), ([right[0], *wrong], right[:1])):
+        world.rounds = [python("print(t.to_string(index=False))"), python(count)]
+        world.replies["Conclusion"] = concludes(*sentences)
+        assert [claim.text for claim in world.ask("What?", files=["t.csv"]).claims] == passed
+
+
+def test_key_numbers_do_not_pass_for_a_finding_that_was_removed(world, deals):
+    world.rounds = [python(CHECKED)]
+    world.replies["Conclusion"] = concludes("Ads won 77% of deals.", "Ads: 3,000 deals")
+    report = world.ask(QUESTION, files=[deals])
+    assert (report.status, "only key numbers" in str(report)) == ("partial", True)
+
+
+def test_a_count_kept_in_a_loop_over_the_data_is_computed():
+    assert printed_literals("n = 0\nfor x in t.x:\n    n += 1\nprint(n)", ["t"]) == set()
+    assert printed_literals("n = 0\nfor x in range(9):\n    n += 1\nprint(n)", ["t"]) is None
