@@ -12,22 +12,30 @@ from urllib.parse import quote
 
 from benchmarks.corpus import Row, rows
 from twosource import agent
+from twosource.integrations import tables
+from twosource.integrations.tables import Hints
 from twosource.storage import journal, open_database
 
 NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?")
 CODE_BLOCK = re.compile(r"(?ms)^(`{3,})python$.*?^\1$")
+SCALES = {"thousand": 1e-3, "million": 1e-6, "billion": 1e-9}
 WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 
 
 def ask(folder: Path, row: Row) -> Row:
     """One run in an empty data folder, with every program that it ran."""
     question = " ".join(filter(None, [row["question"], row["constraints"]]))
+    path = folder / row["file"]
     with tempfile.TemporaryDirectory() as scratch:
-        report = agent.run(agent.Config(data_dir=scratch), question, files=[folder / row["file"]])
+        report = agent.run(agent.Config(data_dir=scratch), question, files=[path])
         with open_database(Path(scratch)) as db:
             entries = db.wait(journal.entries(db, report.run_id))
+        notes = [n for table in tables.load(path, Path(scratch), Hints()) for n in table.notes]
+    if any(entry.failure == "unreachable" for entry in entries):
+        raise SystemExit("The model server cannot be reached. Run again to go on from here.")
     programs = [json.loads(e.result) for e in entries if e.kind == "code" and not e.failure]
-    return {"id": row["id"], "report": report.model_dump(mode="json"), "programs": programs}
+    kept = report.model_dump(mode="json")
+    return {"id": row["id"], "report": kept, "programs": programs, "notes": notes}
 
 
 def collect(folder: Path, questions: list[Row], kept: Path, passes: int, minutes: float) -> None:
@@ -68,18 +76,25 @@ def is_right(row: Row, report: Row) -> bool:
     return all(states(text, part) for part in expected)
 
 
-def own_numbers(report: Row) -> list[str]:
-    """Those that the reader sees above the code, other than the question's."""
-    shown = CODE_BLOCK.split(report["markdown"])[0] if report["claims"] else ""
-    asked = numbers(report["question"])
-    return [number for number in numbers(shown.replace("\\", "")) if number not in asked]
+def shown(run: Row) -> str:
+    """What the reader sees above the code, less the notes on how the file was read."""
+    text = CODE_BLOCK.split(run["report"]["markdown"])[0].replace("\\", "")
+    for note in run["notes"]:
+        text = text.replace(note, "")
+    return text if run["report"]["claims"] else ""
+
+
+def own_numbers(run: Row) -> list[str]:
+    asked = numbers(run["report"]["question"])
+    return [number for number in numbers(shown(run)) if number not in asked]
 
 
 def unsupported(run: Row) -> list[str]:
     """Shares no code with the product's own check, so that it can catch that check out."""
     printed = numbers("\n".join(each["output"] for each in run["programs"] if each["ok"]))
-    values = [float(number) * factor for number in printed for factor in (1, -1, 100, -100)]
-    return [n for n in own_numbers(run["report"]) if not any(rounds_to(v, n) for v in values)]
+    factors = [1, -1, 100, -100, *(f for word, f in SCALES.items() if word in shown(run))]
+    values = [float(number) * factor for number in printed for factor in factors]
+    return [n for n in own_numbers(run) if not any(rounds_to(value, n) for value in values)]
 
 
 def summary(questions: list[Row], runs: list[Row]) -> Row:
@@ -92,9 +107,10 @@ def summary(questions: list[Row], runs: list[Row]) -> Row:
         "right": len(right),
         "no answer": len(runs) - len(right) - len(wrong),
         "wrong or incomplete answers": len(wrong),
-        "of those, with a number": sum(bool(own_numbers(run["report"])) for run in wrong),
-        "numbers shown": sum(len(own_numbers(run["report"])) for run in runs),
+        "of those, with a number": sum(bool(own_numbers(run)) for run in wrong),
+        "numbers shown": sum(len(own_numbers(run)) for run in runs),
         "numbers in no output": sum(len(unsupported(run)) for run in runs),
+        "which": [f"{run['id']}: {n}" for run in runs for n in unsupported(run)],
         "statuses": Counter(run["report"]["status"] for run in runs),
         "median seconds": median([run["report"]["usage"]["seconds"] for run in runs] or [0]),
         "right by question": {name: f"{hits[name]}/{asked[name]}" for name in by_id},
