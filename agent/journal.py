@@ -26,6 +26,7 @@ class Journal:
         self._run_id = run_id
         self._budget = budget
         self._lock = threading.Lock()
+        self._writing = threading.Lock()
         self._closed = False
         self._entries: list[Entry] = []
         self._answers: dict[str, Future[Entry]] = {}
@@ -63,7 +64,7 @@ class Journal:
 
     def record(self, entry: Entry) -> Entry:
         entry = entry._replace(seconds=time.time() - entry.started_at)
-        with self._lock:
+        with self._writing:
             self._store(journal.append(self._db, self._run_id, entry))
             self._count(entry)
         return entry
@@ -82,7 +83,7 @@ class Journal:
 
     def keep(self, page: Page) -> Page:
         """Store a page as evidence. If the run has read its URL before, that reading stands."""
-        with self._lock:
+        with self._writing:
             if page.url not in self.pages:
                 row = sources.PageRow(page.url, page.model_dump_json(exclude={"text"}), page.text)
                 self._store(sources.save(self._db, self._run_id, row))
@@ -104,7 +105,7 @@ class Journal:
 
     def close(self) -> None:
         """From now on a straggler's result is dropped."""
-        with self._lock:
+        with self._writing:
             self._closed = True
 
     def _store(self, query: Coroutine[Any, Any, None]) -> None:

@@ -47,15 +47,15 @@ class Database:
         return asyncio.run_coroutine_threadsafe(query, self._loop).result()
 
     async def read(self, sql: str, *values: object) -> list[Row]:
-        return await self._on_own_loop(self._execute([(sql, values)], begin="BEGIN"))
+        return await self._on_own_loop(self._execute([(sql, values)]))
 
     async def write(self, *statements: Statement) -> list[Row]:
         """Run the statements as one transaction, and return the rows of the last."""
-        return await self._on_own_loop(self._execute(statements, begin="BEGIN IMMEDIATE"))
+        return await self._on_own_loop(self._execute(statements))
 
     async def flush(self) -> None:
         """Empty the write-ahead log, so that no deleted text lingers in it."""
-        await self._on_own_loop(self._execute([("PRAGMA wal_checkpoint(TRUNCATE)", ())], begin=""))
+        await self.read("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self.wait(self._close())
@@ -68,14 +68,16 @@ class Database:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         return await asyncio.shield(asyncio.wrap_future(future))
 
-    async def _execute(self, statements: Sequence[Statement], begin: str) -> list[Row]:
+    async def _execute(self, statements: Sequence[Statement]) -> list[Row]:
         async with self._turn:
             if (connection := self._connection) is None:
                 raise StorageError("The database is closed.")
             rows: list[Row] = []
             with self._explained():
+                if len(statements) == 1:  # atomic by itself, and each call is a hop between threads
+                    return list(await connection.execute_fetchall(*statements[0]))
                 try:
-                    await connection.execute_fetchall(begin)
+                    await connection.execute_fetchall("BEGIN IMMEDIATE")
                     for sql, values in statements:
                         rows = list(await connection.execute_fetchall(sql, values))
                     await connection.commit()

@@ -48,11 +48,10 @@ def write_long(
     sections = each(lambda pair: _section(run, *pair), list(zip(topics, groups, strict=True)))
     answer, doubts = opening.result()
 
-    said = {claim.text for claim in answer.lead}
     shown = [
         Section(
             heading=section.heading,
-            claims=tuple(claim for claim in section.claims if claim.text not in said),
+            claims=tuple(agreement.distinct(section.claims, after=answer.lead)),
             is_open=report.brief.name == OPEN_QUESTIONS,
         )
         for section, report in zip(sections, found.reports, strict=True)

@@ -9,6 +9,7 @@ from twosource.agent import figures, languages
 from twosource.agent.evidence import checks
 from twosource.agent.evidence.findings import Finding, Quote
 from twosource.agent.evidence.independence import are_independent
+from twosource.agent.evidence.lifetime import once_a_page
 from twosource.agent.text import names, spans, words
 from twosource.agent.text.spans import Span
 from twosource.integrations.pages import Page
@@ -68,9 +69,10 @@ def bearing_on(wordings: Iterable[str], pages: Iterable[Page]) -> list[Quote]:
 def is_second_source(claim: Finding, quote: Quote) -> bool:
     """By code alone: every figure and name of the claim is there, on an independent page."""
     return (
-        all(are_independent(quote, first) for first in claim.quotes)
-        and checks.claim_fault(claim.text, [quote], language=claim.language) is None
+        _may_have_figures(claim.text, quote)
         and _names_are_in(claim, quote)
+        and checks.claim_fault(claim.text, [quote], language=claim.language) is None
+        and all(are_independent(quote, first) for first in claim.quotes)
     )
 
 
@@ -107,16 +109,40 @@ def distinct(findings: Iterable[Finding], after: Iterable[Finding] = ()) -> list
 
 
 def repeats(text: str, earlier: str) -> bool:
-    alike = words.share(words.vocabulary(text), words.vocabulary(earlier)) >= SAME_POINT
-    return text == earlier or (alike and not figures.missing(text, earlier))
+    there = _digits(earlier)
+    return text == earlier or (
+        all(digits in there for digits in _exact_digits(text))
+        and words.share(words.vocabulary(text), words.vocabulary(earlier)) >= SAME_POINT
+        and not figures.missing(text, earlier)
+    )
 
 
-@lru_cache(maxsize=32)
-def indexed_sentences(text: str) -> tuple[tuple[Span, frozenset[str]], ...]:
+@once_a_page
+def indexed_sentences(page: Page) -> tuple[tuple[Span, frozenset[str]], ...]:
+    text = page.text
     language = languages.guess(text)
     return tuple(
         (span, frozenset(words.terms(span.of(text), language))) for span in spans.sentences(text)
     )
+
+
+def _may_have_figures(text: str, quote: Quote) -> bool:
+    """A quick sieve before the real check: an exact figure has the same digits in any locale."""
+    needed = _exact_digits(text)
+    there = _digits(quote.framed) if needed else ""
+    return not there.isascii() or all(digits in there for digits in needed)
+
+
+@lru_cache(maxsize=1024)
+def _exact_digits(text: str) -> tuple[str, ...]:
+    """Of three digits or more, since those are not spelt in words."""
+    exact = (f for f in figures.find(text) if f.values and not f.hedge and f.kind != "time")
+    found = (_digits(figure.text).strip("0") for figure in exact)
+    return tuple(digits for digits in found if len(digits) > 2 and digits.isascii())
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"\D+", "", text)
 
 
 def _names_are_in(claim: Finding, quote: Quote) -> bool:
@@ -131,7 +157,7 @@ def _alike(wordings: Iterable[str], pages: Iterable[Page], least: float) -> list
     scored = [
         (overlap, page, span)
         for page in pages
-        for span, terms in indexed_sentences(page.text)
+        for span, terms in indexed_sentences(page)
         if (overlap := max((len(terms & each) / len(each) for each in wanted), default=0)) >= least
     ]
     best = sorted(scored, key=lambda row: -row[0])[:40]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -29,15 +30,13 @@ Clash = Literal["plain", "possible"]
 
 def clash(a: Finding, b: Finding, question: str) -> Clash | None:
     """A plain clash needs no model to see it; a possible one is for the verifier to decide."""
-    if not may_disagree(a, b):
-        return None
     first, second = _wording(a), _wording(b)
     alike = max(words.share(set(first), set(second)), words.share(set(second), set(first)))
     asked = words.vocabulary(question)
     both_answer = len(asked) > 1 and all(
         words.share(asked, words.vocabulary(each.text)) >= ON_QUESTION for each in (a, b)
     )
-    if alike < RELATED and not both_answer:
+    if (alike < RELATED and not both_answer) or not may_disagree(a, b):
         return None
     strange = [_strange_names(a, b), _strange_names(b, a)]
     if figures.compare(a.text, b.text) != "different":
@@ -171,13 +170,17 @@ def _roots(claim: Finding) -> tuple[Finding, ...]:
     return claim.basis or (claim,)
 
 
-def _wording(finding: Finding) -> list[str]:
+def _wording(finding: Finding) -> tuple[str, ...]:
     """The content words outside its figures."""
-    text = finding.text
+    return _words_beside_figures(finding.text)
+
+
+@lru_cache(maxsize=1024)
+def _words_beside_figures(text: str) -> tuple[str, ...]:
     for figure in reversed(figures.find(text)):
         if figure.kind != "name":
             text = f"{text[: figure.start]} {text[figure.end :]}"
-    return words.terms(ATTRIBUTION.sub("", text))
+    return tuple(words.terms(ATTRIBUTION.sub("", text)))
 
 
 def _strange_names(a: Finding, b: Finding) -> bool:
@@ -202,7 +205,7 @@ def _other_editions(a: Finding, b: Finding) -> bool:
 
 
 def _other_conditions(a: Finding, b: Finding) -> bool:
-    def conditions(text: str) -> set[str]:
+    def conditions(text: str) -> frozenset[str]:
         return words.vocabulary(" ".join(x or y for x, y in CONDITION.findall(text)))
 
     return any(
@@ -211,10 +214,10 @@ def _other_conditions(a: Finding, b: Finding) -> bool:
     )
 
 
-def _swaps_a_word(first: list[str], second: list[str]) -> bool:
+def _swaps_a_word(first: Sequence[str], second: Sequence[str]) -> bool:
     """As in "adult ticket" and "child ticket": each has its own word before the same one."""
 
-    def modified(ours: list[str], theirs: list[str]) -> set[str]:
+    def modified(ours: Sequence[str], theirs: Sequence[str]) -> set[str]:
         return {word for before, word in pairwise(ours) if before not in theirs}
 
     return bool(modified(first, second) & modified(second, first))

@@ -20,6 +20,9 @@ class Quote(BaseModel, frozen=True):
     start: int
     end: int
 
+    def __hash__(self) -> int:
+        return hash((self.page.url, self.start))
+
     @property
     def text(self) -> str:
         return self.page.text[self.start : self.end]
@@ -62,6 +65,9 @@ class Finding(BaseModel, frozen=True):
     opening: str = ""  # for a table's cell, the part of its text that names its row and column
     formula: str = ""  # for a calculated one
     verdict: Verdict | None = None  # for the user's own claim, which may have no quote
+
+    def __hash__(self) -> int:
+        return hash(self.text)
 
     @property
     def page(self) -> Page:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from twosource.agent.evidence.findings import Quote
+from twosource.agent.evidence.lifetime import once_a_page
 from twosource.agent.text import addresses, words
 from twosource.integrations.domains import registered_domain
 from twosource.integrations.pages import Page
@@ -16,6 +17,7 @@ ORIGIN_RUN_WORDS = 18
 LONGEST_COMPARED = 200_000
 
 
+@lru_cache(maxsize=2048)
 def site_of(url: str) -> str:
     """The registered domain that published a page. Uploads and notes have none."""
     return registered_domain(addresses.original(url)) if "://" in url else ""
@@ -26,7 +28,7 @@ def are_independent(a: Quote, b: Quote) -> bool:
         return False  # a note may only repeat what was once read elsewhere
     if site_of(a.page.url) == site_of(b.page.url):
         return False
-    shorter, longer = sorted((_shingles(a.page.text), _shingles(b.page.text)), key=len)
+    shorter, longer = sorted((_shingles(a.page), _shingles(b.page)), key=len)
     if len(shorter & longer) >= COPY_SHARE * len(shorter):
         return False
     return not _runs(a) & _runs(b)
@@ -64,9 +66,9 @@ def _hashes(text: str, length: int) -> frozenset[int]:
     return frozenset(hash(tuple(tokens[i : i + length])) for i in starts)
 
 
-@lru_cache(maxsize=32)
-def _shingles(text: str) -> frozenset[int]:
-    return _hashes(text[:LONGEST_COMPARED], SHINGLE_WORDS)
+@once_a_page
+def _shingles(page: Page) -> frozenset[int]:
+    return _hashes(page.text[:LONGEST_COMPARED], SHINGLE_WORDS)
 
 
 def _runs(quote: Quote) -> frozenset[int]:

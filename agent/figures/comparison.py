@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal
 
 from twosource.agent.figures.figure import Figure
@@ -24,9 +25,10 @@ def compare(a: str, b: str) -> Verdict:
 
 def differences(a: str, b: str) -> Pairs:
     """The pairs of figures behind a "different"; empty for any other verdict."""
-    return _judge(a, b)[1]
+    return list(_judge(a, b)[1])
 
 
+@lru_cache(maxsize=256)
 def _judge(a: str, b: str) -> tuple[Verdict, Pairs]:
     left, right = _figures(a), _figures(b)
     pairs = [(x, y) for x in left for y in right if _comparable(x, y)]
@@ -63,6 +65,7 @@ def _sequel(text: str, figure: Figure) -> str:
     return word[1] if word and figure.unit else ""
 
 
+@lru_cache(maxsize=1024)
 def _figures(text: str) -> list[Figure]:
     periods = {PERIOD_ADVERBS[w] for w in re.findall(r"\w+", text.lower()) if w in PERIOD_ADVERBS}
     period = periods.pop() if len(periods) == 1 else ""

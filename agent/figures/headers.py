@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from twosource.agent.figures.amounts import kind_of
@@ -72,6 +73,7 @@ def _apply(figure: Figure, header: _Header) -> Figure:
     return replace(figure, kind=kind_of(unit), unit=unit, values=values, scale=figure.scale * scale)
 
 
+@lru_cache(maxsize=1024)
 def _header(cell: str, original: str, in_table: bool) -> _Header:
     """What a cell or line says outside its figures, as in "Price (USD)" or "in millions"."""
     unit, scale, end = "", "1e3" if _THOUSANDS.search(original) else "", 0

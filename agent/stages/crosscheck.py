@@ -54,8 +54,9 @@ def corroborate(run: Run, claim: Finding, dossier: Dossier) -> Finding:
     if first:
         claim = claim.but(quotes=tuple(first))
     likely = agreement.second_sources(claim, dossier.findings, dossier.pages)
-    if seconds := _bearing(run, claim, list(islice(filterfalse(run.is_barred, likely), TRIES))):
-        return claim.but(quotes=(*claim.quotes, seconds[0]), label="confirmed")
+    for quote in islice(filterfalse(run.is_barred, likely), TRIES):  # the first mostly holds
+        if judge(run, claim.but(quotes=(quote,))) == "supported":
+            return claim.but(quotes=(*claim.quotes, quote), label="confirmed")
     return claim
 
 

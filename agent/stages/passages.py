@@ -94,7 +94,7 @@ def _labelled(finding: Finding, pages: Sequence[Page]) -> Finding:
 def _is_about(question: str, page: Page) -> bool:
     """A page with most of the question's words, and half of its names."""
     has = set(words.terms(f"{page.title} {site_of(page.url)}"))
-    has = has.union(*(terms for _, terms in agreement.indexed_sentences(page.text)))
+    has = has.union(*(terms for _, terms in agreement.indexed_sentences(page)))
     named = [name for name in names.find(question) if not name[0].isupper()]  # US is United States
     return words.share(_subject(question), has) >= ON_TOPIC and (
         not named or words.share({words.stem(w) for name in named for w in name}, has) >= 0.5
@@ -111,10 +111,11 @@ def _subject(question: str) -> set[str]:
     return set(words.terms(bare, languages.guess(question)) or words.terms(question))
 
 
-def _statements(text: str) -> Iterator[Span]:
+def _statements(page: Page) -> Iterator[Span]:
     """What can be read alone: whole sentences, with the one before if they point back to it."""
+    text = page.text
     previous: Span | None = None
-    for span, _ in agreement.indexed_sentences(text):
+    for span, _ in agreement.indexed_sentences(page):
         if not _is_statement(text, span):
             previous = None
             continue
@@ -165,7 +166,7 @@ def _by_keywords(question: str, pages: Sequence[Page]) -> Scores:
     quotes, own, framed = [], [], []
     for page in pages:
         language = languages.guess(page.text)
-        for span in _statements(page.text):
+        for span in _statements(page):
             quotes.append(quote := Quote(page=page, start=span.start, end=span.end))
             own.append(words.terms(quote.text, language))
             framed.append(words.terms(_in_context(quote), language))

@@ -75,20 +75,25 @@ def _race(run: Run, urls: list[str], quota: Quota, on_page: Callable[[Page], Non
             waiting.remove(url)
             pending[spawn(read_page, run, Address(url=url))] = url
 
-    start(quota.pages + math.ceil(quota.pages * SPARES))
+    start(most := quota.pages + math.ceil(quota.pages * SPARES))
     cut_off: float | None = None
     while pending and (cut_off is None or time.monotonic() < cut_off):
         patience = SLOW_SECONDS if cut_off is None else cut_off - time.monotonic()
         done, _ = wait(pending, patience, FIRST_COMPLETED)
         for future in done:
-            ended.add(pending.pop(future))
-            if isinstance(page := future.result(), Page):
+            url, page = pending.pop(future), future.result()
+            if len(read) >= most and not quota.lacking(read):
+                continue  # spares that were fetched in vain are not paid for again by a model
+            ended.add(url)
+            if isinstance(page, Page):
                 read.append(page.url)
                 on_page(page)
         if len(set(read)) >= quota.pages:  # only other sites can still help
             waiting[:] = [url for url in waiting if site_of(url) not in map(site_of, read)]
         if lacking := quota.lacking(read):
             start(max(lacking - len(pending), 0) if done else lacking)
+        elif len(read) >= most:
+            break
         elif cut_off is None:
             cut_off = time.monotonic() + GRACE_SECONDS
     return [url for url in urls if url in ended]

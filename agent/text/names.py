@@ -32,8 +32,9 @@ def find(text: str, around: str | None = None) -> list[list[str]]:
     def is_name(word: re.Match[str]) -> bool:
         if not word[0].istitle():
             return True
-        seen_inside = around is not None and re.search(rf"[a-z,] {word[0]}\b", around)
-        return language != "de" and (not _opens_sentence(word) or bool(seen_inside))
+        if language == "de" or not _opens_sentence(word):
+            return language != "de"
+        return bool(around and re.search(rf" {word[0]}\b(?<=[a-z,] {word[0]})", around))
 
     return [[word[0] for word in run] for run in runs if len(run) > 1 or is_name(run[0])]
 
@@ -42,6 +43,8 @@ def stranger(text: str, known: str) -> str | None:
     """The first name in a text that `known` does not have."""
     if not (found := find(text)):
         return None
+    if all(re.search(rf"\b{' '.join(name)}\b", known) for name in found):
+        return None  # the usual case, without stemming a whole page
     tokens = words.WORD.findall(re.sub(r"\b([A-Z])\.(?=[A-Z]\b)", r"\1", known))
     stems = {words.stem(token) for token in set(tokens)}
     initials = "".join(token[0] for token in tokens)

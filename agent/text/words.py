@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Set
 from functools import lru_cache
 
 from twosource.agent import languages
@@ -10,6 +11,7 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han have 
 WORD = re.compile(rf"[{UNSPACED}]+|(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+")
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 STEM_LENGTH = 6
+SENTENCE_CHARS = 1000  # longer texts are not worth a place in a cache
 
 
 @lru_cache(maxsize=50_000)
@@ -36,12 +38,17 @@ def terms(text: str, language: str | None = None) -> list[str]:
     return found
 
 
-def vocabulary(text: str) -> set[str]:
+def vocabulary(text: str) -> frozenset[str]:
     """The content words that are not numbers."""
-    return {term for term in terms(text) if not term.isdigit()}
+    return _vocabulary(text) if len(text) < SENTENCE_CHARS else _vocabulary.__wrapped__(text)
 
 
-def share(part: set[str], whole: set[str]) -> float:
+@lru_cache(maxsize=2048)
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(term for term in terms(text) if not term.isdigit())
+
+
+def share(part: Set[str], whole: Set[str]) -> float:
     """How much of `part` is in `whole`."""
     return len(part & whole) / len(part) if part else 0.0
 

@@ -30,6 +30,9 @@ class Page(BaseModel, frozen=True):
     snapshot: date | None = None  # for an archive's copy, the day it was taken
     private: bool = False  # an upload or a note
 
+    def __hash__(self) -> int:
+        return hash(self.url)  # pages are keys all the time, and the default walks every link
+
     @property
     def dated(self) -> date | None:
         """The day for which its content holds, if that is known."""
