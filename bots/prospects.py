@@ -3,16 +3,18 @@
 import asyncio
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from twosource.agent import UsageError, leads
+from twosource.agent import UsageError
 from twosource.agent.leads import audience as audiences
 from twosource.agent.leads import feedback
-from twosource.agent.leads.request import METHODS
+from twosource.agent.leads import request as wishes
 from twosource.bots import asking, files
 from twosource.bots.answers import Piece
 from twosource.bots.channel import Button
+from twosource.bots.intent import Intent
 from twosource.bots.jobs import Job
 from twosource.bots.request import Request
 from twosource.bots.text import parse
@@ -22,9 +24,21 @@ LONGEST_VALUE = 50  # bytes that a button can carry beside its action
 AMENDS = re.compile(
     r"(?i)^(?:amend\b:? ?|(?=(?:also|add|remove|drop|allow|replace|change|make) |.* instead\b))"
 )
+_LIST = (
+    r"(?:(?:all|of|these|those|them|this|that|it|the|our|my|existing|current|attached|companies"
+    r"|customers?|clients?|list|file)\b ?)+"
+)
+EXCLUDE_LIST = re.compile(
+    rf"(?i)(?:(?:here (?:is|are)|these are|this is) )?(?:{_LIST}[,.:]? ?)?(?:please )?"
+    rf"exclude(?: {_LIST})?(?: ?from (?:the |my |our )?leads)?(?:,? ?please)?[.!]?"
+)
 CUSTOMERS = re.compile(
-    r"(?i)(?:(?:please )?exclude\b.*|(?:here (?:is|are) |these are |this is )?(?:our |my |the )?"
-    r"(?:existing |current )?(?:customers?|clients?)(?: list)?(?:,? (?:please )?exclude.*)?)[.!]?"
+    r"(?i)(?:here (?:is|are) |these are |this is )?(?:our |my |the )?"
+    r"(?:existing |current )?(?:customers?|clients?)(?: list)?[.!]?"
+)
+HAS_FILES = (
+    "A lead search takes no file. If it lists customers to leave out, {step} “exclude these”. "
+    "Then ask again."
 )
 NO_LIST = "Send your customer list (CSV, XLSX or one a line) with the words “exclude these”."
 
@@ -44,46 +58,82 @@ async def audience(request: Request) -> None:
 
 
 async def find(request: Request) -> None:
-    await asking.submit(request, method="leads", question=request.meant.text or "leads")
+    await _search(request, f"leads {request.meant.text}")
 
 
 async def more(request: Request) -> None:
-    await asking.submit(request, method="more", question=request.meant.text or "more")
+    await _search(request, f"more {request.meant.text}")
 
 
 async def exclude(request: Request) -> None:
     """A list of customers, or else a kind of company. The button after feedback comes here too."""
-    if not request.message.press and (paths := await _files(request)):
-        for path in paths:
-            await _tell(request, feedback.exclude_file, path)
-    elif request.meant.text:
-        await _tell(request, feedback.exclude, request.meant.text)
+    message, text = request.message, request.meant.text
+    means_list = not message.press and _means_list(f"exclude {text}".strip())
+    if message.attachments and request.meant.note and not means_list:
+        # "Exclude refunds and sum the rest" only starts with the command's word.
+        await asking.research(replace(request, meant=Intent("research", message.text.strip())))
+    elif not (means_list or message.attachments):
+        await _tell(request, feedback.exclude, text)
     else:
-        await request.reply(NO_LIST)
+        await _exclude_files(request)
 
 
 async def take_plain_words(request: Request) -> bool:
     """Whether the message was about leads, though it named no command."""
-    text = request.meant.text
-    if request.message.attachments:
-        if CUSTOMERS.fullmatch(text):
-            await exclude(request)
-        return bool(CUSTOMERS.fullmatch(text))
-    if question := leads.wanted(text):
-        await asking.submit(request, method="leads", question=question)
-        return True
-    said = feedback.understand(text)
-    if not (said or text.lower().strip(".!") == "more") or not await _follows_leads(request):
+    message, text = request.message, request.meant.text
+    if _means_list(text) and (message.attachments or await _kept(request)):
+        await _exclude_files(request)
+    elif question := wishes.wanted(text):
+        await _search(request, question)
+    elif message.attachments:
         return False
-    if said is None:
-        await asking.submit(request, method="more")
-        return True
+    elif (question := wishes.more_wanted(text)) and await _follows_leads(request):
+        await _search(request, question)
+    elif (said := feedback.understand(text)) and await _follows_leads(request):
+        await _reject(request, said)
+    else:
+        return False
+    return True
+
+
+async def _search(request: Request, question: str) -> None:
+    """The question's first word is the method. What cannot work is refused before it queues."""
+    wishes.parse(question)
+    if not await asyncio.to_thread(audiences.saved, request.config, request.message.conversation):
+        await _tell(request, audiences.show)
+    elif request.message.attachments:
+        await request.reply(HAS_FILES.format(step="send it with the words"))
+    elif await _kept(request):
+        drop = f" To drop the file you sent, use {request.spelled('new')}."
+        await request.reply(HAS_FILES.format(step="say") + drop)
+    else:
+        await asking.submit(request, method=question.split()[0], question=question.strip())
+
+
+async def _reject(request: Request, said: feedback.Feedback) -> None:
     conversation = request.message.conversation
     reply, kind = await asyncio.to_thread(feedback.reject, request.config, conversation, said)
-    fits = kind and len(kind.encode()) <= LONGEST_VALUE
-    buttons = (Button("Exclude them", "exclude", kind),) if kind and fits else ()
-    await request.answer(Piece(parse(reply), buttons))
-    return True
+    if kind and len(kind.encode()) <= LONGEST_VALUE:
+        await request.answer(Piece(parse(reply), (Button("Exclude them", "exclude", kind),)))
+    else:
+        how = f" Then use {request.spelled('exclude')} with those words." if kind else ""
+        await request.answer(Piece(parse(reply + how)))
+
+
+async def _exclude_files(request: Request) -> None:
+    paths = await _files(request)
+    for path in paths:
+        await _tell(request, feedback.exclude_file, path)
+    if not paths:
+        await request.reply(NO_LIST)
+
+
+def _means_list(text: str) -> bool:
+    return len(text) < 200 and bool(EXCLUDE_LIST.fullmatch(text) or CUSTOMERS.fullmatch(text))
+
+
+async def _kept(request: Request) -> list[str]:
+    return await files.kept(request.db, request.message.conversation, request.message.sender)
 
 
 async def _follows_leads(request: Request) -> bool:
@@ -91,7 +141,7 @@ async def _follows_leads(request: Request) -> bool:
     last = await request.replied_to() or await jobs.last_reported(
         request.db, conversation, request.thread
     )
-    return last is not None and Job.load(last).details.method in METHODS
+    return last is not None and Job.load(last).details.method in wishes.METHODS
 
 
 async def _files(request: Request) -> list[Path]:
@@ -104,7 +154,7 @@ async def _files(request: Request) -> list[Path]:
         for attachment in message.attachments
     ]
     if not stored:
-        stored = await files.kept(db, message.conversation, message.sender)
+        stored = await _kept(request)
         await db.write(inbox.releasing_files(message.conversation, message.sender))
     return [files.locate(db, path) for path in stored]
 

@@ -1,6 +1,5 @@
 """Lead searches against a conversation's audience. `methods.leads` runs them."""
 
-from twosource.agent.leads.request import wanted
 from twosource.agent.leads.sheet import table
 
-__all__ = ["table", "wanted"]
+__all__ = ["table"]

@@ -36,7 +36,7 @@ _FILLER = re.compile(r"(?i)^(?:(?:please|also|add|and|make it) )+| (?:instead|to
 
 
 def show(config: Config, conversation: str) -> str:
-    note = _saved(config, conversation)
+    note = saved(config, conversation)
     return _described(note) if note else TEMPLATE
 
 
@@ -63,7 +63,7 @@ def amend(config: Config, conversation: str, text: str) -> str:
     """Add, drop, replace or move criteria: "drop hiring", "Austria instead of DACH"."""
     if len(text) > LONGEST_NOTE:
         raise UsageError(f"The change is too long: keep it to {LONGEST_NOTE:,} characters.")
-    note = _saved(config, conversation)
+    note = saved(config, conversation)
     if note is None:
         raise UsageError("There is no audience to change: save one first.")
     if not any(map(str.isalnum, text)):
@@ -79,7 +79,7 @@ def clear(config: Config, conversation: str) -> str:
     return "Audience cleared. The leads found so far are kept." if had_one else TEMPLATE
 
 
-def _saved(config: Config, conversation: str) -> str | None:
+def saved(config: Config, conversation: str) -> str | None:
     with open_database(config.data_dir) as db:
         return db.wait(audience.get(db, conversation))
 

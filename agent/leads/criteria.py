@@ -35,10 +35,16 @@ _ABOUT_US = re.compile(
     r"|our product|wir (?:verkaufen|bieten)",
     re.IGNORECASE,
 )
+_SELLS_TO = re.compile(
+    r"we (?:sell|offer|provide) [^,]+? to (?=.)|we (?:make|build) [^,]+? for (?=.)", re.IGNORECASE
+)
 _SENTENCE = re.compile(r"(?<=[^\W\d]{3})(?<!approx)(?<!\bmin)(?<!\bmax)[.!] +|; *")
-_COMMA = re.compile(r",(?!\d{3}\b)(?![^()]*\)) *| (?=but (?:no|not) )")
+_COMMA = re.compile(r",(?!\d{3}\b)(?![^()]*\)) *| (?=but (?:no|not) |and no (?!more|fewer|less))")
 _NAMES = re.compile(r"(?:(?:and|or|the) )*[A-ZÄÖÜ]\w+(?: (?:and|or|und|oder|the|[A-ZÄÖÜ]\w+))*")
-_ALTERNATIVES = re.compile(r"(?:[^\W\d]+, )*(?:[^\W\d]+ )?(?:or|oder) [^\W\d]+(?:,|$)")
+_ALTERNATIVES = re.compile(
+    r"(?:[^\W\d]+, )*(?:(?:[^\W\d]+ )?(?:or|oder) [^\W\d]+|(?:[^\W\d]+s )?and [^\W\d]+s)(?:,|$)"
+)
+_ONE_OF = re.compile(r"(?:[^\W\d]+, )*(?:[^\W\d]+ )?(?:or|oder) ")
 
 
 class Criterion(BaseModel, frozen=True):
@@ -70,7 +76,9 @@ def written(criteria: Sequence[Criterion]) -> str:
 
 def _in_line(line: str, kind: Kind) -> Iterator[Criterion]:
     for sentence in _SENTENCE.split(line):
-        if _ABOUT_US.match(sentence):
+        if seller := _SELLS_TO.match(sentence):
+            sentence = sentence[seller.end() :]
+        elif _ABOUT_US.match(sentence):
             continue
         for part in _parts(sentence):
             if label := _LABEL.match(part):
@@ -84,12 +92,16 @@ def _parts(sentence: str) -> list[str]:
     parts: list[str] = []
     pieces = list(filter(None, _COMMA.split(sentence.strip(" ."))))
     for i, piece in enumerate(pieces):
-        last = parts[-1] if parts else ""
+        last, rest = parts[-1] if parts else "", ", ".join(pieces[i:])
+        if label := _LABEL.match(last):
+            last = last[label.end() :].strip()
         lists_names = re.search(r"(?:^|\b(?:in|from|aus|the) |, )[A-ZÄÖÜ]\w+$", last)
         if lists_names and _NAMES.fullmatch(piece):
             parts[-1] += f", {piece}"
-        elif _EXCLUDES.match(last) and _ALTERNATIVES.match(", ".join(pieces[i:])):
-            parts.append(f"no {piece.removeprefix('or ')}")
+        elif _EXCLUDES.match(last) and _ALTERNATIVES.match(rest):
+            parts.append(f"no {piece.removeprefix('or ').removeprefix('and ')}")
+        elif re.fullmatch(r"[^\W\d]+(?:, [^\W\d]+)*", last) and _ONE_OF.match(rest):
+            parts[-1] += f", {piece}"  # "fashion, beauty or sports shops"
         else:
             parts.append(piece)
     return parts

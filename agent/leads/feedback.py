@@ -29,11 +29,23 @@ _FORMS = [
         r"|(?P<note>(?:do(?:es)?(?: not|n't)) (?:fit|match)|(?:is|are)n't .+))",
     )
 ]
+_CLAUSE = re.compile(r"(?i)(?<=[^\W\d])(?:[,;.] (?:and |but )?| and | but )(?=#?\d)")
 _PRAISE = re.compile(
-    r"(?i)(?<!not )(?<!not a )(?<!no )\b(?:good|great|perfect|fine|ok(?:ay)?|right|correct|best"
-    r"|excellent|interesting|promising|ideal|relevant|spot on|nice|useful|gut|super"
-    r"|a (?:fit|match))\b"
+    r"(?i)\b(?:good|great|perfect|fine|ok(?:ay)?|right|correct|best|excellent|interesting"
+    r"|promising|ideal|relevant|spot on|nice|useful|favou?rites?|winners?|keepers?|gems?|hot"
+    r"|strong|solid|top|fit|match(?:es)?|yes|gut\w*|super|not (?:too )?bad)\b"
 )
+_DENIED = re.compile(r"(?i)(?:not|no|nicht|keine?)\b(?! (?:too )?bad)")
+_FAULT = re.compile(
+    r"(?i)\b(?:too|wrong|bad|irrelevant|already|duplicates?|closed|bankrupt|gone|zu|falsch|schon)\b"
+    r"|^(?:out|(?:our |existing )+(?:customer|client)s?)$"
+)
+_KIND = re.compile(
+    r"(?i)(?:(?:both|all|just|only) )*"
+    r"(?:(?:an?|eine?|in|based in) [\w&-]+(?: [\w&-]+){0,3}|(?:[\w&-]+ ){0,3}[\w-]+(?<![su])s"
+    r"|(?-i:[A-ZÄÖÜ][\w-]+))"
+)
+_OPINION = re.compile(r"(?i)\b(?:i|we|my|our|ours|us|what|like|leads?|prospects?|targets?)\b")
 _NO_KIND = re.compile(
     r"(?i)\b(?:not|no|too|wrong|bad|irrelevant|already|ours?|customers?|clients?|duplicates?|same"
     r"|closed|gone|out|nicht|keine?|zu|falsch|schon|kunden?)\b"
@@ -50,13 +62,33 @@ def understand(text: str) -> Feedback | None:
     line = " ".join(text.replace("’", "'").split()).rstrip(".!")
     if len(line) > LONGEST_FEEDBACK or "?" in line:
         return None
-    match = next(filter(None, (form.fullmatch(line) for form in _FORMS)), None)
-    if match is None or _PRAISE.search(match["why"] or ""):
+    said = list(filter(None, map(_in_clause, _CLAUSE.split(line))))
+    numbers = tuple(dict.fromkeys(number for each in said for number in each.numbers))
+    kinds = [each.why for each in said if _is_kind(each.why)]
+    return Feedback(numbers, kinds[0] if kinds else said[0].why) if numbers else None
+
+
+def _in_clause(clause: str) -> Feedback | None:
+    order, remark = (form.fullmatch(clause) for form in _FORMS)
+    match = order or remark
+    if match is None or (not order and match["why"] and not _objects(match["why"])):
         return None
     spans = re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", match["numbers"])
     numbers = [n for low, high in spans for n in range(int(low), int(high or low) + 1)]
     why = re.sub(r"(?i)^(?:(?:both|all|just|only|an?|eine?) )+", "", match["why"] or "")
-    return Feedback(tuple(dict.fromkeys(numbers)), why) if numbers else None
+    return Feedback(tuple(numbers), why)
+
+
+def _objects(why: str) -> bool:
+    """A rejection is for good, so it takes a denial, a fault or a plain kind of company."""
+    if _DENIED.match(why):
+        return True
+    is_kind = _KIND.fullmatch(why) and not _OPINION.search(why)
+    return bool(_FAULT.search(why) or is_kind) and not _PRAISE.search(why)
+
+
+def _is_kind(why: str) -> bool:
+    return 0 < len(why.split()) <= 5 and not _NO_KIND.search(why)
 
 
 def reject(config: Config, conversation: str, feedback: Feedback) -> tuple[str, str | None]:
@@ -72,8 +104,7 @@ def reject(config: Config, conversation: str, feedback: Feedback) -> tuple[str, 
         for number in feedback.numbers
     )
     reply = escape(f"Rejected, and off the list for good: {names}.")
-    is_kind = 0 < len(feedback.why.split()) <= 5 and not _NO_KIND.search(feedback.why)
-    if not is_kind:
+    if not _is_kind(feedback.why):
         return reply, None
     return f"{reply}\n\nExclude “{escape(feedback.why)}” from now on?", feedback.why
 

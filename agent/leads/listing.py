@@ -25,11 +25,10 @@ def markdown(haul: Haul, shown: Mapping[int, Checked], cite: Cite) -> str:
     unclear = [number for number in shown if number not in matches]
     best, rest = list(matches)[:IN_FULL], list(matches)[IN_FULL:]
     blocks = [
-        escape(_count(haul)),
+        f"{escape(_count(haul))} {_outlook(haul)}",  # chat may show only the opening
         *(_in_full(number, shown[number], cite) for number in best),
         section("More matches", [_in_brief(number, shown[number], cite) for number in rest]),
         section("Unclear", [_in_brief(number, shown[number], cite) for number in unclear]),
-        _outlook(haul),
     ]
     return "\n\n".join(filter(None, blocks))
 

@@ -61,7 +61,7 @@ def leads(
     conversation: Conversation = "terminal",
 ) -> None:
     """Find companies that fit the audience. --reject and --exclude alone start no search."""
-    from twosource.agent.leads import feedback, request
+    from twosource.agent.leads import audience, feedback, request
     from twosource.bots.cli import terminal
 
     with terminal.settings(budget_usd=budget) as config:
@@ -75,7 +75,9 @@ def leads(
         if reject is not None:
             _say(_reject(config, conversation, reject), aside=searches)
         method, report = "more" if more else "leads", None
-        if searches:
+        if searches and not (config.has_model or audience.saved(config, conversation)):
+            _say(audience.TEMPLATE, aside=as_json)
+        elif searches:
             report = terminal.research(config, question, method=method, conversation=conversation)
         try:
             if out and not (report and report.status == "failed"):

@@ -256,6 +256,7 @@ def test_the_terminal(world, tmp_path):
     web.populate(world)
     only(world, *web.MATCHES[5:8])
     assert "No audience is saved" in cli("leads").stdout
+    assert "No audience is saved" in cli("leads", model=False).stdout
     assert "- 20-200 staff" in cli("audience", web.AUDIENCE, model=False).stdout
     assert "needs a model" in cli("leads", model=False).stderr
     assert "**2. Dachstube GmbH**" in cli("leads", "2", "--out", "a.xlsx").stdout

@@ -32,6 +32,10 @@ def read(note):
             "no more than 1,000 staff; Shopify is a plus",
             "must no more than 1,000 staff|nice Shopify",
         ),
+        ("We sell desks to schools, 20-200 staff", "must schools|must 20-200 staff"),
+        ("fashion, beauty or sports shops", "must fashion, beauty or sports shops"),
+        ("shops, no labs, gyms and bars", "must shops|exclude labs|exclude gyms and bars"),
+        ("shops in Graz and no agencies", "must shops in Graz|exclude agencies"),
         ("no labs, gyms, or bars, vets", "exclude labs|exclude gyms|exclude bars|must vets"),
         (
             "# Ours\nWe sell desks. We sell to schools.\n## Exclude\n- gyms",
@@ -80,7 +84,13 @@ def test_a_wrong_audience_leaves_the_saved_one(tmp_path):
 @pytest.mark.parametrize(
     ("text", "question"),
     [
-        ("find me 20 leads in Austria", "20 in Austria"),
+        ("find me 20 leads in Austria", "leads 20 in Austria"),
+        ("find 20 companies that fit my audience", "leads 20"),
+        ("find leads for my audience in Vienna", "leads in Vienna"),
+        ("find me ten more leads", "more 10"),
+        ("25 leads", "leads 25"),
+        ("more leads in a cable", None),
+        ("find companies that make chips", None),
         ("Can you get us some new leads?", "leads"),
         ("What leads to inflation?", None),
         ("find leads for a multimeter", None),
@@ -93,7 +103,8 @@ def test_plain_requests(text, question):
 def test_a_size_is_no_count():
     assert request.parse("25 hiring in Vienna") == (25, "hiring in Vienna")
     assert request.parse("20 to 50 staff") == (None, "20 to 50 staff")
-    assert request.parse("more") == (None, "")
+    assert request.parse("leads more than 50 staff") == (None, "more than 50 staff")
+    assert request.parse("more leads") == (None, "")
 
 
 @pytest.mark.parametrize(
@@ -104,7 +115,16 @@ def test_a_size_is_no_count():
         ("#2 is an agency.", ((2,), "agency")),
         ("drop 1-3, 9", ((1, 2, 3, 9), "")),
         ("3 is not a good fit", ((3,), "not a good fit")),
+        ("3 is a reseller, 7 is too big", ((3, 7), "reseller")),
+        ("3 is great but 7 is a reseller", ((7,), "reseller")),
+        ("3 und 7 sind Händler", ((3, 7), "Händler")),
+        ("3 is no longer interesting", ((3,), "no longer interesting")),
         ("3 and 7 are great", None),
+        ("3 is my favourite", None),
+        ("3 is not bad", None),
+        ("3 is amazing", None),
+        ("3 and 7 are keepers", None),
+        ("2 is what I want, find more like it", None),
         ("7 is a prime?", None),
         ("not 4 but 5 wheels", None),
     ],

@@ -1,0 +1,118 @@
+"""Lead searches in chat, over the invented companies."""
+
+import csv
+import io
+
+import openpyxl
+import pytest
+
+from tests import leadworld as web
+from tests.bots.harness import running, visible
+from tests.standins.slack import Slack
+from tests.standins.telegram import Telegram
+from twosource.agent.engine import perform
+
+PATIENCE = 90
+
+
+@pytest.fixture(params=[Telegram, Slack])
+def chat(request):
+    with request.param() as server:
+        yield server
+
+
+def answer(chat, words, act, *arguments):
+    """The first message with these words that follows the act."""
+    before = len(chat.messages)
+    act(*arguments)
+    return chat.wait_until(
+        lambda: next((m for m in chat.messages[before:] if words in visible(m.text)), None),
+        PATIENCE,
+    )
+
+
+def ask(chat, text, words):
+    """In Slack a command is the first word of a direct message."""
+    if isinstance(chat, Telegram):
+        return answer(chat, words, chat.say, text)
+    return answer(chat, words, chat.dm, text.removeprefix("/"))
+
+
+def search(chat, text):
+    """The answer, and the rows of the CSV, which must be those of the XLSX."""
+    before, start = len(chat.files), len(chat.messages)
+    ask(chat, text, "Done.")
+    sent = {file.name: file.data for file in chat.files[before:]}
+    rows = list(csv.DictReader(io.StringIO(sent["leads.csv"].decode("utf-8-sig"))))
+    sheet = openpyxl.load_workbook(io.BytesIO(sent["leads.xlsx"])).active
+    assert [cell.value for cell in sheet["B"][1:]] == [row["Company name"] for row in rows]
+    said = next(m for m in chat.messages[start:] if m.text.startswith("Checked"))
+    return said, {int(row["Number"]): row for row in rows}
+
+
+def test_audience_leads_feedback_restart_more(world, chat):
+    env = chat.env | web.populate(world).env()
+    with running(env, perform):
+        assert "Nice to have" in ask(chat, f"/audience {web.AUDIENCE}", "Audience saved").text
+        said, first = search(chat, "/leads 5")
+        assert ": 5 match, " in said.text
+        assert all(f"{n}. {row['Company name']}" in said.text for n, row in first.items())
+        quote = first[1]["Must have: 20-200 staff (quote)"]
+        assert quote in answer(chat, "So the description", chat.press, "Proof").bold
+
+        offer = ask(chat, "2 and 4 are resellers", "Rejected")
+        assert first[4]["Company name"] in offer.text
+        assert "resellers" in answer(chat, "Audience saved", chat.press, "Exclude them").text
+
+        shown = {row["Domain"] for row in first.values()}
+        one, two, *_ = (firm for firm in web.MATCHES[5:] if firm.domain not in shown)
+        listed = f"Company,Email\n{one.name} GmbH,\n,jo@{two.domain}\n,al@gmail.com\n".encode()
+        answer(chat, "Understood 2 of 3 rows", chat.upload, "ours.csv", listed, "exclude these")
+
+    with running(env, perform):
+        said, second = search(chat, "/more 50")
+    assert "The pool is dry" in said.text
+    assert "2 on your customer list" in said.text
+    assert f"{len(first) + 1}. " in said.text
+    assert not any(domain in visible(said.text) for domain in shown)
+    assert list(second) == [n for n in range(1, 19) if n not in (2, 4)]
+    found = [row["Domain"] for row in (*second.values(), first[2], first[4])]
+    expected = [f.domain for f in web.MATCHES + web.UNCLEAR if f not in (one, two)]
+    assert sorted(d.replace("nordlicht.com", "nordlicht.de") for d in found) == sorted(expected)
+    assert all(row["Email"] == f"info@{row['Domain']}" for row in second.values())
+    assert "Grünzeug GmbH" in [row["Company name"] for row in (*first.values(), *second.values())]
+    assert second[18]["Exclude: resellers"] == "unclear"
+    assert chat.refused == []
+
+
+def test_without_a_model(chat):
+    with running(chat.env, perform):
+        ask(chat, "/leads", "No audience is saved")
+        ask(chat, "/audience dentists in Graz", "Audience saved")
+        assert "dentists in Linz" in ask(chat, "/audience Linz instead of Graz", "saved").text
+        ask(chat, "/leads", "needs a model")
+        assert "Stop" not in ask(chat, "/leads 500", "1 to 100").buttons
+        assert not any("“leads 500”" in text for m in chat.messages for text in m.versions)
+        caption = "/audience" if isinstance(chat, Telegram) else "audience"
+        note = b"Veterinary clinics in Tyrol\nExclude: chains\n"
+        assert "chains" in answer(chat, "Tyrol", chat.upload, "who.txt", note, caption).text
+        ask(chat, "/audience clear", "cleared")
+
+
+def test_a_file_is_a_customer_list_only_when_the_words_say_so(world, chat):
+    table = b"Company,Revenue\nBergtee,4\n"
+    with running(chat.env | world.env()) as research:
+        ask(chat, "/audience shops", "Audience saved")
+        answer(chat, "Answer to", chat.upload, "a.csv", table, "Exclude refunds and sum the rest")
+        answer(chat, "for your next question", chat.upload, "b.csv", table)
+        ask(chat, "/exclude resellers", "Audience saved")
+        ask(chat, "/leads", "takes no file")
+        ask(chat, "exclude these", "Understood 1 of 1")
+        ask(chat, "/exclude", "Send your customer list")
+        ask(chat, "find 3 leads in Graz", "Done.")
+        ask(chat, "5 more please", "Done.")
+    assert [(order.method, order.question, len(order.files)) for order in research.orders] == [
+        (None, "Exclude refunds and sum the rest", 1),
+        ("leads", "leads 3 in Graz", 0),
+        ("more", "more 5", 0),
+    ]
