@@ -105,7 +105,7 @@ class Config(BaseSettings):
     )
     context_tokens: int = Field(8000, ge=4000, description="The tool loop's context window.")
     researcher: Tier = Field("fast", description="The model in the tool loop: `fast` or `strong`.")
-    max_rounds: int = Field(8, ge=1, description="Rounds of tool calls in one loop.")
+    max_rounds: int = Field(8, ge=0, description="Rounds of tool calls in one loop; 0 skips it.")
     deep_method: str = Field("angles", description="The method behind `/deep`.")
     approve_plans: bool = Field(True, description="Show a deep run's plan before it starts.")
     pages_a_brief: int = Field(

@@ -1,7 +1,8 @@
 """The long report. Its answer and its sections are written at once, and all are checked."""
 
+import math
 from collections.abc import Collection, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from pydantic import BaseModel
 
@@ -20,7 +21,7 @@ from twosource.agent.stages.write import Assignment, Sentence
 from twosource.agent.tasks import each, spawn
 
 OPEN_QUESTIONS = "open_questions"  # the worker whose findings stand with the gaps
-MOST_IN_SECTION = 16
+MOST_IN_SECTION, MOST_IN_PART = 16, 6  # findings
 MOST_FOR_ANSWER = 30
 LONGEST_HEADING = 60
 
@@ -30,7 +31,7 @@ class SectionDraft(BaseModel, frozen=True):
     sentences: list[Sentence]
 
 
-SECTION_WRITER = Role("section", "strong", SectionDraft, max_output_tokens=1500)
+SECTION_WRITER = Role("section", "strong", SectionDraft, max_output_tokens=800)
 
 
 def write_long(
@@ -72,12 +73,21 @@ def _aggregate(found: Findings, repeats: Collection[Finding]) -> list[list[Findi
 
 
 def _section(run: Run, topic: str, findings: Sequence[Finding]) -> Section:
-    if not findings:
-        return Section()
+    """Writing is the slowest step, so a long section is written in parts at once."""
+    count = math.ceil(len(findings) / MOST_IN_PART)
+    cuts = [len(findings) * n // count for n in range(count + 1)] if count else []
+    parts = each(lambda cut: _part(run, topic, findings[slice(*cut)]), list(pairwise(cuts)))
+    return Section(
+        heading=next((part.heading for part in parts if part.heading), ""),
+        claims=tuple(claim for part in parts for claim in part.claims),
+    )
+
+
+def _part(run: Run, topic: str, findings: Sequence[Finding]) -> Section:
     assignment = Assignment(question=run.question, findings=list(findings), most=0)
 
     def ask(room: float) -> SectionDraft:
-        given = findings[: max(int(MOST_IN_SECTION * room), 1)]
+        given = findings[: max(int(MOST_IN_PART * room), 1)]
         language = languages.name(run.language)
         return SECTION_WRITER.on(run.tier).ask(
             run, question=run.question, topic=topic, findings=given, language=language
@@ -86,7 +96,7 @@ def _section(run: Run, topic: str, findings: Sequence[Finding]) -> Section:
     if isinstance(draft := attempt(run, "section", lambda: fitted(run, ask)), Failure):
         run.notice(draft.message, "partial")
         return Section(claims=tuple(findings))
-    claims = checked_sentences(run, assignment, draft.sentences[:MOST_IN_SECTION])
+    claims = checked_sentences(run, assignment, draft.sentences[: MOST_IN_PART + 2])
     heading = checks.tidy(draft.heading)
     known = "\n".join([run.question, *(claim.text for claim in claims)])
     is_safe = len(heading) <= LONGEST_HEADING and not checks.topic_fault(heading, known)

@@ -23,7 +23,7 @@ class Brief(Message, frozen=True):
     leave_out: str = ""
     definitions: str = ""
     queries: tuple[str, ...]
-    max_rounds: int = Field(ge=1)
+    max_rounds: int = Field(ge=0)
     budget_usd: float = Field(gt=0)
 
     def summary(self) -> str:

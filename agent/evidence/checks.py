@@ -60,6 +60,13 @@ def claim_fault(
     return None
 
 
+def is_fragment(text: str) -> bool:
+    """A bare name or title, which a quote can hold but which states nothing."""
+    small = languages.stopwords(languages.guess(text))
+    has_statement = any(w == w.lower() and w not in small for w in words.WORD.findall(text))
+    return not has_statement and not text.endswith((".", "!"))
+
+
 def remark_fault(remark: str, known: str) -> str | None:
     """Why an uncited text, such as a gap or a heading, may not be shown."""
     if not words.terms(remark) or len(remark) > LONGEST_REMARK:

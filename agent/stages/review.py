@@ -48,7 +48,11 @@ def checked_sentences(run: Run, assignment: Assignment, sentences: list[Sentence
     return agreement.distinct(
         claim
         for sentence, kept in zip(sentences, checked, strict=True)
-        for claim in ([kept] if kept else cited(assignment, sentence.findings)[:1])
+        for claim in (
+            [kept]
+            if kept and not checks.is_fragment(kept.text)
+            else cited(assignment, sentence.findings)[:1]
+        )
     )
 
 

@@ -59,6 +59,8 @@ def ground(
 ) -> Finding | Rejected:
     """Tie a proposed claim to the page's own words, or say why that cannot be done."""
     claim = checks.tidy(proposal.claim)
+    if claim and checks.is_fragment(claim):
+        return Rejected(text=claim, reason="it is a name or a title, not a statement")
     faults = []
     for quotes in location.candidates(page, claim, proposal.quote, within):
         if (fault := checks.claim_fault(claim, quotes, known, language)) is None:

@@ -140,3 +140,16 @@ def test_a_claim_may_name_the_questions_subject(subject, claim):
 def test_a_translation_into_a_language_that_code_does_not_know_passes():
     evidence = [quote("The company is headquartered in London, United Kingdom.")]
     assert checks.claim_fault("Bolaget har sitt säte i Storbritannien.", evidence, "", "sv") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "is_fragment"),
+    [
+        ("Bridge over the Tarn", True),
+        ("Ada Okafor is CEO of Acme.", False),
+        ("Toll: 9", False),
+        ("橋は長い", False),
+    ],
+)
+def test_a_bare_name_is_no_claim(text, is_fragment):
+    assert checks.is_fragment(text) is is_fragment
