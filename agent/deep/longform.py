@@ -14,7 +14,8 @@ from twosource.agent.evidence.conflicts import Pair
 from twosource.agent.evidence.findings import Answer, Finding, Section
 from twosource.agent.roles import Role, fitted
 from twosource.agent.stages.compose import drafted, emergency_exit
-from twosource.agent.stages.crosscheck import cross_check
+from twosource.agent.stages.crosscheck import cross_check, second_round
+from twosource.agent.stages.investigate import Dossier
 from twosource.agent.stages.review import checked_sentences
 from twosource.agent.stages.step import Failure, attempt
 from twosource.agent.stages.write import Assignment, Sentence
@@ -44,7 +45,7 @@ def write_long(
     run.budget.release_reserve()
     groups = _aggregate(found, repeats)
     best = [finding for rank in zip_longest(*groups) for finding in rank if finding]
-    opening = spawn(drafted, run, best[:MOST_FOR_ANSWER], 0)
+    opening = spawn(_opening, run, best[:MOST_FOR_ANSWER], dossier)
     topics = [report.brief.question for report in found.reports]
     sections = each(lambda pair: _section(run, *pair), list(zip(topics, groups, strict=True)))
     answer, doubts = opening.result()
@@ -60,6 +61,13 @@ def write_long(
     all_gaps = dict.fromkeys([*gaps(run, found), *answer.gaps])
     answer = answer.but(findings=(), sections=tuple(shown), gaps=tuple(all_gaps))
     return cross_check(run, answer, dossier, [*suspected, *doubts])
+
+
+def _opening(run: Run, findings: list[Finding], dossier: Dossier) -> tuple[Answer, list[Pair]]:
+    """The answer. Its search for second sources starts while the sections are being written."""
+    answer, doubts = drafted(run, findings, 0)
+    spawn(second_round, run, answer.lead, dossier)
+    return answer, doubts
 
 
 def _aggregate(found: Findings, repeats: Collection[Finding]) -> list[list[Finding]]:

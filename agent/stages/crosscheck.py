@@ -15,7 +15,7 @@ from twosource.agent.evidence.independence import independent, site_of
 from twosource.agent.stages.factcheck import judge
 from twosource.agent.stages.investigate import Dossier, dig
 from twosource.agent.stages.read import Quota
-from twosource.agent.tasks import each
+from twosource.agent.tasks import each, spawn
 from twosource.agent.text import names, words
 from twosource.integrations.search import Query
 
@@ -30,15 +30,27 @@ def cross_check(
 ) -> Answer:
     """Look in the pages read, search for what the answer still rests on alone, then for rivals."""
     run.progress("checking")
+    searching = spawn(second_round, run, answer.lead, dossier)
     answer = _corroborated(run, answer, dossier)
-    facts = (fact for claim in answer.lead for fact in claim.inputs)
-    alone = [fact for fact in facts if fact.label == "unconfirmed" and _is_searchable(fact)]
-    if alone and run.status == "complete":
-        queries = [_second_source_query(claim) for claim in alone[:MOST_SEARCHES]]
-        more = dig(run, run.question, queries, SECOND_ROUND, known=dossier.pages)
+    if (more := searching.result()).pages:
         answer = _corroborated(run, answer, more)
-        dossier = dossier.plus(more)
-    return conflicts.settle(answer, disagreements(run, answer, dossier.findings, suspected))
+    return conflicts.settle(
+        answer, disagreements(run, answer, dossier.plus(more).findings, suspected)
+    )
+
+
+def second_round(run: Run, lead: Sequence[Finding], dossier: Dossier) -> Dossier:
+    """Search for each figure or name of the answer that the pages read do not confirm.
+
+    It may be started early: the journal then answers the second call.
+    """
+    checked = each(lambda claim: corroborate(run, claim, dossier), lead)
+    facts = (fact for claim in checked for fact in claim.inputs)
+    alone = [fact for fact in facts if fact.label == "unconfirmed" and _is_searchable(fact)]
+    if not alone or run.status != "complete":
+        return Dossier([], [])
+    queries = [_second_source_query(claim) for claim in alone[:MOST_SEARCHES]]
+    return dig(run, run.question, queries, SECOND_ROUND, known=dossier.pages, most=1)
 
 
 def corroborate(run: Run, claim: Finding, dossier: Dossier) -> Finding:
