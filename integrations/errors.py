@@ -11,6 +11,7 @@ Cause = Literal[
     "rejected",  # the service refused this request, such as an unknown model
     "too_large",  # a page past the size limit, or a prompt past the context window
     "unusable",  # a reply came, but nothing can be read from it
+    "scanned",  # a document that is only pictures
     "private",  # the address guard refused the URL
     "robots",  # robots.txt disallows the page
     "blocked",  # a login, a paywall or a bot check

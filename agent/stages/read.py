@@ -57,6 +57,11 @@ def read_pages(
 
     in_time = run.journal.choice("pages read", urls, lambda: _race(run, urls, quota, announce))
     outcomes = [read_page(run, Address(url=url)) for url in in_time]
+    for url, outcome in zip(in_time, outcomes, strict=True):
+        if (
+            isinstance(outcome, Failure) and outcome.cause == "scanned"
+        ):  # a person can still read it
+            run.notice(f"{url} could not be read: {outcome.message}")
     pages = {page.url: page for page in outcomes if isinstance(page, Page)}
     for page in pages.values():
         announce(page)

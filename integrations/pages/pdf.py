@@ -34,7 +34,7 @@ def read(body: bytes) -> tuple[str, str]:
         raise ServiceError("unusable", "It is a damaged PDF.") from None
     scans = sum(is_scan for _, is_scan in pages)
     if scans >= len(pages) * _SCANNED_SHARE or not any(text for text, _ in pages):
-        raise ServiceError("unusable", "It is a scanned or empty PDF, with no text to read.")
+        raise ServiceError("scanned", "It is a scanned or empty PDF, with no text to read.")
     text = "\n".join(f"# [page {n}]\n{text}" for n, (text, _) in enumerate(pages, start=1) if text)
     return "" if _FILE_NAME.search(title) else title[:_MAX_TITLE], text
 

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from tests.standins.model import Answer, Failure
-from tests.standins.readers import docx, pdf
+from tests.standins.readers import SCAN, docx, pdf
 from tests.world import FACT, QUESTION, filler, honest
 from twosource import agent
 from twosource.storage import notes, open_database
@@ -154,6 +154,13 @@ def test_the_answer_on_page_612_of_700_is_cited_with_its_page(world, model):
     report = world.ask(f"{QUESTION} {DEEP}", model=model)
     assert f"[[1, p. 612]]({DEEP}#page=612)" in str(report)
     assert all(call.tokens["input"] < 4000 for call in world.model.calls)
+
+
+def test_a_scanned_hit_is_listed_as_unreadable(world):
+    world.publish(DEEP, FACT)
+    world.hits.append("http://scan.example/a.pdf")
+    world.web.add(world.hits[1], pdf(SCAN), content_type="application/pdf")
+    assert "http://scan.example/a.pdf could not be read: It is a scanned" in str(world.ask())
 
 
 def test_a_page_that_drips_is_dropped_at_its_deadline(world):

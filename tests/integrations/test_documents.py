@@ -85,7 +85,7 @@ def test_reads_text_in_any_encoding(name, text, encoding):
 @pytest.mark.parametrize(
     ("make", "cause", "words"),
     [
-        (lambda: pdf(SCAN, SCAN), "unusable", "scanned"),
+        (lambda: pdf(SCAN, SCAN), "scanned", "scanned"),
         (lambda: pdf("Secret", trailer=LOCK), "unusable", "encrypted"),
         (lambda: pdf("Cut")[:40], "unusable", "damaged"),
         (lambda: docx("<w:p>"), "unusable", "damaged"),
