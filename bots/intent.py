@@ -23,6 +23,7 @@ ARGUMENTS = {
     "export": r"(?i:md|markdown|html|pdf)",
     **dict.fromkeys(("stop", "new", "usage", "help"), ""),
 }
+_NO_QUESTION = r"(?i)[\[#]?\d+\]?|all|leads|show|clear|md|markdown|html|pdf"
 AS_QUESTION = "I read this as a question. For the command, write “{word}: …”."
 AS_COMMAND = "I read “{word}” as a command. To research all of it, end with a question mark."
 AS_DEEP = "I read “{word}” as the command for a full report."
@@ -51,5 +52,6 @@ def read(message: Incoming) -> Intent:
     if slash or colon or not rest:
         return Intent(word, rest)
     if re.fullmatch(ARGUMENTS[word], rest, re.DOTALL):
-        return Intent(word, rest, (AS_DEEP if word == "deep" else AS_COMMAND).format(word=word))
+        note = (AS_DEEP if word == "deep" else AS_COMMAND).format(word=word)
+        return Intent(word, rest, "" if re.fullmatch(_NO_QUESTION, rest) else note)
     return Intent(command, text, AS_QUESTION.format(word=word) if ARGUMENTS[word] else "")

@@ -41,17 +41,10 @@ def show(config: Config, conversation: str) -> str:
 
 
 def save(config: Config, conversation: str, text: str) -> str:
-    note = text.encode(errors="replace").decode().replace("\0", "").strip()
-    if len(note) > LONGEST_NOTE:
-        raise UsageError(f"The audience is too long: keep it to {LONGEST_NOTE:,} characters.")
-    found = criteria.parse(note)
-    if not any(each.kind == "must" for each in found):
-        raise UsageError("The audience needs a must-have, such as “online shops in Austria”.")
-    if len(found) > MOST_CRITERIA:
-        raise UsageError(f"That makes {len(found)} criteria: keep the {MOST_CRITERIA} that matter.")
-    with open_database(config.data_dir) as db:
-        db.wait(audience.save(db, conversation, note))
-    return f"Audience saved.\n\n{_described(note)}"
+    """The reply quotes the note that it replaces, so that a slip loses nothing."""
+    old = saved(config, conversation)
+    reply = _store(config, conversation, text)
+    return f"{reply}\n\nIt replaces: {escape(old)}" if old and old != text.strip() else reply
 
 
 def save_file(config: Config, conversation: str, path: Path) -> str:
@@ -70,7 +63,7 @@ def amend(config: Config, conversation: str, text: str) -> str:
         raise UsageError("Say what to change, such as “no resellers” or “drop hiring”.")
     for change in re.split(r"[;\n]|(?:,| and) (?=drop |remove |add |replace |make )", text):
         note = _amended(note, _FILLER.sub("", " ".join(change.split()).rstrip(".")))
-    return save(config, conversation, note)
+    return _store(config, conversation, note)
 
 
 def clear(config: Config, conversation: str) -> str:
@@ -82,6 +75,20 @@ def clear(config: Config, conversation: str) -> str:
 def saved(config: Config, conversation: str) -> str | None:
     with open_database(config.data_dir) as db:
         return db.wait(audience.get(db, conversation))
+
+
+def _store(config: Config, conversation: str, text: str) -> str:
+    note = text.encode(errors="replace").decode().replace("\0", "").strip()
+    if len(note) > LONGEST_NOTE:
+        raise UsageError(f"The audience is too long: keep it to {LONGEST_NOTE:,} characters.")
+    found = criteria.parse(note)
+    if not any(each.kind == "must" for each in found):
+        raise UsageError("The audience needs a must-have, such as “online shops in Austria”.")
+    if len(found) > MOST_CRITERIA:
+        raise UsageError(f"That makes {len(found)} criteria: keep the {MOST_CRITERIA} that matter.")
+    with open_database(config.data_dir) as db:
+        db.wait(audience.save(db, conversation, note))
+    return f"Audience saved.\n\n{_described(note)}"
 
 
 def _described(note: str) -> str:

@@ -66,6 +66,13 @@ def test_amending(change, there, gone):
     assert gone not in audience.show(config, "c")
 
 
+def test_a_new_audience_quotes_the_one_it_replaces():
+    config = agent.Config()
+    assert "replaces" not in audience.save(config, "c", "dentists in Graz")
+    assert "replaces" not in audience.amend(config, "c", "no chains")
+    assert "It replaces: dentists in Graz" in audience.save(config, "c", "engagement trends")
+
+
 def test_a_wrong_audience_leaves_the_saved_one(tmp_path):
     config, path = agent.Config(), tmp_path / "audience.md"
     path.write_text("# Audience\n\n- <b>dentists</b>\n\n## Exclude\n\n- chains\n")
