@@ -6,6 +6,7 @@ given with two values.
 
 import random
 import re
+import textwrap
 import zlib
 from typing import NamedTuple
 
@@ -50,8 +51,25 @@ class Article(NamedTuple):
     html: str
 
 
-def library(count: int) -> list[Article]:
-    return [_article(n) for n in range(count)]
+def library(count: int, size: float = 1) -> list[Article]:
+    """`size` multiplies each page's words and its furniture."""
+    return [_article(n, size) for n in range(count)]
+
+
+def fact_question(n: int) -> str:
+    """One that article `n` answers."""
+    fact = next(FACT.finditer(_article(n, 0.1).html))
+    return f"What was the typical {fact['measure']} of a heat pump in {fact['town']}?"
+
+
+def printed_pages(count: int) -> list[str]:
+    """A long document's pages, of about 400 words each, in lines."""
+    rng, topics = random.Random(0), list(TOPICS)
+    pages = (
+        [_fact(rng, topics[n % len(topics)]), *(_filler(rng) for _ in range(26))]
+        for n in range(count)
+    )
+    return [textwrap.fill(" ".join(sentences), 95) for sentences in pages]
 
 
 def find(articles: list[Article], query: str) -> list[Article]:
@@ -69,10 +87,10 @@ def steady(text: str) -> int:
     return zlib.crc32(text.encode())
 
 
-def _article(n: int) -> Article:
+def _article(n: int, size: float) -> Article:
     rng, topic = random.Random(n), list(TOPICS)[n % len(TOPICS)]
     paragraphs: list[str] = []
-    length = rng.randint(1000, 2900)
+    length = rng.randint(1000, 2900) * size
     while sum(len(paragraph.split()) for paragraph in paragraphs) < length:
         sentences = [_filler(rng) for _ in range(4)]
         sentences.insert(rng.randrange(5), _paragraph_fact(rng, topic, len(paragraphs)))
@@ -80,7 +98,7 @@ def _article(n: int) -> Article:
     title = f"Heat pump {topic}: a report from {_town(rng)}"
     html = article(title, *paragraphs, published=f"2025-{n % 12 + 1:02}-{n % 28 + 1:02}")
     url = f"http://{SITES[n % len(SITES)]}/articles/{n}"
-    return Article(url, title, topic, paragraphs[0][:300], _furnished(html))
+    return Article(url, title, topic, paragraphs[0][:300], _furnished(html, size))
 
 
 def _paragraph_fact(rng: random.Random, topic: str, position: int) -> str:
@@ -108,13 +126,12 @@ def _town(rng: random.Random) -> str:
     return "".join(rng.choices(SYLLABLES.split(), k=3)).capitalize() + rng.choice(["by", "ton"])
 
 
-def _furnished(html: str) -> str:
+def _furnished(html: str, size: float) -> str:
     """Adds the menus, styles and scripts that are most of a real page's bytes."""
-    menu = "".join(
-        f'<li class="menu"><a href="/desk/{n}"><b>Desk {n}</b></a></li>' for n in range(160)
-    )
-    style = "".join(f".box{n}{{padding:{n}px;border:0}}" for n in range(500))
-    script = "".join(f"window.slot{n}=function(e){{return track(e,{n})}};" for n in range(1150))
+    links, rules, slots = (range(round(usual * size)) for usual in (160, 500, 1150))
+    menu = "".join(f'<li class="menu"><a href="/desk/{n}"><b>Desk {n}</b></a></li>' for n in links)
+    style = "".join(f".box{n}{{padding:{n}px;border:0}}" for n in rules)
+    script = "".join(f"window.slot{n}=function(e){{return track(e,{n})}};" for n in slots)
     return (
         html.replace("</nav>", f"<ul>{menu}</ul></nav>")
         .replace("</style>", f"{style}</style>")

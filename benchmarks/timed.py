@@ -3,16 +3,23 @@
 with timed.world() as world:
     agent.run(agent.Config(**world.settings), timed.QUESTION)
     print(world.requests())
+
+`Meter` watches what the product uses meanwhile.
 """
 
 import asyncio
 import json
 import multiprocessing
+import os
+import sys
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Self
 
 from aiohttp import web
 
@@ -21,12 +28,14 @@ from benchmarks.corpus import Row
 from tests.standins.model import Answer, Call, ModelServer, as_text
 from tests.standins.search import SearchServer
 from tests.standins.web import Web
-from twosource.agent.config import OPENAI_FAST_MODEL, Config
+from twosource.agent.config import OPENAI_FAST_MODEL, Config, variable_name
 
 QUESTION = "What do surveys show about heat pump costs, savings, noise and emissions?"
 FIRST_TOKEN_SECONDS, TOKENS_A_SECOND = 0.5, 80
 SEARCH_SECONDS, PAGE_SECONDS = 1.0, 0.4  # robots.txt comes at once
 CHARS_A_TOKEN = 4
+COMMAND = Path(sys.executable).with_name("twosource")
+SAMPLE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,7 @@ class Terms:
     pages: int = 400
     pace: float = 1  # multiplies every latency
     objecting: bool = False  # the auditor and the critic always fault one claim
+    size: float = 1  # multiplies every page's length
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,11 @@ class World:
         """Those answered since the last call, each with its `kind`, `start` and `end`."""
         self._line.send("requests")
         return list(self._line.recv())
+
+    def env(self, **settings: object) -> dict[str, str]:
+        """A whole environment for the command, with none of the caller's keys or settings."""
+        chosen = self.settings | settings
+        return {variable_name(name): str(value) for name, value in chosen.items()}
 
 
 @contextmanager
@@ -61,12 +76,68 @@ def world(terms: Terms | None = None) -> Iterator[World]:
         process.join()
 
 
+class Meter:
+    """Samples a process and its parser workers while inside, from Linux's /proc.
+
+    Memory is the sum of their resident sets, so shared libraries count more than once.
+    """
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        self.mb = self.peak_mb = 0.0
+        self.threads = self.peak_threads = 0
+        self._cpu: dict[int, float] = {}
+        self._done = threading.Event()
+        self._sampler = threading.Thread(target=self._watch)
+
+    def __enter__(self) -> Self:
+        self._sample()
+        self._before = dict(self._cpu)
+        self._sampler.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._sampler.join()
+        self._sample()
+
+    @property
+    def cpu(self) -> float:
+        return sum(self._cpu.values()) - sum(self._before.values())
+
+    @property
+    def own_cpu(self) -> float:
+        """Without the workers."""
+        return self._cpu[self.pid] - self._before[self.pid]
+
+    def _watch(self) -> None:
+        while not self._done.wait(SAMPLE_SECONDS):
+            self._sample()
+
+    def _sample(self) -> None:
+        pages = threads = 0
+        for pid in map(int, filter(str.isdecimal, os.listdir("/proc"))):  # noqa: PTH208
+            with suppress(OSError):  # it has ended
+                stat = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+                parent, user, system, tasks, resident = (int(stat[n]) for n in (1, 11, 12, 17, 21))
+                if self.pid in (pid, parent):
+                    self._cpu[pid] = (user + system) / os.sysconf("SC_CLK_TCK")
+                    pages, threads = pages + resident, threads + tasks
+        self.mb, self.threads = pages * os.sysconf("SC_PAGE_SIZE") / 2**20, threads
+        self.peak_mb = max(self.peak_mb, self.mb)
+        self.peak_threads = max(self.peak_threads, threads)
+
+
+def markdown(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])
+
+
 class Services:
     """Each waits as long as the real one would, and logs the request."""
 
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
-        self.articles = articles.library(terms.pages)
+        self.articles = articles.library(terms.pages, terms.size)
         self.html = {each.url: each.html for each in self.articles}
         self.log: list[Row] = []
 

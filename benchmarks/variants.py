@@ -50,20 +50,20 @@ def measure(variant: Variant, runs: int, pages: int = 400, pace: float = 1) -> l
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
                 report, cpu = fresh.submit(_run, variant.method, settings).result()
             machine = {"cpu": cpu, "load": os.getloadavg()[0]}
-            found.append(_figures(report, world.requests()) | machine)
+            found.append(figures(report, world.requests()) | machine)
     return found
 
 
 def table(measured: dict[str, list[Row]]) -> str:
     """Medians, as Markdown."""
-    lines = [["Variant", "Seconds (range)", *COLUMNS], ["---"] * (len(COLUMNS) + 2)]
+    lines = []
     for name, runs in measured.items():
         numeric = (key for key, value in runs[0].items() if isinstance(value, int | float))
         middle = {key: median(run[key] for run in runs) for key in numeric}
         times = sorted(run["seconds"] for run in runs)
         seconds = f"{middle['seconds']:.1f} ({times[0]:.1f}-{times[-1]:.1f})"
         lines.append([f"`{name}`", seconds, *(form.format(**middle) for form in COLUMNS.values())])
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return timed.markdown(["Variant", "Seconds (range)", *COLUMNS], lines)
 
 
 def _run(method: str, settings: Row) -> tuple[agent.Report, float]:
@@ -72,7 +72,7 @@ def _run(method: str, settings: Row) -> tuple[agent.Report, float]:
         return agent.run(config, timed.QUESTION, method=method), time.process_time()
 
 
-def _figures(report: agent.Report, requests: list[Row]) -> Row:
+def figures(report: agent.Report, requests: list[Row]) -> Row:
     calls = [request for request in requests if request["kind"] == "model"]
     pages = {request["url"] for request in requests if request["kind"] == "page"}
     tokens = {

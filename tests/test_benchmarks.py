@@ -1,8 +1,14 @@
-from benchmarks import variants
+import sys
+
+import pytest
+
+from benchmarks import growth, load, speed, timed, variants
+
+reads_proc = pytest.mark.skipif(sys.platform != "linux", reason="the meter reads /proc")
+INSTANT = timed.Terms(pages=40, pace=0, size=0.2)
 
 
 def test_a_timed_run_is_complete_and_reports_the_tokens_that_were_served():
-
     [run] = variants.measure(variants.VARIANTS["solo"], runs=1, pages=40, pace=0)
 
     served = [run[f"{tier}_{way}"] for tier in ("strong", "fast") for way in ("input", "output")]
@@ -11,3 +17,32 @@ def test_a_timed_run_is_complete_and_reports_the_tokens_that_were_served():
     assert run["reported_tokens"] == sum(served)
     assert run["claims"] > run["confirmed"] > 0
     assert f"| ${run['cost']:.3f} |" in variants.table({"solo": [run]})
+
+
+@reads_proc
+def test_the_cost_is_exact_and_asking_again_downloads_nothing():
+    measured = speed.measure("default", INSTANT)
+    first, again = measured["default"], measured["again"]
+
+    assert first["cost"] == pytest.approx(first["served_cost"])
+    assert first["pages"] > again["pages"] == 0
+    assert "| complete | complete |" in speed.table(measured)
+
+
+def test_unavoidable_waiting_is_the_longest_chain_of_requests():
+    spans = [(0, 1), (0, 3), (1.5, 2.5), (2.5, 4), (5, 6)]
+    assert speed.waiting([{"start": start, "end": end} for start, end in spans]) == 4.5
+
+
+@reads_proc
+def test_a_small_crowd_is_answered_once_each():
+    measured = load.measure(4, INSTANT, stopped=0)
+    assert (measured["once"], measured["troubled"]) == (4, 0)
+
+
+@reads_proc
+def test_runs_leave_no_threads_or_files_behind():
+    first, *_, last = growth.endure(5)
+    assert (last["runs"], last["failed"]) == (5, 0)
+    assert last["threads"] < first["threads"] + 10
+    assert last["files"] < first["files"] + 30
