@@ -14,7 +14,7 @@ class Exa(Route):
     name = "exa"
     label = "Exa"
     url_setting = "TWOSOURCE_EXA_URL"
-    rate = (10, 1.1)
+    rate = (10, 1.5)  # ten a second, with room for a call that must first connect
     max_cost_usd = 0.007
 
     def __init__(self, url: str, key: str) -> None:

@@ -19,7 +19,7 @@ class ExaMcp(Route):
     name = "exa"
     label = "Exa"
     url_setting = "TWOSOURCE_EXA_MCP_URL"
-    rate = (2, 1.1)
+    rate = (2, 1.5)  # two a second, with room for a call that must first connect
 
     def _find(self, query: Query, deadline: Deadline) -> Results:
         headers = {"Accept": "application/json, text/event-stream"}
