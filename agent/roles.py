@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 from importlib.resources import files
 from typing import Generic, TypeVar
 
@@ -15,6 +14,7 @@ from twosource.agent.context import Run
 from twosource.agent.evidence.independence import site_of
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.llm import Message, Reply, Request, prices, shapes
+from twosource.integrations.once import once
 
 USER_PART = "\n--- user ---\n"
 LEAST_ROOM = 0.25
@@ -91,7 +91,7 @@ def system_part(prompt: str, **values: object) -> str:
     return _templates().from_string(source.partition(USER_PART)[0]).render(values).strip()
 
 
-@cache
+@once
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("twosource.agent", "prompts"),

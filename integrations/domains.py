@@ -1,9 +1,10 @@
 """Which site a URL belongs to. Nothing here raises on a malformed URL."""
 
 from collections.abc import Iterable
-from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+from twosource.integrations.once import once
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
@@ -68,8 +69,10 @@ def _parameters(query: str) -> list[tuple[str, str]]:
     ]
 
 
-@cache
+@once
 def _suffix_list() -> "TLDExtract":
     from tldextract import TLDExtract
 
-    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+    extract = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+    extract("example.com")  # loads the list
+    return extract

@@ -27,6 +27,7 @@ FETCHING = (
 )
 ALWAYS = ("save_note", "read_skill")  # a finding is kept on the researcher's own desk
 MOST_STORED = 4  # of a follow-up's earlier pages
+MANY_PAGES = 12  # from so many, each page's best findings more than fill a section
 MOST_GAPS = 2  # from each researcher
 
 
@@ -119,9 +120,8 @@ def _investigate(
     if "web_search" in researcher.tools and brief.queries:
         queries = [Query(text=text) for text in brief.queries]
         quota = Quota(run.config.pages_a_brief, min(run.config.pages_a_brief, 3))
-        dossier = dossier.plus(
-            dig(run, brief.question, queries, quota, most=FINDINGS_A_PAGE["broad"])
-        )
+        most = FINDINGS_A_PAGE["broad" if quota.pages < MANY_PAGES else "fact"]
+        dossier = dossier.plus(dig(run, brief.question, queries, quota, most=most))
     not_found: list[str] = []
     if researcher.tools and brief.queries:
         tools = {name: TOOLS[name] for name in (*researcher.tools, *ALWAYS)}

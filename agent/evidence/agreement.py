@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from heapq import nlargest
 from itertools import chain
+from operator import itemgetter
 
 from twosource.agent import figures, languages
 from twosource.agent.evidence import checks
@@ -17,6 +19,7 @@ from twosource.integrations.pages import Page
 RELATED = 0.4
 WORTH_CHECKING = 0.5  # the share of a claim's words in a sentence that may bear it out
 SAME_POINT = 0.75
+MOST_ALIKE = 40  # sentences that are checked for a claim
 DOUBT = re.compile(
     r"\b(?:myth|wrongly|false|claim|rumou?r|hoax|alleged|mistaken|misconception|debunk|denied"
     r"|believed|supposed|angeblich|fälschlich)",
@@ -158,10 +161,11 @@ def _alike(wordings: Iterable[str], pages: Iterable[Page], least: float) -> list
         (overlap, page, span)
         for page in pages
         for span, terms in indexed_sentences(page)
-        if (overlap := max((len(terms & each) / len(each) for each in wanted), default=0)) >= least
+        for each in wanted
+        if (overlap := len(terms & each) / len(each)) >= least
     ]
-    best = sorted(scored, key=lambda row: -row[0])[:40]
-    return [Quote(page=page, start=span.start, end=span.end) for _, page, span in best]
+    best = dict.fromkeys(row[1:] for row in nlargest(MOST_ALIKE, scored, key=itemgetter(0)))
+    return [Quote(page=page, start=span.start, end=span.end) for page, span in best]
 
 
 def _one_a_page(quotes: Iterable[Quote]) -> Iterator[Quote]:

@@ -4,12 +4,13 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterator
-from functools import cache
+from functools import cached_property
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any
 
 from twosource.agent.text.spans import ABBREVIATION
 from twosource.integrations.domains import host_of
+from twosource.integrations.once import once
 from twosource.integrations.pages import Page
 
 _OPENS_TURN = r"<\|(?:im_start|system|start_header_id)\|>|\[INST\]|<<SYS>>|<system>|<start_of_turn>"
@@ -28,16 +29,32 @@ _QUOTATION = re.compile(
 )
 _MARK = re.compile(r"# |- |")
 _TITLE_PART = re.compile(r"(?<= [|–—·-] )")
+_WORD_START = re.compile(r"(?<=\|)\\b(\w)")
 _TERM = re.compile(r"\{([a-z]+)\}")
 
 
-class _Wordings(NamedTuple):
-    """One language's part of injection.toml."""
+class _Wordings:
+    """One language's part of injection.toml. Most pages need only its cues compiled."""
 
-    cues: re.Pattern[str]
-    address: re.Pattern[str]
-    order: re.Pattern[str]
-    mention: re.Pattern[str]
+    def __init__(self, part: dict[str, Any]) -> None:
+        self._part = part
+        # A search skips ahead quickly only if every alternative opens with a plain character.
+        self.cues = self._compile(_WORD_START.sub(r"\1(?<!\\w\1)", part["cues"]))
+
+    @cached_property
+    def address(self) -> re.Pattern[str]:
+        return self._compile("|".join(self._part["addresses"]))
+
+    @cached_property
+    def order(self) -> re.Pattern[str]:
+        return self._compile(self._part["order"])
+
+    @cached_property
+    def mention(self) -> re.Pattern[str]:
+        return self._compile(self._part["mention"])
+
+    def _compile(self, pattern: str) -> re.Pattern[str]:
+        return re.compile(_expand(pattern, self._part.get("terms", {})))
 
 
 def screen(page: Page) -> tuple[Page, list[str]]:
@@ -170,23 +187,10 @@ def _fold(text: str) -> str:
     return " ".join(plain.lower().split())
 
 
-@cache
+@once
 def _wordings() -> list[_Wordings]:
     source = files("twosource.agent.evidence").joinpath("injection.toml").read_text("utf-8")
-    return [
-        _Wordings(
-            *(
-                re.compile(_expand(pattern, each.get("terms", {})))
-                for pattern in (
-                    each["cues"],
-                    "|".join(each["addresses"]),
-                    each["order"],
-                    each["mention"],
-                )
-            )
-        )
-        for each in tomllib.loads(source).values()
-    ]
+    return [_Wordings(part) for part in tomllib.loads(source).values()]
 
 
 def _expand(pattern: str, terms: dict[str, str]) -> str:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache
 
 from twosource.agent.figures.figure import Day, Figure
 from twosource.agent.figures.lexicon import words
+from twosource.integrations.once import once
 
 _LOCALES = words("en de de_AT fr es it pt nl pl ru uk tr sv da cs id")
 _ENGLISH_SHORT = words("jan feb mar apr jun jul aug sep sept oct nov dec okt dez")
@@ -31,20 +31,24 @@ _TIME = re.compile(
 )
 
 
-@cache
-def _months(width: str) -> dict[str, int]:
+@once
+def _months() -> list[dict[str, int]]:
+    """The full names, and the abbreviations."""
     from babel.dates import get_month_names
 
-    return {
-        name.lower().rstrip("."): number
-        for locale in sorted(_LOCALES)
-        for context in ("format", "stand-alone")
-        for number, name in get_month_names(width, context, locale).items()  # type: ignore[arg-type]
-    }
+    return [
+        {
+            name.lower().rstrip("."): number
+            for locale in sorted(_LOCALES)
+            for context in ("format", "stand-alone")
+            for number, name in get_month_names(width, context, locale).items()
+        }
+        for width in ("wide", "abbreviated")
+    ]
 
 
 def named_dates(text: str) -> Iterator[Figure]:
-    wide, short = _months("wide"), _months("abbreviated")
+    wide, short = _months()
     taken = 0
     for match in _WORD.finditer(text):
         word = match[0].lower()

@@ -8,6 +8,8 @@ from importlib.resources import files
 
 from pydantic import BaseModel
 
+from twosource.integrations.once import once
+
 ENGLISH = "en"
 UNKNOWN = "und"
 
@@ -31,7 +33,7 @@ class Language(BaseModel, frozen=True):
     phrases: dict[str, str]
 
 
-@cache
+@once
 def known() -> dict[str, Language]:
     """By ISO 639-1 code, English first."""
     found = {

@@ -3,7 +3,8 @@
 A claim is confirmed when two independent quotes each bear all of it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from itertools import filterfalse, islice
 
 from twosource.agent import figures
@@ -26,17 +27,18 @@ SECOND_ROUND = Quota(pages=2, sites=2)
 
 
 def cross_check(
-    run: Run, answer: Answer, dossier: Dossier, suspected: Iterable[Pair] = ()
+    run: Run, answer: Answer, dossier: Dossier, suspected: Sequence[Pair] = ()
 ) -> Answer:
     """Look in the pages read, search for what the answer still rests on alone, then for rivals."""
     run.progress("checking")
     searching = spawn(second_round, run, answer.lead, dossier)
     answer = _corroborated(run, answer, dossier)
+    clash = cache(partial(conflicts.clash, question=run.question))
+    pairs = _disagreements(run, answer, dossier.findings, suspected, clash)
     if (more := searching.result()).pages:
         answer = _corroborated(run, answer, more)
-    return conflicts.settle(
-        answer, disagreements(run, answer, dossier.plus(more).findings, suspected)
-    )
+        pairs = _disagreements(run, answer, dossier.plus(more).findings, suspected, clash)
+    return conflicts.settle(answer, pairs)
 
 
 def second_round(run: Run, lead: Sequence[Finding], dossier: Dossier) -> Dossier:
@@ -72,17 +74,20 @@ def corroborate(run: Run, claim: Finding, dossier: Dossier) -> Finding:
     return claim
 
 
-def disagreements(
-    run: Run, answer: Answer, pool: Sequence[Finding], suspected: Iterable[Pair] = ()
+def _disagreements(
+    run: Run,
+    answer: Answer,
+    pool: Sequence[Finding],
+    suspected: Iterable[Pair],
+    clash: Callable[[Finding, Finding], conflicts.Clash | None],
 ) -> list[Pair]:
     """Those that code sees plainly, and those of the others that the verifier sees both ways."""
-    clashes = {
-        pair: conflicts.clash(*pair, run.question) for pair in conflicts.candidates(answer, pool)
-    }
-    plain = [pair for pair, clash in clashes.items() if clash == "plain"]
+    clashes = {pair: clash(*pair) for pair in conflicts.candidates(answer, pool)}
+    plain = [pair for pair, kind in clashes.items() if kind == "plain"]
     doubts = [pair for pair in suspected if conflicts.may_disagree(*pair)]
-    doubts += [pair for pair, clash in clashes.items() if clash == "possible"]
-    doubts = [pair for pair in dict.fromkeys(doubts) if pair not in plain][:MOST_DOUBTS]
+    doubts += [pair for pair, kind in clashes.items() if kind == "possible"]
+    doubts = [pair for pair in dict.fromkeys(doubts) if clashes.get(pair) != "plain"]
+    del doubts[MOST_DOUBTS:]
 
     def contradict(pair: Pair) -> bool:
         crossed = (claim.but(quotes=other.quotes) for claim, other in (pair, pair[::-1]))

@@ -13,11 +13,12 @@ from twosource.agent.evidence.independence import site_of
 from twosource.agent.stages.factcheck import keep_if_verified
 from twosource.agent.stages.plan import Question, SearchPlan, as_query, plan, plan_by_code
 from twosource.agent.stages.read import Address, Quota, read_page, read_pages
-from twosource.agent.stages.search import reading_order, search
+from twosource.agent.stages.search import reading_order, search, search_all
 from twosource.agent.stages.step import Failure, failures
 from twosource.agent.stages.summarise import Reading, summarise
 from twosource.agent.tasks import each, spawn
 from twosource.agent.text import addresses
+from twosource.agent.warmup import warm_up
 from twosource.integrations.domains import canonical, host_of
 from twosource.integrations.pages import Page
 from twosource.integrations.search import Query, Results
@@ -121,7 +122,8 @@ def gather(
     """Search all queries at once and read the best new hits. Tells the reader what went wrong."""
     run.progress("searching")
     run.queries += [query.text for query in queries]
-    outcomes = each(lambda query: search(run, query), queries)
+    spawn(warm_up)
+    outcomes = search_all(run, queries)
     read = {*(canonical(page.url) for page in known), *map(canonical, addresses.urls(run.question))}
     hits = reading_order(outcome for outcome in outcomes if isinstance(outcome, Results))
     urls = [url for url in hits if canonical(url) not in read]

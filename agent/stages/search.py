@@ -1,20 +1,39 @@
 """Searching, and choosing which hits to read."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from concurrent.futures import as_completed, wait
 
 from twosource.agent.context import Run
 from twosource.agent.evidence.independence import site_of
-from twosource.agent.stages.step import step
+from twosource.agent.stages.step import Failure, step
+from twosource.agent.tasks import spawn
 from twosource.integrations.domains import canonical
 from twosource.integrations.search import Query, Results
 
 RANK_DAMPING = 5
+GRACE_SECONDS = 4.0
 
 
 @step
 def search(run: Run, query: Query) -> Results:
     return run.gateway.search(query)
+
+
+def search_all(run: Run, queries: Sequence[Query]) -> list[Results | Failure]:
+    """All at once. When more than half have brought hits, the rest get only a little longer."""
+    searches = {query.model_dump_json(): spawn(search, run, query) for query in queries}
+
+    def in_time() -> list[str]:
+        fruitful = 0
+        for done in as_completed(searches.values()):
+            fruitful += isinstance(found := done.result(), Results) and bool(found.hits)
+            if fruitful > len(searches) / 2:
+                wait(searches.values(), GRACE_SECONDS)
+                break
+        return [key for key, each in searches.items() if each.done()]
+
+    return [searches[key].result() for key in run.journal.choice("searches", [*searches], in_time)]
 
 
 def reading_order(results: Iterable[Results]) -> list[str]:

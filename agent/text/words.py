@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections.abc import Set
 from functools import lru_cache
+from itertools import chain, repeat
 
 from twosource.agent import languages
 
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han have no word breaks
 WORD = re.compile(rf"[{UNSPACED}]+|(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+")
+_ASCII_WORD = re.compile("[0-9A-Za-z]+")  # the same, for the usual text, and much faster
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 STEM_LENGTH = 6
 SENTENCE_CHARS = 1000  # longer texts are not worth a place in a cache
@@ -29,13 +31,15 @@ def stem(word: str) -> str:
 def terms(text: str, language: str | None = None) -> list[str]:
     """The stems of the content words, in order."""
     small = languages.stopwords(language or languages.guess(text))
-    found: list[str] = []
-    for word in WORD.findall(text):
-        if IS_UNSPACED.match(word):
-            found += [word[i : i + 2] for i in range(max(len(word) - 1, 1))]
-        elif word.lower() not in small or _shouts(word):
-            found.append(stem(word))
-    return found
+    found = (_ASCII_WORD if text.isascii() else WORD).findall(text)
+    return list(chain.from_iterable(map(_terms_of, found, repeat(small))))
+
+
+@lru_cache(maxsize=50_000)
+def _terms_of(word: str, small: frozenset[str]) -> tuple[str, ...]:
+    if IS_UNSPACED.match(word):
+        return tuple(word[i : i + 2] for i in range(max(len(word) - 1, 1)))
+    return (stem(word),) if word.lower() not in small or _shouts(word) else ()
 
 
 def vocabulary(text: str) -> frozenset[str]:

@@ -1,5 +1,7 @@
 """The command line. Commands import the core when they run, so that `--help` is instant."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -25,6 +27,9 @@ for command in (
 
 
 def main() -> None:
+    # Imports make many objects that live to the end: do not search them for garbage so often.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a pipe on Windows would be in a legacy code page
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -18,7 +18,9 @@ def ask(
         ),
     ] = None,
     budget: Annotated[float | None, typer.Option(metavar="USD", help="The most to spend.")] = None,
-    file: Annotated[list[Path] | None, typer.Option(help="A document or spreadsheet. Repeats.")] = None,
+    file: Annotated[
+        list[Path] | None, typer.Option(help="A document or spreadsheet. Repeats.")
+    ] = None,
     only_domain: Annotated[
         list[str] | None, typer.Option(help="Use only this site. Repeats.")
     ] = None,

@@ -26,7 +26,9 @@ _LAYOUT_CELL = 1000  # characters: a cell this long is a column of the page, not
 
 
 def clean(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return " ".join(text.split())
 
 
 def from_tree(element: _Element) -> list[str]:

@@ -1,7 +1,7 @@
 """A page's links, made absolute."""
 
 import re
-from urllib.parse import urldefrag, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from lxml.html import HtmlElement
 
@@ -12,16 +12,22 @@ MAX_LINKS = 300
 _LAST_LINKS = 60  # a long page keeps its last links too, since the footer leads to its owner
 _MAX_TEXT = 120
 _MAX_URL = 2000
+# Most links are of this kind, and need no parsing.
+_FROM_ROOT = re.compile(r"(?:/[\w%-][\w%.-]{0,150}){1,10}/?", re.ASCII)
 
 
 def links_of(root: HtmlElement, url: str) -> tuple[Link, ...]:
     """Each target once, in the page's order. Without `url`, relative links are left out."""
     base = _absolute(url, str(root.xpath("string(//base/@href)"))) or url
+    origin = _absolute(base, "/").removesuffix("/")
     itself = url.partition("#")[0]
     texts: dict[str, str] = {}
     for anchor in root.iter("a"):
         href = anchor.get("href", "").strip()
-        target = _absolute(base, href) if href and href[0] != "#" else ""
+        if origin and _FROM_ROOT.fullmatch(href):
+            target = origin + href
+        else:
+            target = _absolute(base, href) if href and href[0] != "#" else ""
         if target and target != itself and not texts.get(target):
             texts[target] = _text(anchor)
     found = list(texts.items())
@@ -31,7 +37,7 @@ def links_of(root: HtmlElement, url: str) -> tuple[Link, ...]:
 
 def _absolute(base: str, href: str) -> str:
     try:
-        url = urldefrag(urljoin(base, clean(href))).url
+        url = urljoin(base, clean(href)).partition("#")[0]
         parts = urlsplit(url)
     except ValueError:
         return ""

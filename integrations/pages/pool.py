@@ -10,13 +10,13 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import cache
 from typing import IO, Any, TypeVar, cast
 
 from pydantic import BaseModel
 
 from twosource.integrations.attempts import Deadline
 from twosource.integrations.errors import ServiceError
+from twosource.integrations.once import once
 from twosource.integrations.pages import Page
 
 M = TypeVar("M", bound=BaseModel)
@@ -148,7 +148,7 @@ class _Worker:
                 pipe.close()
 
 
-@cache
+@once
 def shared_pool() -> Pool:
     pool = Pool()
     atexit.register(pool.close)

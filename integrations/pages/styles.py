@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
-Style = dict[str, str]
+Style = Mapping[str, str]
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
 _NAME = r"(?:[\w-]|\\.)+"
@@ -102,9 +103,10 @@ def _rules(sheet: HtmlElement) -> Iterator[tuple[str, str]]:
                 yield prelude, text
 
 
+@lru_cache(maxsize=256)
 def _parse(declarations: str) -> Style:
-    normal: Style = {}
-    important: Style = {}
+    normal: dict[str, str] = {}
+    important: dict[str, str] = {}
     for declaration in _COMMENT.sub("", declarations).lower().split(";"):
         name, colon, value = declaration.partition(":")
         if colon:

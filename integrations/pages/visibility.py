@@ -82,6 +82,8 @@ def _is_hidden(element: HtmlElement, styles: Styles) -> bool:
         # React streams a page's later parts in hidden boxes, which it then moves into place.
         return not re.fullmatch(r"S:[0-9a-f]+", element.get("id", ""))
     style = styles.of(element)
+    if not style and "color" not in element.attrib:
+        return False
     return (
         style.get("display") == "none"
         or style.get("visibility") in ("hidden", "collapse")

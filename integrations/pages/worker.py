@@ -1,6 +1,7 @@
 """The program that a parsing process runs. It ends when its parent closes the pipe or dies."""
 
 import faulthandler
+import gc
 import json
 import os
 import sys
@@ -43,11 +44,15 @@ def _answer(parse: Parse, job: Job, body: bytes) -> dict[str, object]:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # the default wastes much of the start-up on collections
     from twosource.integrations.pages import formats
-    from twosource.integrations.structured import parts
 
     def parse(job: Job, body: bytes) -> BaseModel:
-        return formats.parse(job, body) if job.data_headers is None else parts.parse(job, body)
+        if job.data_headers is None:
+            return formats.parse(job, body)
+        from twosource.integrations.structured import parts
+
+        return parts.parse(job, body)
 
     import_module("trafilatura")  # now, while the first search is under way
     with suppress(ImportError, ValueError, OSError):  # not every system has this limit

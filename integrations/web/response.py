@@ -3,10 +3,12 @@
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-
-import httpx
+from typing import TYPE_CHECKING
 
 from twosource.integrations.errors import ServiceError
+
+if TYPE_CHECKING:  # the page workers need no HTTP client
+    import httpx
 
 REFUSALS = (401, 402, 403, 451, 999)
 
@@ -15,7 +17,7 @@ REFUSALS = (401, 402, 403, 451, 999)
 class Response:
     url: str  # after redirects
     status: int
-    headers: httpx.Headers
+    headers: "httpx.Headers"
     body: bytes
     cut_at: int | None = None  # the size limit, if the body is past it
 

@@ -1,5 +1,6 @@
 import gzip
 import json
+from urllib.parse import urljoin
 
 import pytest
 
@@ -31,6 +32,12 @@ def test_links_are_visible_absolute_and_listed_once():
         Link(text="Call", url="tel:+1555"),
         Link(text="Old", url="https://a.example/news/old"),
     )
+
+
+@pytest.mark.parametrize("href", ["/a/b-c/", "/a.html", "/a/../b", "/./a", "//b.example/c", "/a?b"])
+def test_links_resolve_as_in_a_browser(href):
+    [link] = read(f'<p>Hello.</p><a href="{href}">Go</a>').links
+    assert link.url == urljoin("https://a.example/news/today", href)
 
 
 def test_a_page_of_many_links_keeps_its_footer():
