@@ -169,8 +169,10 @@ def _serving(
             subprocess.Popen([timed.COMMAND, "serve"], env=env, cwd=folder, stderr=log)
         )
         stack.callback(child.terminate)
-        slack.dm("/help", user="U0")  # Slack is the last to connect
-        slack.wait_until(slack.sent, PATIENCE_SECONDS)
+        first = Asker(slack, 0)  # Slack is the last to connect, and one run loads all the code
+        first.ask()
+        slack.wait_until(first.answers, PATIENCE_SECONDS)
+        world.requests()
         yield world, (telegram, slack), child.pid, Path(folder, FILE_NAME)
 
 

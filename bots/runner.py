@@ -6,6 +6,7 @@ import threading
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Protocol
+from weakref import WeakValueDictionary
 
 from twosource.agent import Config, Listener, Progress, Report, UsageError, validate_question
 from twosource.agent.errors import PlanReady, Suspended
@@ -69,13 +70,13 @@ class Runner:
         self._line = Line(config.max_runs)
         self._active: dict[str, _Active] = {}
         self._tasks = Tasks()
-        self._admitting = asyncio.Lock()
+        self._admitting: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._last_chance = asyncio.Lock()
         self._suspend = threading.Event()
 
     async def submit(self, job: Job, outbox: Outbox, *also: Statement) -> None:
         """Store a job, in one transaction with `also`, and start it. Raises UsageError."""
-        async with self._admitting:
+        async with self._admitting.setdefault(job.row.conversation, asyncio.Lock()):
             if len(await jobs.open_in(self._db, job.row.conversation)) >= self._line.most_open:
                 raise UsageError(FULL)
             await self.caps.check(job.person)

@@ -63,7 +63,8 @@ def claim_fault(
 def is_fragment(text: str) -> bool:
     """A bare name or title, which a quote can hold but which states nothing."""
     small = languages.stopwords(languages.guess(text))
-    has_statement = any(w == w.lower() and w not in small for w in words.WORD.findall(text))
+    found = words.WORD.findall(re.sub(r"\b([A-Z][a-z]*)(?:-[a-z]+)+", r"\1", text))  # Ban Ki-moon
+    has_statement = any(word == word.lower() and word not in small for word in found)
     return not has_statement and not text.endswith((".", "!"))
 
 

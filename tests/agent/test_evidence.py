@@ -146,6 +146,7 @@ def test_a_translation_into_a_language_that_code_does_not_know_passes():
     ("text", "is_fragment"),
     [
         ("Bridge over the Tarn", True),
+        ("Ban Ki-moon", True),
         ("Ada Okafor is CEO of Acme.", False),
         ("Toll: 9", False),
         ("橋は長い", False),
