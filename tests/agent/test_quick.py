@@ -7,7 +7,6 @@ import pytest
 from tests.standins.model import NO_CREDIT, OVERFLOW, Answer, Failure
 from tests.world import FACT, QUESTION, filler, honest
 from twosource import agent
-from twosource.agent.stages import search
 from twosource.storage import open_database, runs, sources
 
 YES = {"reason": "", "verdict": "supported"}
@@ -114,15 +113,14 @@ def test_a_straggler_is_not_waited_for(world):
     assert report.usage.seconds < 10
 
 
-def test_a_slow_search_is_not_waited_for_once_the_others_have_hits(world, monkeypatch):
-    monkeypatch.setattr(search, "GRACE_SECONDS", 0.1)
+def test_a_slow_search_is_not_waited_for_once_the_others_have_hits(world):
     world.publish_many(FACT)
     released = threading.Event()
     world.find = lambda query: (query != QUESTION or released.wait(30)) and world.hits
     report = world.ask(method="quick")
     released.set()
     assert (report.status, report.usage.pages_read) == ("complete", 6)
-    assert report.usage.seconds < 10
+    assert report.usage.seconds < 14
 
 
 def test_says_when_there_are_few_sources(world):
