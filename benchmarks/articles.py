@@ -51,9 +51,9 @@ class Article(NamedTuple):
     html: str
 
 
-def library(count: int, size: float = 1) -> list[Article]:
+def library(count: int, size: float = 1, sites: int = len(SITES)) -> list[Article]:
     """`size` multiplies each page's words and its furniture."""
-    return [_article(n, size) for n in range(count)]
+    return [_article(n, size, sites) for n in range(count)]
 
 
 def fact_question(n: int) -> str:
@@ -87,7 +87,7 @@ def steady(text: str) -> int:
     return zlib.crc32(text.encode())
 
 
-def _article(n: int, size: float) -> Article:
+def _article(n: int, size: float, sites: int = len(SITES)) -> Article:
     rng, topic = random.Random(n), list(TOPICS)[n % len(TOPICS)]
     paragraphs: list[str] = []
     length = rng.randint(1000, 2900) * size
@@ -97,7 +97,7 @@ def _article(n: int, size: float) -> Article:
         paragraphs.append(" ".join(sentences))
     title = f"Heat pump {topic}: a report from {_town(rng)}"
     html = article(title, *paragraphs, published=f"2025-{n % 12 + 1:02}-{n % 28 + 1:02}")
-    url = f"http://{SITES[n % len(SITES)]}/articles/{n}"
+    url = f"http://{SITES[(n + n // len(TOPICS)) % sites]}/articles/{n}"
     return Article(url, title, topic, paragraphs[0][:300], _furnished(html, size))
 
 

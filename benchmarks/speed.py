@@ -14,9 +14,10 @@ import genai_prices
 
 from benchmarks import articles, timed, variants
 from benchmarks.corpus import Row
-from twosource.agent import Report
+from twosource import agent
 
 PARTS = ("report", "fact", "deep", "default", "help")
+AS_THE_PEER = timed.Terms(pages=400, sites=8)
 SIZES = {  # the settings that come nearest to the peer's two reports
     "report": {"pages_a_brief": 3, "max_rounds": 0},
     "deep": {"pages_a_brief": 30, "max_steps": 3000, "max_tokens": 3_000_000, "budget_usd": 10},
@@ -26,7 +27,7 @@ LINES = {
     "Method and settings": "`{method}` {settings}",
     "Status": "{status}",
     "Seconds: the run / with start-up": "{seconds:.1f} / {process_seconds:.1f}",
-    "Unavoidable waiting (the run takes)": "{waiting:.1f} ({over:+.0%})",
+    "Longest chain of requests (the run takes)": "{waiting:.1f} ({over:+.0%})",
     "CPU s, with start-up and workers": "{cpu:.2f}",
     "Peak MB, with workers": "{mb:.0f}",
     "Words: in claims / in all": "{words:,} / {all_words:,}",
@@ -48,8 +49,11 @@ RATIOS = {  # our part and figure, and the peer's mode
     "Report, words": ("report", "all_words", "research_report"),
     "Report, pages": ("report", "pages", "research_report"),
     "Report, strong tokens in": ("report", "strong_text", "research_report"),
+    "Default method, words": ("default", "all_words", "research_report"),
     "Default method, strong tokens in": ("default", "strong_text", "research_report"),
     "The same, ours with schemas": ("default", "strong_input", "research_report"),
+    "The same, with the fast model's": ("default", "all_input", "research_report"),
+    "Default method, cents": ("default", "cents", "research_report"),
     "Deep, seconds": ("deep", "seconds", "deep"),
     "Deep, CPU s": ("deep", "cpu", "deep"),
     "Deep, words": ("deep", "all_words", "deep"),
@@ -66,13 +70,25 @@ def measure(part: str, terms: timed.Terms) -> dict[str, Row]:
         return {name: _ask(world, folder, question, METHODS[part], settings) for name in names}
 
 
-def waiting(requests: list[Row]) -> float:
+def warm_fact(terms: timed.Terms) -> str:
+    """The one-fact question in a process that has answered another, as a bot's has."""
+    with timed.world(terms) as world, tempfile.TemporaryDirectory() as folder:
+        config = agent.Config(**world.settings, data_dir=folder, cache_minutes=0)
+        for question in map(articles.fact_question, (1, 0)):
+            seconds = agent.run(config, question, method="quick").usage.seconds
+            waited = waiting(world.requests(), question)
+    return f"One fact in a warm process: {seconds:.1f} s, {seconds / waited - 1:+.0%}."
+
+
+def waiting(requests: list[Row], question: str = "") -> float:
     """The longest chain of requests, by time served, of which each began after the last ended.
 
-    A request that began late only by our own delay may join it, so it is an upper estimate.
+    It stands for the unavoidable waiting. The question's own search can overlap the planning, so it
+    is left out. In a crowded run, a request that began late only by our own delay may still join.
     """
     chains: list[tuple[float, float]] = []  # the end of each, and its length
-    for request in sorted(requests, key=lambda request: request["end"]):
+    serial = (request for request in requests if request.get("query") != question)
+    for request in sorted(serial, key=lambda request: request["end"]):
         before = max((length for end, length in chains if end <= request["start"]), default=0)
         chains.append((request["end"], before + request["end"] - request["start"]))
     return max((length for _, length in chains), default=0)
@@ -106,13 +122,14 @@ def _peer_figures(result: Row) -> Row:
         "cpu": result["cpu_s"],
         "mb": result["peak_rss_mb"],
         "pages": result["distinct_pages"],
-    } | dict.fromkeys(("strong_text", "strong_input"), result["tokens_in"])
+        "cents": 100 * result["questions"][0]["peer_cost_usd"],
+    } | dict.fromkeys(("strong_text", "strong_input", "all_input"), result["tokens_in"])
 
 
 def _ask(world: timed.World, folder: str, question: str, method: str, settings: Row) -> Row:
     env = world.env(data_dir=folder, **settings)
     output, used = _command(["ask", "--json", "--method", method, question], env, folder)
-    report, requests = Report.model_validate_json(output), world.requests()
+    report, requests = agent.Report.model_validate_json(output), world.requests()
     calls = [request for request in requests if request["kind"] == "model"]
     models = {"strong": world.settings["model"], "fast": world.settings["fast_model"]}
     found = variants.figures(report, requests) | used
@@ -122,7 +139,9 @@ def _ask(world: timed.World, folder: str, question: str, method: str, settings: 
     return found | {
         "method": report.method,
         "settings": " ".join(f"{name}={value}" for name, value in settings.items()),
-        "waiting": (waited := waiting(requests)),
+        "waiting": (waited := waiting(requests, question)),
+        "all_input": found["strong_input"] + found["fast_input"],
+        "cents": 100 * found["cost"],
         "over": report.usage.seconds / waited - 1,
         "all_words": len(report.markdown.split()),
         "cited": len(report.sources),
@@ -172,9 +191,11 @@ def main() -> None:
 
     measured: dict[str, Row] = {}
     for part in filter(METHODS.__contains__, options.parts):
-        measured |= measure(part, timed.Terms(pages=400))
+        measured |= measure(part, AS_THE_PEER)
     if measured:
         print(table(measured), *_remarks(measured), sep="\n\n", end="\n\n")
+    if "fact" in options.parts:
+        print(warm_fact(AS_THE_PEER), end="\n\n")
     if results:
         print(ratios(measured, results), end="\n\n")
     if "help" in options.parts:

@@ -44,6 +44,7 @@ class Terms:
     pace: float = 1  # multiplies every latency
     objecting: bool = False  # the auditor and the critic always fault one claim
     size: float = 1  # multiplies every page's length
+    sites: int = len(articles.SITES)
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ class Services:
 
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
-        self.articles = articles.library(terms.pages, terms.size)
+        self.articles = articles.library(terms.pages, terms.size, terms.sites)
         self.html = {each.url: each.html for each in self.articles}
         self.log: list[Row] = []
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from heapq import nlargest
-from itertools import chain
+from itertools import chain, islice
 from operator import itemgetter
 
 from twosource.agent import figures, languages
@@ -164,7 +164,8 @@ def _alike(wordings: Iterable[str], pages: Iterable[Page], least: float) -> list
         for each in wanted
         if (overlap := len(terms & each) / len(each)) >= least
     ]
-    best = dict.fromkeys(row[1:] for row in nlargest(MOST_ALIKE, scored, key=itemgetter(0)))
+    ranked = nlargest(MOST_ALIKE * len(wanted), scored, key=itemgetter(0))  # once for each wording
+    best = islice(dict.fromkeys(row[1:] for row in ranked), MOST_ALIKE)
     return [Quote(page=page, start=span.start, end=span.end) for page, span in best]
 
 

@@ -33,7 +33,11 @@ def search_all(run: Run, queries: Sequence[Query]) -> list[Results | Failure]:
                 break
         return [key for key, each in searches.items() if each.done()]
 
-    return [searches[key].result() for key in run.journal.choice("searches", [*searches], in_time)]
+    kept = run.journal.choice("searches", [*searches], in_time)
+    for query in queries:
+        if query.model_dump_json() not in kept:
+            run.journal.note("search not waited for", query.text)
+    return [searches[key].result() for key in kept]
 
 
 def reading_order(results: Iterable[Results]) -> list[str]:

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Set
 from functools import lru_cache
-from itertools import chain, repeat
 
 from twosource.agent import languages
 
@@ -31,15 +30,13 @@ def stem(word: str) -> str:
 def terms(text: str, language: str | None = None) -> list[str]:
     """The stems of the content words, in order."""
     small = languages.stopwords(language or languages.guess(text))
-    found = (_ASCII_WORD if text.isascii() else WORD).findall(text)
-    return list(chain.from_iterable(map(_terms_of, found, repeat(small))))
-
-
-@lru_cache(maxsize=50_000)
-def _terms_of(word: str, small: frozenset[str]) -> tuple[str, ...]:
-    if IS_UNSPACED.match(word):
-        return tuple(word[i : i + 2] for i in range(max(len(word) - 1, 1)))
-    return (stem(word),) if word.lower() not in small or _shouts(word) else ()
+    found: list[str] = []
+    for word in (_ASCII_WORD if text.isascii() else WORD).findall(text):
+        if not word.isascii() and IS_UNSPACED.match(word):
+            found += [word[i : i + 2] for i in range(max(len(word) - 1, 1))]
+        elif word.lower() not in small or _shouts(word):
+            found.append(stem(word))
+    return found
 
 
 def vocabulary(text: str) -> frozenset[str]:

@@ -19,12 +19,14 @@ def ask(
     ] = None,
     budget: Annotated[float | None, typer.Option(metavar="USD", help="The most to spend.")] = None,
     file: Annotated[
-        list[Path] | None, typer.Option(help="A document or spreadsheet. Repeats.")
+        list[Path] | None, typer.Option(metavar="FILE", help="A document or spreadsheet. Repeats.")
     ] = None,
     only_domain: Annotated[
-        list[str] | None, typer.Option(help="Use only this site. Repeats.")
+        list[str] | None, typer.Option(metavar="SITE", help="Use only this site. Repeats.")
     ] = None,
-    skip_domain: Annotated[list[str] | None, typer.Option(help="Avoid this site. Repeats.")] = None,
+    skip_domain: Annotated[
+        list[str] | None, typer.Option(metavar="SITE", help="Avoid this site. Repeats.")
+    ] = None,
     conversation: Annotated[
         str | None, typer.Option(metavar="NAME", help="Follow up in this conversation.")
     ] = None,

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.world import filler, finding, page, quote
-from twosource.agent.evidence import checks, location
+from twosource.agent.evidence import agreement, checks, location
 from twosource.agent.evidence.independence import are_independent, is_own_page
 from twosource.agent.text.spans import Span
 
@@ -154,3 +154,11 @@ def test_a_translation_into_a_language_that_code_does_not_know_passes():
 )
 def test_a_bare_name_is_no_claim(text, is_fragment):
     assert checks.is_fragment(text) is is_fragment
+
+
+def test_a_second_wording_does_not_crowd_out_a_page_that_disagrees():
+    claim = "The viaduct toll is 9 euros for cars."
+    chorus = page("\n".join([claim] * 30))
+    rival = page("The viaduct toll is 12 euros.").model_copy(update={"url": "http://b.example/"})
+    found = agreement.bearing_on([claim, claim], [chorus, rival])
+    assert [each.page for each in found] == [chorus, rival]

@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from tests.command import twosource
 from tests.standins.model import NO_CREDIT, OVERFLOW, Answer, Failure
 from tests.world import FACT, QUESTION, filler, honest
 from twosource import agent
@@ -121,6 +122,7 @@ def test_a_slow_search_is_not_waited_for_once_the_others_have_hits(world):
     released.set()
     assert (report.status, report.usage.pages_read) == ("complete", 6)
     assert report.usage.seconds < 14
+    assert "search not waited for" in twosource("trace", report.run_id).stdout
 
 
 def test_says_when_there_are_few_sources(world):
