@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +94,7 @@ def _text(path: Path) -> str:
         raise _Broken("it is not UTF-8 text") from None
 
 
+@lru_cache(maxsize=128)
 def _parse(text: str, path: Path) -> Skill:
     if not (parts := _FRONT_MATTER.match(text.lstrip())):
         raise _Broken("it does not start with front matter between two --- lines")

@@ -144,6 +144,7 @@ def _exact_digits(text: str) -> tuple[str, ...]:
     return tuple(digits for digits in found if len(digits) > 2 and digits.isascii())
 
 
+@lru_cache(maxsize=1024)
 def _digits(text: str) -> str:
     return re.sub(r"\D+", "", text)
 

@@ -185,9 +185,14 @@ def _words_beside_figures(text: str) -> tuple[str, ...]:
 
 def _strange_names(a: Finding, b: Finding) -> bool:
     """Whether `a` names something, such as a plan or a region, that `b` does not."""
-    theirs = set(words.terms(f"{b.text}\n{b.quotes[0].heading}\n{b.page.title}"))
+    theirs = _terms(f"{b.text}\n{b.quotes[0].heading}\n{b.page.title}")
     ours = names.find(ATTRIBUTION.sub("", a.text), around=f"{a.page.text}\n{b.page.text}")
     return any(words.stem(name[-1]) not in theirs for name in ours)
+
+
+@lru_cache(maxsize=1024)
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(words.terms(text))
 
 
 def _other_editions(a: Finding, b: Finding) -> bool:

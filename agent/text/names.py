@@ -1,6 +1,7 @@
 """Names of people, places and products, told by their capitals."""
 
 import re
+from functools import lru_cache
 
 from twosource.agent import figures, languages
 from twosource.agent.text import words
@@ -14,20 +15,7 @@ def find(text: str, around: str | None = None) -> list[list[str]]:
     A capital proves nothing on a lone German noun, nor at the start of a sentence, unless the
     text `around` capitalises that word in mid-sentence too.
     """
-    language = languages.guess(text)
-    values = [figure for figure in figures.find(text) if figure.kind != "name"]
-    runs: list[list[re.Match[str]]] = []
-    for word in words.WORD.finditer(text):
-        if (
-            not _is_capitalised(word[0])
-            or (_opens_sentence(word) and word[0].lower() in languages.stopwords(language))
-            or any(figure.start <= word.start() < figure.end for figure in values)
-        ):
-            continue
-        if runs and text[runs[-1][-1].end() : word.start()] in (" ", "-"):
-            runs[-1].append(word)
-        else:
-            runs.append([word])
+    language, runs = languages.guess(text), _capitalised_runs(text)
 
     def is_name(word: re.Match[str]) -> bool:
         if not word[0].istitle():
@@ -49,6 +37,25 @@ def stranger(text: str, known: str) -> str | None:
     stems = {words.stem(token) for token in set(tokens)}
     initials = "".join(token[0] for token in tokens)
     return next((" ".join(name) for name in found if not _is_known(name, stems, initials)), None)
+
+
+@lru_cache(maxsize=512)
+def _capitalised_runs(text: str) -> list[list[re.Match[str]]]:
+    small = languages.stopwords(languages.guess(text))
+    values = [figure for figure in figures.find(text) if figure.kind != "name"]
+    runs: list[list[re.Match[str]]] = []
+    for word in words.WORD.finditer(text):
+        if (
+            not _is_capitalised(word[0])
+            or (_opens_sentence(word) and word[0].lower() in small)
+            or any(figure.start <= word.start() < figure.end for figure in values)
+        ):
+            continue
+        if runs and text[runs[-1][-1].end() : word.start()] in (" ", "-"):
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    return runs
 
 
 def _is_known(name: list[str], stems: set[str], initials: str) -> bool:

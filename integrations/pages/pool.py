@@ -27,7 +27,7 @@ _COMMAND = (sys.executable, "-P", "-m", "twosource.integrations.pages.worker")
 _INHERITED = ("PATH", "HOME", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH")
 _USUAL_WORKERS = 1  # starting one costs as much CPU as parsing ten pages
 _MAX_WORKERS = 4
-_PATIENCE_SECONDS = 0.7  # of waiting for a busy worker, before another is started
+_PATIENCE_SECONDS = 1.2  # of waiting for a busy worker, before another is started
 
 
 @dataclass(frozen=True)
