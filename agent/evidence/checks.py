@@ -21,12 +21,14 @@ QUOTATION = re.compile(
     r"|(?<!\w)['‘‚]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’‘](?!\w)"
 )
 CITATION_MARK = re.compile(r" ?\[+\^?[A-Za-z]?\d+(?:\s*[,;–-]\s*[A-Za-z]?\d+)*\]+(?:\([^)\s]*\))?")
+PROMPT_TAG = re.compile(r"</(?:page|quote|evidence|findings|claims|answer|text)>\s*$")
 INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 
 
 def tidy(text: str) -> str:
     """One line without a model's own citation marks: only code numbers the sources."""
     line = INVISIBLE.sub("", " ".join(text.split())).encode(errors="ignore").decode()
+    line = PROMPT_TAG.sub("", line)  # a small model copies on past the end of its material
     return CITATION_MARK.sub("", line).replace("**", "").strip()
 
 

@@ -183,6 +183,9 @@ class Examination:
     def _reason(self, news: list[Statement], excerpts: list[Excerpt]) -> Fact | None:
         if not (news and (finding := self._located(news[0], excerpts))):
             return None
+        if not any(word in finding.text.casefold() for word in self._name.casefold().split()):
+            self._run.reject(finding.text, "it does not say what the company did")
+            return None
         since = self._run.today - RECENT
         years = [d.year for f in figures.find(Fact.of(finding).quote) for d in f.days if d.year]
         if (finding.published or since) < since or max(years, default=since.year) < since.year:

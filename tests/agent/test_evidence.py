@@ -162,3 +162,7 @@ def test_a_second_wording_does_not_crowd_out_a_page_that_disagrees():
     rival = page("The viaduct toll is 12 euros.").model_copy(update={"url": "http://b.example/"})
     found = agreement.bearing_on([claim, claim], [chorus, rival])
     assert [each.page for each in found] == [chorus, rival]
+
+
+def test_the_end_of_a_prompt_is_not_part_of_a_claim():
+    assert checks.tidy("It opened in 2004.</page>") == "It opened in 2004."

@@ -155,6 +155,16 @@ def test_no_yes_survives_a_lying_model(world, config, quote, claim, verifier_lie
     assert report.rejected
 
 
+def test_a_scrap_of_the_page_is_no_reason_to_get_in_touch(world, config):
+    scrap = {"quote": "Nordlicht is hiring a support agent.", "claim": "a support agent"}
+    world.replies["Assessment"] = lambda call: web.read(call) | {"news": [scrap]}
+    world.replies["Verdict"] = {"reason": "", "verdict": "supported"}
+    only(world, web.NORDLICHT)
+    report = find(config)
+    assert "1 match" in report.markdown
+    assert "Why now" not in report.markdown
+
+
 def test_an_exclusion_fires_only_on_evidence(world, config):
     def read(call):
         reply = web.read(call)
