@@ -18,6 +18,7 @@ from twosource.agent.domains import DomainFilter
 from twosource.agent.errors import Stopped
 from twosource.agent.evidence import injection
 from twosource.agent.journal import Journal, Kind
+from twosource.agent.tasks import busy
 from twosource.agent.wiring import Services, Web
 from twosource.integrations import sitemaps
 from twosource.integrations.archive import Snapshots
@@ -151,7 +152,8 @@ class Gateway:
 
     def admit(self, page: Page) -> Page:
         """Screen a page and store it. Nothing becomes evidence in any other way."""
-        page, aside = injection.screen(page)
+        with busy:
+            page, aside = injection.screen(page)
         if aside:
             log.info("Set aside %d passages that address an AI: %s", len(aside), host_of(page.url))
             passages = "\n".join(aside)[:NOTE_CHARS]

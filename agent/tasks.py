@@ -9,6 +9,10 @@ P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 
+# Held while working through a page's text. Python runs one thread at a time anyway, and with
+# hundreds asking for a turn, the thread that answers Stop would wait seconds for its own.
+busy = threading.BoundedSemaphore(2)
+
 
 def spawn(work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> Future[R]:
     """Start work on a daemon thread. Unlike a pool's, a straggler never holds up an exit."""

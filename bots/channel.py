@@ -125,6 +125,7 @@ class Channel(Protocol):
 
     name: str  # "telegram" or "slack"
     edit_gap: float  # seconds between edits, across all chats
+    calls_a_second: int  # across all chats
 
     def listen(self, receive: Receiver) -> AbstractAsyncContextManager[None]: ...
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 BACKOFF = (1, 2, 4, 8, 15, 30, *[60] * 24 * 60)  # seconds between tries: a day in all
 HURRIED_GAP = 0.3
+WINDOW_SECONDS = 1.2  # a second, and room for calls that arrive late
 
 
 @dataclass
@@ -52,6 +54,7 @@ class Pacer:
         self._tempo = tempo
         self._lanes: WeakValueDictionary[str, _Lane] = WeakValueDictionary()
         self._edits = _Lane()
+        self._starts: deque[float] = deque(maxlen=channel.calls_a_second)
 
     async def in_turn(self, chat: str, work: Callable[[], Awaitable[T]]) -> T:
         """Nothing else is posted in the chat until `work` is done."""
@@ -117,6 +120,11 @@ class Pacer:
                     return await self._call(lane, place, call)
 
     async def _call(self, lane: _Lane, place: Place, call: Callable[[], Awaitable[T]]) -> T:
+        now = start = time.monotonic()
+        if len(self._starts) == self._starts.maxlen:
+            start = max(now, self._starts[0] + WINDOW_SECONDS * self._tempo)
+        self._starts.append(start)
+        await asyncio.sleep(start - now)
         try:
             return await call()
         except SlowDown as error:

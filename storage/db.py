@@ -33,6 +33,7 @@ class Database:
     def __init__(self, path: Path, migrations: Sequence[Migration] = MIGRATIONS) -> None:
         self.path = path
         self._turn = asyncio.Lock()
+        self._blocking = asyncio.Lock()
         self._connection: aiosqlite.Connection | None = None
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="db", daemon=True)
@@ -64,6 +65,10 @@ class Database:
         self._loop.close()
 
     async def _on_own_loop(self, work: Coroutine[Any, Any, T]) -> T:
+        if asyncio.get_running_loop() is self._loop:
+            # Callers of `wait` line up first, so that a chat's Stop is not behind all their writes.
+            async with self._blocking:
+                return await work
         # Shielded, so that a cancelled caller cannot leave half a transaction behind.
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         return await asyncio.shield(asyncio.wrap_future(future))

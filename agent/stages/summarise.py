@@ -9,6 +9,7 @@ from twosource.agent.evidence.findings import Finding
 from twosource.agent.roles import Role, fitted
 from twosource.agent.schema import Rejected
 from twosource.agent.stages.step import step
+from twosource.agent.tasks import busy
 from twosource.agent.text import ranking, spans
 from twosource.agent.text.spans import Span
 from twosource.integrations.pages import Page
@@ -43,10 +44,11 @@ READER = Role("reader", "fast", PageNotes, max_output_tokens=700)
 @step
 def summarise(run: Run, reading: Reading) -> Summary:
     notes, shown = fitted(run, lambda room: _read(run, reading, room))
-    outcomes = [
-        ground(reading.page, proposal, shown, run.question, run.language)
-        for proposal in notes.findings[: reading.most]
-    ]
+    with busy:
+        outcomes = [
+            ground(reading.page, proposal, shown, run.question, run.language)
+            for proposal in notes.findings[: reading.most]
+        ]
     return Summary(
         summary=checks.tidy(notes.summary),
         findings=[outcome for outcome in outcomes if isinstance(outcome, Finding)],
@@ -80,7 +82,8 @@ def excerpt(page: Page, passage: Span) -> str:
 
 def _read(run: Run, reading: Reading, room: float) -> tuple[PageNotes, list[Span]]:
     page, chars = reading.page, int(run.config.passage_chars * room)
-    shown = ranking.best_passages(page.text, [reading.question, *reading.queries], chars)
+    with busy:
+        shown = ranking.best_passages(page.text, [reading.question, *reading.queries], chars)
     notes = READER.on(run.tier).ask(
         run,
         question=reading.question,

@@ -42,6 +42,7 @@ async def connect(bot_token: str, app_token: str, url: str) -> AsyncIterator["Sl
 
 class Slack:
     name = "slack"
+    calls_a_second = 100  # Slack's limits are for a channel or a method, and none is for all
     edit_gap = 1.25  # chat.update takes 50 a minute for the whole workspace
     split = staticmethod(formatting.split)
 

@@ -51,7 +51,8 @@ async def connect(
 
 class Telegram:
     name = "telegram"
-    edit_gap = 0.1  # leaves most of the 30 calls a second to answers
+    calls_a_second = 30
+    edit_gap = 0.1  # leaves most of those calls to answers
     split = staticmethod(formatting.split)
 
     def __init__(self, app: App, join_seconds: float) -> None:

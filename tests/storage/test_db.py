@@ -57,3 +57,17 @@ async def test_queries_work_from_another_loop_and_fail_alone(tmp_path):
         done = await asyncio.gather(*(runs.create(db, row) for row in rows), return_exceptions=True)
         assert [type(each) for each in done] == [type(None), sqlite3.IntegrityError, type(None)]
         assert [row["key"] for row in await db.read("SELECT key FROM conversations")] == ["chat"]
+
+
+async def test_a_bots_query_goes_ahead_of_those_that_runs_are_waiting_on(tmp_path):
+    db = Database(tmp_path / "t.db", [LATER])
+    slow = (
+        "INSERT INTO later WITH RECURSIVE n(i) AS"
+        " (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200000) SELECT max(i) FROM n"
+    )
+    with ThreadPoolExecutor(30) as pool:
+        writes = [pool.submit(db.wait, db.write((slow, ()))) for _ in range(30)]
+        writes[0].result()
+        [(done,)] = await db.read("SELECT count(*) FROM later")
+    db.close()
+    assert done < 25
