@@ -152,7 +152,8 @@ def _copy_run(folder: Path, count: int) -> None:
         )
         for table, key in [("runs", "id"), *((name, "run_id") for (name,) in named)]:
             columns = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
-            values = ", ".join("?" if column == key else column for column in columns)
+            fresh = {"id": "NULL", key: "?"}
+            values = ", ".join(fresh.get(column, column) for column in columns)
             sql = f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {key} = ?"
             db.executemany(sql, ((f"{n:012}", run) for n in range(1, count)))
 

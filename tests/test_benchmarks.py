@@ -41,6 +41,11 @@ def test_a_small_crowd_is_answered_once_each():
 
 
 @reads_proc
+def test_a_run_is_measured_among_stored_ones():
+    assert growth.measure("stored", 3)["status"] == "complete"
+
+
+@reads_proc
 def test_runs_leave_no_threads_or_files_behind():
     first, *_, last = growth.endure(5)
     assert (last["runs"], last["failed"]) == (5, 0)
