@@ -10,6 +10,7 @@ from twosource.agent.text import addresses, names, words
 
 LONGEST_CLAIM = 600
 LONGEST_REMARK = 200
+LONGEST_PHRASE = 10  # words
 LEAST_OVERLAP = 0.3
 NEUTRAL = """background benefits changes comparison cost criticism current data date details effects
 evidence exact figures findings history independent information latest length limits number official
@@ -21,6 +22,12 @@ QUOTATION = re.compile(
     r"|(?<!\w)['‘‚]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’‘](?!\w)"
 )
 CITATION_MARK = re.compile(r" ?\[+\^?[A-Za-z]?\d+(?:\s*[,;–-]\s*[A-Za-z]?\d+)*\]+(?:\([^)\s]*\))?")
+# Signs of a verb, or of a label with its value.
+STATES = re.compile(
+    r"[:|=]|n['’]t\b|\b(?:is|are|was|were|has|have|had|does|did|will|can|may|must|not)\b"
+    r"|\b[A-Za-z]+ed (?:in|on|by|at|to|from|with|for)\b"
+    r"|\b[a-z]{2,}(?:s|ed|on|ew|ght|ade|ook|old|ilt) (?:an? |the |[\dA-Z])"
+)
 PROMPT_TAG = re.compile(r"</(?:page|quote|evidence|findings|claims|answer|text)>\s*$")
 INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 
@@ -63,11 +70,17 @@ def claim_fault(
 
 
 def is_fragment(text: str) -> bool:
-    """A bare name or title, which a quote can hold but which states nothing."""
-    small = languages.stopwords(languages.guess(text))
+    """A bare name, title or short noun phrase, which a quote can hold but which states nothing."""
+    if text.rstrip("\"'”’)").endswith((".", "!")):
+        return False
+    language = languages.guess(text)
+    small = languages.stopwords(language)
     found = words.WORD.findall(re.sub(r"\b([A-Z][a-z]*)(?:-[a-z]+)+", r"\1", text))  # Ban Ki-moon
-    has_statement = any(word == word.lower() and word not in small for word in found)
-    return not has_statement and not text.endswith((".", "!"))
+    if not any(word == word.lower() and word not in small for word in found):
+        return True
+    is_short_english = language == languages.ENGLISH and len(found) <= LONGEST_PHRASE
+    has_measure = any(figure.unit for figure in figures.find(text))
+    return is_short_english and not (has_measure or STATES.search(text))
 
 
 def remark_fault(remark: str, known: str) -> str | None:
