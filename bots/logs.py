@@ -9,7 +9,16 @@ from twosource.agent import Config
 
 # Local model servers take placeholder keys such as "ollama", which are also ordinary words.
 SHORTEST_SECRET = 8
-_CHATTY = ("httpx", "httpcore", "telegram", "slack_bolt", "slack_sdk", "markdown_it", "aiosqlite")
+_CHATTY = (
+    "httpx",
+    "httpx2",
+    "httpcore",
+    "telegram",
+    "slack_bolt",
+    "slack_sdk",
+    "markdown_it",
+    "aiosqlite",
+)
 
 
 def redactor(config: Config) -> Callable[[str], str]:

@@ -47,7 +47,7 @@ def describe(event: Progress) -> str:
         (event.claims_checked, "claim checked", "claims checked"),
     )
     facts = [f"{count} {one if count == 1 else many}" for count, one, many in counts if count]
-    if round(event.cost_usd or 0, 4):
+    if event.cost_usd and round(event.cost_usd, 4):
         facts.append(dollars(event.cost_usd))
     status = f"{_STEPS[event.step]} {' · '.join(facts)}".strip()
     return "\n".join([status, *event.found[:MOST_FOUND]])
