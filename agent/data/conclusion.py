@@ -49,7 +49,7 @@ def conclude(bench: Bench) -> Answer:
     if isinstance(draft := attempt(run, "conclusion", lambda: _written(bench)), Failure):
         run.notice(draft.message, "failed")
         return Answer()
-    has_failed = bench.executions and not bench.successes
+    has_failed = bench.executions and not any(each.output.strip() for each in bench.successes)
     if not draft.answerable and not has_failed and run.status == "complete":
         return Answer(body=lambda _: run.phrase("no_data"), is_empty=True)
     points = _checked(bench, [draft.finding, *draft.numbers[:MOST_POINTS]])

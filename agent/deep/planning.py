@@ -104,7 +104,7 @@ def _planned(run: Run, role: Role[Draft], **values: object) -> Draft | Failure:
 
 
 def _settle_language(run: Run, code: str) -> None:
-    run.language = languages.named(code) or languages.named(languages.guess(run.question)) or "en"
+    run.language = languages.named(languages.of_text(run.question, code)) or "en"
 
 
 def _agreed(run: Run, tasks: Mapping[str, Task], definitions: str) -> Plan:

@@ -159,3 +159,17 @@ def named(code: str) -> str | None:
     """The language that a model means by "de", "DE" or "de-AT". None if it is no language."""
     code = code.strip().lower().replace("_", "-").partition("-")[0]
     return code if name(code) else None
+
+
+def of_text(text: str, said: str) -> str:
+    """The language that a model says a text is in, unless its small words plainly say otherwise.
+
+    Small models take a question about Argentina for a Spanish one.
+    """
+    ours, theirs = guess(text), named(said)
+    if theirs not in known() or ours not in known():
+        return theirs or ours
+    telling = set(_telling_words(text))
+    for_ours = telling & stopwords(ours) - stopwords(theirs)
+    for_theirs = telling & stopwords(theirs) - stopwords(ours)
+    return ours if len(for_ours) > 1 and not for_theirs else theirs

@@ -38,7 +38,7 @@ def claims_in(run: Run, text: str) -> list[Checkable]:
         run.notice(listed.message, "partial")
     if not isinstance(listed, ClaimList):
         return _sentences(text)
-    run.language = languages.named(listed.language) or run.language
+    run.language = languages.named(languages.of_text(run.question, listed.language)) or run.language
     claims = [
         Checkable(claim=checks.tidy(each.claim), query=checks.tidy(each.query)[:300])
         for each in listed.claims

@@ -35,7 +35,7 @@ PLANNER = Role("planner", "fast", SearchPlan, max_output_tokens=150)
 def plan(run: Run, asked: Question) -> SearchPlan:
     proposed = PLANNER.ask(run, question=asked.text)
     return SearchPlan(
-        language=languages.named(proposed.language) or languages.guess(asked.text),
+        language=languages.of_text(asked.text, proposed.language),
         queries=fan(run, asked.text, proposed.queries),
         scope=proposed.scope,
     )

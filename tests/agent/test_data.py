@@ -105,6 +105,13 @@ def test_what_the_data_lacks_is_said(world, deals):
     assert str(report).startswith("The data does not contain this.")
 
 
+def test_a_program_that_prints_nothing_says_nothing_about_the_data(world, deals):
+    world.replies |= {"Program": {"code": "x = 1"}, "Conclusion": concludes("", answerable=False)}
+    report = world.ask("What is our churn?", files=[deals])
+    assert report.status == "failed"
+    assert "does not contain" not in str(report)
+
+
 @pytest.mark.parametrize("reply", ["Well.", Failure(400, message="does not support tools")])
 def test_a_model_without_tools_sends_its_program_as_a_reply(world, deals, reply):
     world.replies |= {None: reply, "Program": {"code": CHECKED}, "Conclusion": concludes()}

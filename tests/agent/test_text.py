@@ -104,3 +104,17 @@ def test_every_language_has_every_phrase_with_the_same_blanks(code):
         }
 
     assert blanks(code) == blanks("en")
+
+
+@pytest.mark.parametrize(
+    ("text", "said", "language"),
+    [
+        ("How many World Cups has Argentina won?", "es", "en"),
+        ("Wie lang ist die Brücke von Lyon?", "fr", "de"),
+        ("precio iPhone 17", "es", "es"),
+        ("Hur lång är bron i Malmö?", "sv", "sv"),
+        ("Wie lang ist die Brücke?", "nonsense", "de"),
+    ],
+)
+def test_a_model_names_the_language_unless_it_is_plainly_wrong(text, said, language):
+    assert languages.of_text(text, said) == language
