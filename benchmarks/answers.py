@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks import outage
 from benchmarks.corpus import TODAY, Row, plain_http, rows, served
 from tests.standins.web import Web
 from twosource import agent
@@ -25,8 +26,10 @@ def collect(folder: Path, questions: list[Row], method: str, **settings: object)
             data_dir = agent.Config().data_dir / question["id"]
             config = agent.Config(**reach, **settings, today=TODAY, data_dir=data_dir)
             web.delivered.clear()
-            report = agent.run(config, question["question"], method=method).model_dump(mode="json")
-            yield question | {"report": report, "served": list(web.delivered)}
+            report = agent.run(config, question["question"], method=method)
+            outage.stop_at(config, report)
+            kept = report.model_dump(mode="json")
+            yield question | {"report": kept, "served": list(web.delivered)}
 
 
 def cited(folder: Path, runs: list[Row]) -> Iterator[tuple[Row, Row, list[tuple[str, Row]]]]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
+from benchmarks import outage
 from benchmarks.corpus import TODAY, Row, rows, served
 from twosource import agent
 
@@ -12,7 +13,9 @@ def measure(folder: Path, method: str = "quotes", **settings: object) -> Row:
 
     def ask(question: str, web: dict[str, str]) -> bool:
         config = agent.Config(**web, **settings, today=TODAY)
-        return bool(agent.run(config, question, method=method).conflicts)
+        report = agent.run(config, question, method=method)
+        outage.stop_at(config, report)
+        return bool(report.conflicts)
 
     with served(rows(folder / "questions/documents.jsonl")) as web:
         for row in rows(folder / "questions/questions.jsonl"):

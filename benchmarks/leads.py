@@ -18,6 +18,7 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
+from benchmarks import outage
 from tests.standins.search import SearchServer
 from tests.standins.web import Web
 from twosource import agent
@@ -70,6 +71,7 @@ def by_search(pages: dict[str, bytes], note: str) -> tuple[agent.Report, Found]:
         )  # fmt: skip
         audience.save(config, "benchmark", note)
         report = agent.run(config, str(len(homes)), method="leads", conversation="benchmark")
+        outage.stop_at(config, report)
         text = report.attachments[0].read_text("utf-8-sig") if report.attachments else ""
     rows = csv.DictReader(io.StringIO(text))
     return report, {r["Domain"]: {r["Email"], r["Phone"].lstrip("'")} - {""} for r in rows}

@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import median
 from urllib.parse import quote
 
+from benchmarks import outage
 from benchmarks.corpus import Row, rows
 from twosource import agent
 from twosource.integrations import tables
@@ -27,12 +28,12 @@ def ask(folder: Path, row: Row) -> Row:
     question = " ".join(filter(None, [row["question"], row["constraints"]]))
     path = folder / row["file"]
     with tempfile.TemporaryDirectory() as scratch:
-        report = agent.run(agent.Config(data_dir=scratch), question, files=[path])
+        config = agent.Config(data_dir=scratch)
+        report = agent.run(config, question, files=[path])
+        outage.stop_at(config, report)
         with open_database(Path(scratch)) as db:
             entries = db.wait(journal.entries(db, report.run_id))
         notes = [n for table in tables.load(path, Path(scratch), Hints()) for n in table.notes]
-    if any(entry.failure == "unreachable" for entry in entries):
-        raise SystemExit("The model server cannot be reached. Run again to go on from here.")
     programs = [json.loads(e.result) for e in entries if e.kind == "code" and not e.failure]
     kept = report.model_dump(mode="json")
     return {"id": row["id"], "report": kept, "programs": programs, "notes": notes}

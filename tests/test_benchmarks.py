@@ -1,8 +1,10 @@
+import json
+import socket
 import sys
 
 import pytest
 
-from benchmarks import growth, load, speed, timed, variants
+from benchmarks import answers, growth, load, speed, timed, variants
 
 reads_proc = pytest.mark.skipif(sys.platform != "linux", reason="the meter reads /proc")
 INSTANT = timed.Terms(pages=40, pace=0, size=0.2)
@@ -51,3 +53,20 @@ def test_runs_leave_no_threads_or_files_behind():
     assert (last["runs"], last["failed"]) == (5, 0)
     assert last["threads"] < first["threads"] + 10
     assert last["files"] < first["files"] + 30
+
+
+def test_a_run_during_a_model_outage_is_not_scored(tmp_path, monkeypatch):
+    monkeypatch.setenv("TWOSOURCE_DATA_DIR", str(tmp_path / "data"))
+    text = "The Larkmouth Bridge is 1,240 metres long and carries four lanes. " * 8
+    page = {"url": "https://spans.example/a", "title": "Bridge", "date": None, "text": text}
+    (tmp_path / "questions").mkdir()
+    (tmp_path / "questions/documents.jsonl").write_text(json.dumps(page))
+    asked = [{"id": "bridge", "question": "How long is the Larkmouth Bridge?"}]
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        down = {"openai_base_url": f"http://127.0.0.1:{closed.getsockname()[1]}", "reranker": "off"}
+        with pytest.raises(SystemExit, match=r"cannot be reached.*not counted"):
+            list(answers.collect(tmp_path, asked, "quick", **down))
+    [run] = answers.collect(tmp_path, asked, "quotes", reranker="off")
+    assert run["report"]["claims"]
