@@ -115,6 +115,10 @@ class Run:
     def switch_to(self, method: str) -> None:
         self._state.method = method
 
+    def settle_language(self, said: str = "") -> None:
+        """The reader's language is the question's. `said` is what a model took it for."""
+        self.language = languages.named(languages.of_text(self.question, said)) or self.language
+
     def shrink(self, room: float) -> None:
         self._state.room = min(self.room, room)
 

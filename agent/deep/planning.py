@@ -5,7 +5,6 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from twosource.agent import languages
 from twosource.agent.budget import HELD_BACK
 from twosource.agent.context import Run
 from twosource.agent.deep.messages import Brief, Plan, deliver
@@ -60,7 +59,7 @@ def plan_team(run: Run) -> Plan:
     if isinstance(planned, Failure):
         run.notice(planned.message, "partial")
         planned = TeamPlan(language="", definitions="", briefs=[])
-    _settle_language(run, planned.language)
+    run.settle_language(planned.language)
     tasks = [task for task in planned.briefs if checks.tidy(task.question)][:MOST_BRIEFS]
     spares = [Task(name=a, question=f"{run.question} ({a})", queries=[]) for a in SPARE_ANGLES]
     tasks += spares[: max(FEWEST_BRIEFS - len(tasks), 0)]
@@ -80,7 +79,7 @@ def plan_graph(run: Run, graph: Graph) -> Plan:
     if isinstance(split, Failure):
         run.notice(split.message, "partial")
         split = Split(language="", tasks=[])
-    _settle_language(run, split.language)
+    run.settle_language(split.language)
     given = {task.worker: task for task in split.tasks if checks.tidy(task.task)}
     tasks = [
         Task(name=w.id, question=given[w.id].task, queries=given[w.id].queries)
@@ -101,10 +100,6 @@ def _planned(run: Run, role: Role[Draft], **values: object) -> Draft | Failure:
         return plan
 
     return attempt(run, "plan", ask)
-
-
-def _settle_language(run: Run, code: str) -> None:
-    run.language = languages.named(languages.of_text(run.question, code)) or "en"
 
 
 def _agreed(run: Run, tasks: Mapping[str, Task], definitions: str) -> Plan:

@@ -4,7 +4,6 @@ import re
 import tempfile
 from pathlib import Path
 
-from twosource.agent import languages
 from twosource.agent.context import Run
 from twosource.agent.data.analyst import analyse
 from twosource.agent.data.bench import Bench
@@ -23,7 +22,7 @@ NO_TABLE = "There is no spreadsheet here: send a CSV or XLSX file with the quest
 def data(run: Run) -> Answer:
     if reason := sandbox.unavailable():
         raise UsageError(reason)
-    run.language = languages.named(languages.guess(run.question)) or run.language
+    run.settle_language()
     shelf = Shelf(run.db, run.conversation)
     files = shelf.add(run.tables)
     if run.has_history or not files:

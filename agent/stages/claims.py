@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from twosource.agent import figures, languages
+from twosource.agent import figures
 from twosource.agent.context import Run
 from twosource.agent.evidence import checks
 from twosource.agent.roles import Role
@@ -38,7 +38,7 @@ def claims_in(run: Run, text: str) -> list[Checkable]:
         run.notice(listed.message, "partial")
     if not isinstance(listed, ClaimList):
         return _sentences(text)
-    run.language = languages.named(languages.of_text(run.question, listed.language)) or run.language
+    run.settle_language(listed.language)
     claims = [
         Checkable(claim=checks.tidy(each.claim), query=checks.tidy(each.query)[:300])
         for each in listed.claims

@@ -6,7 +6,6 @@ from concurrent.futures import Future, wait
 from itertools import zip_longest
 from typing import NamedTuple
 
-from twosource.agent import languages
 from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Finding
 from twosource.agent.evidence.independence import site_of
@@ -61,7 +60,7 @@ def plan_question(run: Run) -> SearchPlan:
     planned = planning.result() if run.journal.choice("plan", [], in_time) else None
     if not isinstance(planned, SearchPlan):
         planned = plan_by_code(run, asked)
-    run.language = languages.named(planned.language) or run.language
+    run.settle_language(planned.language)
     return planned
 
 

@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from twosource.agent import languages
 from twosource.agent.context import Run
 from twosource.agent.evidence import checks
 from twosource.agent.roles import Role
@@ -35,15 +34,14 @@ PLANNER = Role("planner", "fast", SearchPlan, max_output_tokens=150)
 def plan(run: Run, asked: Question) -> SearchPlan:
     proposed = PLANNER.ask(run, question=asked.text)
     return SearchPlan(
-        language=languages.of_text(asked.text, proposed.language),
+        language=proposed.language,
         queries=fan(run, asked.text, proposed.queries),
         scope=proposed.scope,
     )
 
 
 def plan_by_code(run: Run, asked: Question) -> SearchPlan:
-    language = languages.guess(asked.text)
-    return SearchPlan(language=language, queries=fan(run, asked.text, []), scope="fact")
+    return SearchPlan(language="", queries=fan(run, asked.text, []), scope="fact")
 
 
 def fan(run: Run, question: str, proposed: list[str]) -> list[str]:
