@@ -78,9 +78,9 @@ def is_fragment(text: str) -> bool:
     found = words.WORD.findall(re.sub(r"\b([A-Z][a-z]*)(?:-[a-z]+)+", r"\1", text))  # Ban Ki-moon
     if not any(word == word.lower() and word not in small for word in found):
         return True
-    is_short_english = language == languages.ENGLISH and len(found) <= LONGEST_PHRASE
-    has_measure = any(figure.unit for figure in figures.find(text))
-    return is_short_english and not (has_measure or STATES.search(text))
+    if language != languages.ENGLISH or len(found) > LONGEST_PHRASE or STATES.search(text):
+        return False
+    return not any(figure.unit for figure in figures.find(text))
 
 
 def remark_fault(remark: str, known: str) -> str | None:
