@@ -15,7 +15,6 @@ from benchmarks.corpus import Row, rows
 from twosource import agent
 from twosource.integrations import tables
 from twosource.integrations.tables import Hints
-from twosource.storage import journal, open_database
 
 NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?")
 CODE_BLOCK = re.compile(r"(?ms)^(`{3,})python$.*?^\1$")
@@ -30,9 +29,7 @@ def ask(folder: Path, row: Row) -> Row:
     with tempfile.TemporaryDirectory() as scratch:
         config = agent.Config(data_dir=scratch)
         report = agent.run(config, question, files=[path])
-        outage.stop_at(config, report)
-        with open_database(Path(scratch)) as db:
-            entries = db.wait(journal.entries(db, report.run_id))
+        entries = outage.stop_at(config, report)
         notes = [n for table in tables.load(path, Path(scratch), Hints()) for n in table.notes]
     programs = [json.loads(e.result) for e in entries if e.kind == "code" and not e.failure]
     kept = report.model_dump(mode="json")
