@@ -7,22 +7,24 @@ from concurrent.futures import wait
 from contextlib import contextmanager
 from pathlib import Path
 
-from twosource.agent import methods, orders, uploads, wiring
+from twosource.agent import methods
 from twosource.agent.config import Config
-from twosource.agent.context import Run
+from twosource.agent.conversation import orders, uploads
+from twosource.agent.conversation.orders import Frozen, Order
+from twosource.agent.conversation.questions import WELCOME, is_pleasantry, validate_question
 from twosource.agent.errors import PlanReady, Stopped, Suspended, UsageError
-from twosource.agent.events import Listener
 from twosource.agent.evidence.findings import Answer
 from twosource.agent.leads import request
 from twosource.agent.methods.data import is_about_data
-from twosource.agent.orders import Frozen, Order
-from twosource.agent.questions import WELCOME, is_pleasantry, validate_question
 from twosource.agent.report.assembly import assemble
+from twosource.agent.research import recall
+from twosource.agent.research.review import unwritten
+from twosource.agent.research.write import Assignment
+from twosource.agent.runtime import wiring
+from twosource.agent.runtime.events import Listener
+from twosource.agent.runtime.parallel import spawn
+from twosource.agent.runtime.run import Run
 from twosource.agent.schema import Report
-from twosource.agent.stages import recall
-from twosource.agent.stages.review import unwritten
-from twosource.agent.stages.write import Assignment
-from twosource.agent.tasks import spawn
 from twosource.storage import Database, StorageError, open_database, runs
 
 log = logging.getLogger(__name__)

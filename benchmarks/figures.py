@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.corpus import Row, rows
-from twosource.agent import figures
+from twosource.agent.text import figures
 
 ALTERATIONS = 20  # for each claim
 

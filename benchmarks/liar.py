@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from tests.standins.model import Call
-from twosource.agent.demo.script import SCRIPTS
+from twosource.agent.diagnostics.demo.script import SCRIPTS
 
 PLANTED = ("97351", "never-fetched", "nobody has ever regretted")
 _turns = itertools.count()

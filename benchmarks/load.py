@@ -22,7 +22,7 @@ from benchmarks.corpus import Row
 from tests.standins.chat import Call, Message
 from tests.standins.slack import Slack, dm_of
 from tests.standins.telegram import Telegram
-from twosource.bots.progress import ENDINGS, STOPPING
+from twosource.bots.jobs.progress import ENDINGS, STOPPING
 from twosource.storage.db import FILE_NAME
 
 PARTS = ("crowd", "ceiling")

@@ -9,7 +9,7 @@ from tests.standins.search import SearchServer
 from tests.standins.web import Web, article
 from twosource import agent
 from twosource.agent.config import variable_name
-from twosource.agent.demo.script import SCRIPTS
+from twosource.agent.diagnostics.demo.script import SCRIPTS
 from twosource.agent.evidence.findings import Finding, Quote
 from twosource.integrations.pages import Page
 

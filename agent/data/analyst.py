@@ -6,9 +6,9 @@ from pydantic import BaseModel
 
 from twosource.agent.data.bench import Bench, describe
 from twosource.agent.data.tools import TOOLS
-from twosource.agent.loop import Loop
-from twosource.agent.roles import Role, messages
-from twosource.agent.stages.step import Failure, attempt
+from twosource.agent.loop.loop import Loop
+from twosource.agent.runtime.roles import Role, messages
+from twosource.agent.runtime.step import Failure, attempt
 from twosource.integrations.llm import Message
 
 MOST_DESCRIBED = 3  # tables in the opening prompt; `describe_data` has the others

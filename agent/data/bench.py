@@ -8,11 +8,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from twosource.agent.context import Run
 from twosource.agent.data import literals
 from twosource.agent.evidence import injection
-from twosource.agent.stages.investigate import Dossier
-from twosource.agent.tools.desk import Desk
+from twosource.agent.loop.tools.desk import Desk
+from twosource.agent.research.investigate import Dossier
+from twosource.agent.runtime.run import Run
 from twosource.integrations import sandbox
 from twosource.integrations.tables import Table
 

@@ -6,16 +6,16 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
-from twosource.agent import languages
 from twosource.agent.data.analyst import is_unchecked
 from twosource.agent.data.bench import Bench, Chart, Execution
 from twosource.agent.data.numbers import Line, lines_behind
 from twosource.agent.evidence import checks
 from twosource.agent.evidence.findings import Answer, Finding, Quote
 from twosource.agent.report.markup import escape, section
-from twosource.agent.roles import Role
-from twosource.agent.stages.factcheck import Verdict
-from twosource.agent.stages.step import Failure, attempt
+from twosource.agent.research.factcheck import Verdict
+from twosource.agent.runtime.roles import Role
+from twosource.agent.runtime.step import Failure, attempt
+from twosource.agent.text import languages
 from twosource.integrations.pages import Page
 
 MOST_OUTPUTS, MOST_POINTS = 5, 8

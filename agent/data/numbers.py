@@ -5,11 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from twosource.agent import figures
 from twosource.agent.data.bench import Bench, Execution
 from twosource.agent.evidence import checks
-from twosource.agent.figures import Figure
-from twosource.agent.text import addresses
+from twosource.agent.text import addresses, figures
+from twosource.agent.text.figures import Figure
 
 LARGEST_RATIO = 10  # that may be shown as a percentage
 EXACT_ENOUGH = 3  # digits, after which zeros may be a rounding even without "about"

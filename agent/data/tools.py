@@ -3,9 +3,9 @@
 from typing import ClassVar, cast
 
 from twosource.agent.data.bench import Bench, describe
-from twosource.agent.tools.desk import Desk, Refusal
-from twosource.agent.tools.excerpts import as_source
-from twosource.agent.tools.tool import Tool
+from twosource.agent.loop.tools.desk import Desk, Refusal
+from twosource.agent.loop.tools.excerpts import as_source
+from twosource.agent.loop.tools.tool import Tool
 
 MOST_CHARTS = 3
 

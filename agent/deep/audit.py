@@ -2,13 +2,13 @@
 
 from pydantic import BaseModel
 
-from twosource.agent.context import Run
 from twosource.agent.deep.researchers import Findings, confidence
 from twosource.agent.evidence import checks
 from twosource.agent.evidence.findings import Finding
-from twosource.agent.roles import Role, fitted
-from twosource.agent.stages.step import Failure, attempt
-from twosource.agent.tasks import each
+from twosource.agent.runtime.parallel import each
+from twosource.agent.runtime.roles import Role, fitted
+from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.step import Failure, attempt
 from twosource.skills.graph import Graph
 
 BATCH = 40

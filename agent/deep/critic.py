@@ -1,12 +1,12 @@
 """The team's critic. It has the evidence and a checklist, and can only object."""
 
-from twosource.agent.context import Run
 from twosource.agent.deep.messages import Critique, Plan, deliver
 from twosource.agent.evidence import checks
 from twosource.agent.evidence.conflicts import Pair
 from twosource.agent.evidence.findings import Answer, Finding
-from twosource.agent.roles import Role, fitted
-from twosource.agent.stages.step import Failure, attempt
+from twosource.agent.runtime.roles import Role, fitted
+from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.step import Failure, attempt
 
 CRITIC = Role("critic", "strong", Critique, max_output_tokens=900)
 REMOVES = ("unsupported", "promise")

@@ -6,20 +6,20 @@ from itertools import pairwise, zip_longest
 
 from pydantic import BaseModel
 
-from twosource.agent import languages
-from twosource.agent.context import Run
 from twosource.agent.deep.researchers import Findings, gaps
 from twosource.agent.evidence import agreement, checks
 from twosource.agent.evidence.conflicts import Pair
 from twosource.agent.evidence.findings import Answer, Finding, Section
-from twosource.agent.roles import Role, fitted
-from twosource.agent.stages.compose import drafted, emergency_exit
-from twosource.agent.stages.crosscheck import cross_check, second_round
-from twosource.agent.stages.investigate import Dossier
-from twosource.agent.stages.review import checked_sentences
-from twosource.agent.stages.step import Failure, attempt
-from twosource.agent.stages.write import Assignment, Sentence
-from twosource.agent.tasks import each, spawn
+from twosource.agent.research.compose import drafted, emergency_exit
+from twosource.agent.research.crosscheck import cross_check, second_round
+from twosource.agent.research.investigate import Dossier
+from twosource.agent.research.review import checked_sentences
+from twosource.agent.research.write import Assignment, Sentence
+from twosource.agent.runtime.parallel import each, spawn
+from twosource.agent.runtime.roles import Role, fitted
+from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.step import Failure, attempt
+from twosource.agent.text import languages
 
 OPEN_QUESTIONS = "open_questions"  # the worker whose findings stand with the gaps
 MOST_IN_SECTION, MOST_IN_PART = 16, 6  # findings

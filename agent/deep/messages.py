@@ -4,8 +4,8 @@ from typing import Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
-from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Finding
+from twosource.agent.runtime.run import Run
 
 Confidence = Literal["high", "medium", "low"]
 

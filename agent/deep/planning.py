@@ -5,15 +5,15 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from twosource.agent.budget import HELD_BACK
-from twosource.agent.context import Run
 from twosource.agent.deep.messages import Brief, Plan, deliver
 from twosource.agent.errors import PlanReady
 from twosource.agent.evidence import checks
 from twosource.agent.report.markup import escape, shorten
-from twosource.agent.roles import Role
-from twosource.agent.stages.plan import fan
-from twosource.agent.stages.step import Failure, attempt
+from twosource.agent.research.plan import fan
+from twosource.agent.runtime.budget import HELD_BACK
+from twosource.agent.runtime.roles import Role
+from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.step import Failure, attempt
 from twosource.agent.text import addresses
 from twosource.skills.graph import Graph
 

@@ -5,18 +5,24 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from twosource.agent.config import Tier
-from twosource.agent.context import Run
 from twosource.agent.deep.messages import Brief, Confidence, ResearchReport, deliver
 from twosource.agent.evidence import agreement, checks
 from twosource.agent.evidence.findings import Finding
 from twosource.agent.evidence.independence import independent
-from twosource.agent.loop import Loop
-from twosource.agent.stages.investigate import FINDINGS_A_PAGE, Dossier, dig, given_pages, study_all
-from twosource.agent.stages.pursue import pursue
-from twosource.agent.stages.read import Quota
-from twosource.agent.tasks import each
+from twosource.agent.loop.loop import Loop
+from twosource.agent.loop.pursue import pursue
+from twosource.agent.loop.tools import TOOLS
+from twosource.agent.research.investigate import (
+    FINDINGS_A_PAGE,
+    Dossier,
+    dig,
+    given_pages,
+    study_all,
+)
+from twosource.agent.research.read import Quota
+from twosource.agent.runtime.parallel import each
+from twosource.agent.runtime.run import Run
 from twosource.agent.text import words
-from twosource.agent.tools import TOOLS
 from twosource.integrations.pages import Page
 from twosource.integrations.search import Query
 

@@ -7,12 +7,11 @@ from heapq import nlargest
 from itertools import chain, islice
 from operator import itemgetter
 
-from twosource.agent import figures, languages
 from twosource.agent.evidence import checks
 from twosource.agent.evidence.findings import Finding, Quote
 from twosource.agent.evidence.independence import are_independent
 from twosource.agent.evidence.lifetime import once_a_page
-from twosource.agent.text import names, spans, words
+from twosource.agent.text import figures, languages, names, spans, words
 from twosource.agent.text.spans import Span
 from twosource.integrations.pages import Page
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from twosource.agent import figures, languages
 from twosource.agent.evidence.findings import Quote
-from twosource.agent.text import addresses, names, words
+from twosource.agent.text import addresses, figures, languages, names, words
 
 LONGEST_CLAIM = 600
 LONGEST_REMARK = 200

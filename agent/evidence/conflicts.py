@@ -7,10 +7,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-from twosource.agent import figures
 from twosource.agent.evidence import agreement, checks
 from twosource.agent.evidence.findings import Answer, Dispute, Finding, Quote
-from twosource.agent.text import names, words
+from twosource.agent.text import figures, names, words
 
 MOST_SIDES = 3
 RELATED, SAME_WORDS, ON_QUESTION = 0.5, 0.8, 0.75  # shares of words

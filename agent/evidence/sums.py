@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from twosource.agent import figures
 from twosource.agent.evidence.findings import Quote
+from twosource.agent.text import figures
 
 REQUEST = re.compile(r"[$€£¥]?\{\s*=([^{}]*)\}(%?)")
 

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from twosource.agent import uploads
 from twosource.agent.config import Config
+from twosource.agent.conversation import uploads
 from twosource.agent.errors import UsageError
 from twosource.agent.leads import criteria, headcount
 from twosource.agent.leads.criteria import Criterion, Kind

@@ -7,16 +7,16 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
-from twosource.agent.context import Run
 from twosource.agent.evidence.checks import tidy
 from twosource.agent.evidence.independence import site_of
 from twosource.agent.leads import headcount, identity
 from twosource.agent.leads.criteria import Criterion
 from twosource.agent.leads.records import Candidate
-from twosource.agent.roles import Role, fitted
-from twosource.agent.stages.search import reading_order, search
-from twosource.agent.stages.step import Failure, attempt, failures
-from twosource.agent.tasks import each
+from twosource.agent.research.search import reading_order, search
+from twosource.agent.runtime.parallel import each
+from twosource.agent.runtime.roles import Role, fitted
+from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.step import Failure, attempt, failures
 from twosource.agent.text import addresses, ranking
 from twosource.integrations.pages import Page
 from twosource.integrations.search import Query, Results

@@ -7,7 +7,6 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from twosource.agent.context import Run
 from twosource.agent.evidence.independence import site_of
 from twosource.agent.leads import discovery, identity, sites
 from twosource.agent.leads.criteria import Criterion
@@ -15,8 +14,9 @@ from twosource.agent.leads.identity import Identity
 from twosource.agent.leads.judging import Checked, Examination
 from twosource.agent.leads.records import Candidate, Pool
 from twosource.agent.leads.sites import Site
-from twosource.agent.stages.step import Failure, attempt, failures
-from twosource.agent.tasks import each
+from twosource.agent.runtime.parallel import each
+from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.step import Failure, attempt, failures
 from twosource.integrations.domains import canonical
 
 AT_ONCE, FEWEST_AT_ONCE = 8, 3

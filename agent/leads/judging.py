@@ -8,8 +8,6 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from twosource.agent import figures, languages
-from twosource.agent.context import Run
 from twosource.agent.evidence import checks, location
 from twosource.agent.evidence.findings import Finding, Quote
 from twosource.agent.leads import contacts, discovery, headcount, identity, sites
@@ -18,9 +16,11 @@ from twosource.agent.leads.criteria import Criterion
 from twosource.agent.leads.discovery import PageKind
 from twosource.agent.leads.records import Company, Fact, Outcome, Verdict
 from twosource.agent.leads.sites import Excerpt, Site
-from twosource.agent.roles import Role, fitted
-from twosource.agent.stages.factcheck import VERIFIER
-from twosource.agent.tasks import each
+from twosource.agent.research.factcheck import VERIFIER
+from twosource.agent.runtime.parallel import each
+from twosource.agent.runtime.roles import Role, fitted
+from twosource.agent.runtime.run import Run
+from twosource.agent.text import figures, languages
 
 RECENT = timedelta(days=365)
 CONTACTS_TRIED = 2

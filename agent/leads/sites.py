@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from twosource.agent.context import Run
 from twosource.agent.evidence.independence import site_of
 from twosource.agent.leads import discovery, identity
 from twosource.agent.leads.identity import Identity
-from twosource.agent.tasks import each
+from twosource.agent.runtime.parallel import each
+from twosource.agent.runtime.run import Run
 from twosource.agent.text import ranking, spans
 from twosource.agent.text.spans import Span
 from twosource.integrations.errors import ServiceError

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 
-from twosource.agent import languages
-from twosource.agent.context import Run
 from twosource.agent.evidence import agreement, checks, conflicts
 from twosource.agent.evidence.findings import Answer, Finding, Quote
 from twosource.agent.evidence.independence import independent, is_origin, site_of
+from twosource.agent.research.claims import Checkable, claims_in
+from twosource.agent.research.factcheck import Judgement, judge
+from twosource.agent.research.investigate import gather
+from twosource.agent.research.read import Address, Quota, read_page
+from twosource.agent.runtime.parallel import each
+from twosource.agent.runtime.run import Run
 from twosource.agent.schema import Label
-from twosource.agent.stages.claims import Checkable, claims_in
-from twosource.agent.stages.factcheck import Judgement, judge
-from twosource.agent.stages.investigate import gather
-from twosource.agent.stages.read import Address, Quota, read_page
-from twosource.agent.tasks import each
-from twosource.agent.text import addresses, words
+from twosource.agent.text import addresses, languages, words
 from twosource.integrations.pages import Page
 from twosource.integrations.search import Query
 

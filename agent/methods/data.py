@@ -4,7 +4,6 @@ import re
 import tempfile
 from pathlib import Path
 
-from twosource.agent.context import Run
 from twosource.agent.data.analyst import analyse
 from twosource.agent.data.bench import Bench
 from twosource.agent.data.conclusion import conclude
@@ -12,6 +11,7 @@ from twosource.agent.data.shelf import Shelf
 from twosource.agent.errors import UsageError
 from twosource.agent.evidence.findings import Answer
 from twosource.agent.report.markup import escape
+from twosource.agent.runtime.run import Run
 from twosource.integrations import sandbox
 from twosource.integrations.tables import Ambiguous, TableError
 

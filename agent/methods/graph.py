@@ -1,11 +1,11 @@
 """Methods from files: split, research in parallel, audit with a retry, and write."""
 
-from twosource.agent.context import Run
 from twosource.agent.deep.audit import audit
 from twosource.agent.deep.longform import write_long
 from twosource.agent.deep.planning import plan_graph
 from twosource.agent.deep.researchers import FETCHING, SEARCHING, Findings, Researcher, research
 from twosource.agent.evidence.findings import Answer, Finding
+from twosource.agent.runtime.run import Run
 from twosource.skills.graph import Graph, Node
 
 # Read, Grep and Glob mean the stored evidence, which every worker has. Other names mean nothing.

@@ -4,12 +4,12 @@ import threading
 from functools import cache, partial
 from pathlib import Path
 
-from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Answer
 from twosource.agent.leads import criteria, listing, request, sheet
 from twosource.agent.leads.audience import TEMPLATE
 from twosource.agent.leads.hunt import Haul, Hunt, Start
 from twosource.agent.leads.records import Company, Pool
+from twosource.agent.runtime.run import Run
 from twosource.storage import audience, conversations
 from twosource.storage import leads as saved
 

@@ -1,11 +1,11 @@
 """`quick`: one round of research, a short answer, and one round for second sources."""
 
-from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Answer
-from twosource.agent.stages.compose import SHOWN, from_memory, write_up
-from twosource.agent.stages.investigate import first_round, plan_question
-from twosource.agent.stages.plan import SearchPlan
-from twosource.agent.stages.recall import recall
+from twosource.agent.research.compose import SHOWN, from_memory, write_up
+from twosource.agent.research.investigate import first_round, plan_question
+from twosource.agent.research.plan import SearchPlan
+from twosource.agent.research.recall import recall
+from twosource.agent.runtime.run import Run
 
 
 def quick(run: Run, planned: SearchPlan | None = None) -> Answer:

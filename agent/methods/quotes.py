@@ -1,11 +1,11 @@
 """`quotes`: the best passages, cited. It needs no model."""
 
-from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Answer
-from twosource.agent.stages.compose import in_their_own_words
-from twosource.agent.stages.investigate import gather, given_pages
-from twosource.agent.stages.plan import Question, plan_by_code
-from twosource.agent.tasks import spawn
+from twosource.agent.research.compose import in_their_own_words
+from twosource.agent.research.investigate import gather, given_pages
+from twosource.agent.research.plan import Question, plan_by_code
+from twosource.agent.runtime.parallel import spawn
+from twosource.agent.runtime.run import Run
 from twosource.integrations.search import Query
 
 

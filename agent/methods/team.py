@@ -1,11 +1,11 @@
 """`team`: a planner, researchers in parallel, a writer, and a critic with two rounds."""
 
-from twosource.agent.context import Run
 from twosource.agent.deep.critic import criticise, feedback, rivals, struck
 from twosource.agent.deep.longform import write_long
 from twosource.agent.deep.planning import plan_team
 from twosource.agent.deep.researchers import Researcher, research
 from twosource.agent.evidence.findings import Answer
+from twosource.agent.runtime.run import Run
 
 NOTHING_LEFT = "The critic rejected every claim."
 

@@ -1,9 +1,9 @@
 """Putting the report together."""
 
-from twosource.agent.context import Run
 from twosource.agent.evidence.findings import Answer
 from twosource.agent.report.citations import Citations
 from twosource.agent.report.layout import Layout
+from twosource.agent.runtime.run import Run
 from twosource.agent.schema import Report, Status
 from twosource.storage.runs import FindingRow
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from twosource.agent import figures
-from twosource.agent.context import Run
 from twosource.agent.evidence import checks, conflicts
 from twosource.agent.evidence.findings import Answer, Finding, Quote, Table
 from twosource.agent.evidence.independence import is_own_page, site_of
 from twosource.agent.report.citations import Citations
 from twosource.agent.report.markup import escape, link, section, shorten
 from twosource.agent.report.places import place_of
+from twosource.agent.runtime.run import Run
 from twosource.agent.schema import Source, Status, Usage
+from twosource.agent.text import figures
 
 WEAKEST_FIRST = ("disputed", "unconfirmed", "confirmed")
 LONGEST_TITLE = 70

@@ -3,8 +3,7 @@
 import re
 from functools import lru_cache
 
-from twosource.agent import figures, languages
-from twosource.agent.text import words
+from twosource.agent.text import figures, languages, words
 
 OPENS_SENTENCE = re.compile(r"(?:^|[.!?:|\n])[\s\"'“„«(¿¡*-]*$")
 

@@ -4,8 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from twosource.agent import languages
-from twosource.agent.text import spans, words
+from twosource.agent.text import languages, spans, words
 from twosource.agent.text.spans import Span
 
 SATURATION, LENGTH_WEIGHT = 1.2, 0.6  # BM25's k1 and b

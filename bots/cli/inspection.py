@@ -7,7 +7,7 @@ from twosource.bots.cli.research import AsJson
 
 def read(url: str, as_json: AsJson = False) -> None:
     """Print a page as the agent reads it."""
-    from twosource.agent import inspection
+    from twosource.agent.diagnostics import inspection
     from twosource.bots.cli import terminal
 
     with terminal.settings() as config:
@@ -20,7 +20,7 @@ def read(url: str, as_json: AsJson = False) -> None:
 
 def skills() -> None:
     """List the skills."""
-    from twosource.agent import inspection
+    from twosource.agent.diagnostics import inspection
     from twosource.bots.cli import terminal
 
     with terminal.settings() as config:
@@ -33,7 +33,7 @@ def skills() -> None:
 
 def prompt() -> None:
     """Print the researcher's system prompt."""
-    from twosource.agent import inspection
+    from twosource.agent.diagnostics import inspection
     from twosource.bots.cli import terminal
 
     with terminal.settings() as config:
@@ -42,7 +42,7 @@ def prompt() -> None:
 
 def trace(run: str) -> None:
     """Print a run's log, with the time and cost of each step."""
-    from twosource.agent.trace import timeline
+    from twosource.agent.diagnostics.trace import timeline
     from twosource.bots.cli import terminal
 
     with terminal.settings() as config:

@@ -16,7 +16,7 @@ def notes(
 ) -> None:
     """List, search, add or forget a conversation's notes."""
     from twosource.agent import UsageError
-    from twosource.agent.questions import validate_note
+    from twosource.agent.conversation.questions import validate_note
     from twosource.bots.cli import terminal
     from twosource.storage import notes, open_database
 

@@ -9,7 +9,8 @@ import typer
 
 def setup() -> None:
     """Ask for keys and tokens, and write .env."""
-    from twosource.bots.cli import interview, terminal
+    from twosource.bots.cli import setup as interview
+    from twosource.bots.cli import terminal
 
     with terminal.plain_errors():
         interview.conduct(Path(".env"))
@@ -20,7 +21,7 @@ def setup() -> None:
 
 def doctor() -> None:
     """Try every configured service with one cheap call."""
-    from twosource.agent import doctor
+    from twosource.agent.diagnostics import doctor
     from twosource.bots.cli import platforms, terminal
     from twosource.bots.logs import redactor
 
@@ -47,7 +48,7 @@ def serve() -> None:
 
 def health() -> None:
     """Exit with 0 if `serve` is running and responsive, else with 1."""
-    from twosource.bots.cli import pulse
+    from twosource.bots.cli import health as pulse
 
     if trouble := pulse.trouble():
         print(trouble, file=sys.stderr)

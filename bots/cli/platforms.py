@@ -7,7 +7,7 @@ import httpx
 from pydantic import SecretStr
 
 from twosource.agent import Config, UsageError
-from twosource.agent.doctor import SECONDS, Checks, Result
+from twosource.agent.diagnostics.doctor import SECONDS, Checks, Result
 
 SLACK_SCOPES = {
     "app_mentions:read", "channels:history", "chat:write", "commands", "files:read", "files:write",

@@ -3,7 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from twosource.agent import Report, UsageError, export
+from twosource.agent import Report, UsageError
+from twosource.agent.report import export
 
 SUFFIXES: dict[str, export.Format] = {
     ".md": "md", ".markdown": "md", ".html": "html", ".htm": "html", ".pdf": "pdf",

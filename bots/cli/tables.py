@@ -25,7 +25,7 @@ def describe(
     as_json: AsJson = False,
 ) -> None:
     """Print a CSV or XLSX table as the agent sees it."""
-    from twosource.agent import inspection
+    from twosource.agent.diagnostics import inspection
     from twosource.bots.cli import terminal
 
     with terminal.plain_errors():

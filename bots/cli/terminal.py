@@ -15,10 +15,10 @@ from rich.text import Text
 
 from twosource import agent
 from twosource.agent import engine
+from twosource.agent.conversation.orders import Order
 from twosource.agent.errors import PlanReady, Unreadable
-from twosource.agent.orders import Order
 from twosource.bots import logs
-from twosource.bots.progress import describe
+from twosource.bots.jobs.progress import describe
 from twosource.storage import StorageError
 
 MOST_PIPED_BYTES = 1 << 20

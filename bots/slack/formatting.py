@@ -8,11 +8,10 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
-from twosource.bots import tables
-from twosource.bots import text as spans
-from twosource.bots.channel import Button, Part
-from twosource.bots.tables import Row
-from twosource.bots.text import JOINER, Size, Span, Text
+from twosource.bots.channel import Button, Part, tables
+from twosource.bots.channel import text as spans
+from twosource.bots.channel.tables import Row
+from twosource.bots.channel.text import JOINER, Size, Span, Text
 
 # Bytes, and lines: Slack expands Markdown into blocks, of which a message may have 50.
 LIMITS = (11_000, 45)

@@ -5,10 +5,9 @@ from itertools import groupby
 
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity
 
-from twosource.bots import tables
-from twosource.bots import text as spans
-from twosource.bots.channel import Button, ChatError, Part
-from twosource.bots.text import Size, Span, Text
+from twosource.bots.channel import Button, ChatError, Part, tables
+from twosource.bots.channel import text as spans
+from twosource.bots.channel.text import Size, Span, Text
 
 MOST_UNITS = 4096
 # UTF-16 units; entities (Telegram silently drops those past 100); bytes of entity data.

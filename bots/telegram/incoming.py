@@ -14,7 +14,7 @@ from telegram import (
     User,
 )
 
-from twosource.agent.questions import is_pleasantry
+from twosource.agent.conversation.questions import is_pleasantry
 from twosource.bots.channel import Attachment, Incoming, Place, Press
 from twosource.bots.telegram.formatting import MOST_UNITS, units
 

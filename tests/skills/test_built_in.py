@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from twosource import skills
-from twosource.agent.tools import TOOLS
+from twosource.agent.loop.tools import TOOLS
 
 LIBRARY = skills.load(None)
 GUIDES = {name: skill for name, skill in LIBRARY.skills.items() if not skill.is_method}

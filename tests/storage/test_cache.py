@@ -7,7 +7,7 @@ from aiohttp import web
 from tests.standins.readers import Readers
 from tests.standins.web import article
 from tests.world import FACT
-from twosource.agent import wiring
+from twosource.agent.runtime import wiring
 from twosource.integrations.cache import Cache
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages.reader import WebReader

@@ -1,0 +1,1 @@
+"""What chat and the terminal share: questions, follow-ups, uploads, voice and proof."""

@@ -1,0 +1,1 @@
+"""The tool loop, its state and its tools."""

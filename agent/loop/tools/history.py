@@ -1,0 +1,106 @@
+"""Tools for a site's list of pages, and for pages as they used to be."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from pydantic import Field, WithJsonSchema
+
+from twosource.agent.evidence import injection
+from twosource.agent.evidence.findings import Appendix
+from twosource.agent.loop.tools.desk import Desk, NothingFound
+from twosource.agent.loop.tools.excerpts import as_source, show
+from twosource.agent.loop.tools.tool import Tool
+from twosource.agent.report.markup import escape, link
+from twosource.agent.text import addresses, spans
+from twosource.integrations.pages import Page
+
+MOST_SHOWN = 40
+MOST_ATTACHED = 200
+
+Day = Annotated[date, WithJsonSchema({"type": "string", "description": "YYYY-MM-DD"})]
+
+
+class SiteIndex(Tool):
+    """List a site's URLs, from its sitemaps or from the Wayback Machine."""
+
+    site: str
+    contains: str = Field("", description="Keep URLs that have any of these words")
+    source: Literal["sitemap", "archive"] = "sitemap"
+    attach: bool = Field(False, description="Add the list to the report, if the user wants it")
+
+    def use(self, desk: Desk) -> str:
+        desk.check_site(self.site)
+        if self.source == "archive":  # which is sent the words
+            desk.check_query(self.contains)
+        index = desk.run.gateway.site_index(self.site, self.source, self.contains)
+        entries = index.entries
+        desk.offer(entry.url for entry in entries[:MOST_SHOWN])
+        total = f"{len(entries)}{'+' if index.cut else ''}"
+        if self.attach and entries:
+            lines = tuple(link(escape(entry.url), entry.url) for entry in entries[:MOST_ATTACHED])
+            heading = f"{addresses.domain(self.site)} ({len(lines)}/{total})"
+            desk.appendices.append(Appendix(heading=heading, lines=lines))
+            desk.learn(lines)
+        listed = (
+            f"{entry.url} {entry.date or ''} {injection.harmless(entry.title or '')}".strip()
+            for entry in entries[:MOST_SHOWN]
+        )
+        failed = f" {len(index.failed)} sitemaps could not be read." if index.failed else ""
+        if not entries:
+            raise NothingFound(f"0 URLs.{failed} Try other words or the other source.")
+        return f"{total} URLs.{failed}\n{as_source(*listed)}"
+
+
+class ListSnapshots(Tool):
+    """List the days on which the Wayback Machine saw a page change."""
+
+    url: str
+
+    def use(self, desk: Desk) -> str:
+        desk.check_url(self.url)
+        versions = desk.run.gateway.snapshots(self.url).entries
+        if not versions:
+            raise NothingFound("The archive has no copy of this page.")
+        desk.learn(*((self.url, version) for version in versions))
+        lines = (f"First seen {each.day}, unchanged until {each.last_seen}" for each in versions)
+        return "\n".join(lines)
+
+
+class ReadSnapshot(Tool):
+    """Read the archived copy of a page that is nearest to a day."""
+
+    url: str
+    day: Day
+    focus: str = ""
+
+    def use(self, desk: Desk) -> str:
+        desk.check_url(self.url)
+        return show(desk, desk.run.gateway.read_snapshot(self.url, self.day), self.focus)
+
+
+class CompareSnapshots(Tool):
+    """Show what changed between two archived copies of a page. You may save from both."""
+
+    url: str
+    earlier: Day
+    later: Day
+
+    def use(self, desk: Desk) -> str:
+        desk.check_url(self.url)
+        read = desk.run.gateway.read_snapshot
+        old, new = read(self.url, self.earlier), read(self.url, self.later)
+        desk.add(old)
+        desk.add(new)
+        desk.learn((old.url, new.url))
+        if old.url == new.url:
+            return f"Both days lead to the one copy of {old.snapshot}."
+        return as_source(*_only_in(old, new, desk.chars // 2), *_only_in(new, old, desk.chars // 2))
+
+
+def _only_in(page: Page, other: Page, chars: int) -> tuple[str, str]:
+    theirs = {span.of(other.text) for span in spans.sentences(other.text)}
+    ours = (span.of(page.text) for span in spans.sentences(page.text))
+    changed = "\n".join(sentence for sentence in ours if sentence not in theirs) or "(nothing)"
+    room = chars - len(page.url) - 80
+    cut = changed if len(changed) <= room else f"{changed[:room]} […more]"
+    return f"Only in {page.url} ({page.snapshot}):", cut

@@ -1,0 +1,174 @@
+"""The one place where settings become services.
+
+Runs with the same settings share them, and so share rate limits, rests and robots.txt files.
+"""
+
+import threading
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.metadata import version
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from twosource.agent.config import OPENAI_URL, Config, SearchRoute
+from twosource.agent.runtime.domains import DomainFilter
+from twosource.integrations.archive import Archive
+from twosource.integrations.cache import Cache, Flights
+from twosource.integrations.llm import Model
+from twosource.integrations.llm.client import OpenAIModel
+from twosource.integrations.pages import Reader
+from twosource.integrations.pages.outside import Jina, OutsideReader, TavilyExtract
+from twosource.integrations.pages.pool import shared_pool
+from twosource.integrations.pages.reader import WebReader
+from twosource.integrations.pages.routes import Routes
+from twosource.integrations.pages.wayback import Wayback
+from twosource.integrations.reranker.loader import Loader
+from twosource.integrations.search import Search
+from twosource.integrations.search.brave import Brave
+from twosource.integrations.search.cached import CachedSearch
+from twosource.integrations.search.chain import Chain
+from twosource.integrations.search.exa import Exa
+from twosource.integrations.search.exa_mcp import ExaMcp
+from twosource.integrations.search.route import Route
+from twosource.integrations.search.searxng import Searxng
+from twosource.integrations.search.tavily import Tavily
+from twosource.integrations.structured import DataReader
+from twosource.integrations.web.fetcher import Fetcher
+from twosource.integrations.youtube import YouTube
+from twosource.storage import Database
+from twosource.storage.cache import CacheTable
+
+_building = threading.Lock()
+_flights = Flights()
+
+_RUN_SETTINGS = ("budget_usd", "max_steps", "max_tokens", "max_seconds")
+
+# A cached page or search is served only to runs that agree on these settings.
+_CACHE_SCOPE = {
+    "data_dir", "proxy", "allow_private_hosts", "readers", "jina_url", "archive_url", "wayback_url",
+    "search", "searxng_url", "tavily_url", "exa_url", "exa_mcp_url", "brave_url",
+    "only_domains", "skip_domains",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Web:
+    """The further ways into the web, which only the tool loop needs."""
+
+    fetcher: Fetcher
+    pages: WebReader
+    data: Reader
+    archive: Archive
+
+
+@dataclass(frozen=True)
+class Services:
+    search: Search
+    reader: Reader
+    model: Model | None
+    notice: str | None = None  # something that every report must say about them
+    reranker: Loader | None = None
+    web: Web | None = None  # the demo has none
+
+
+@dataclass(frozen=True)
+class _Shared:
+    """What outlives a run and its database connection."""
+
+    search: Search
+    fetcher: Fetcher
+    routes: Routes
+    videos: Reader
+    archive: Archive
+    model: Model | None
+
+
+def services(config: Config, db: Database) -> Services:
+    if config.mock:
+        return _demo()
+    with _building:
+        shared_pool().warm()
+        shared, reranker = (
+            _shared(_without_run_settings(config)),
+            _reranker(config.reranker.strip(), config.data_dir),
+        )
+    kept = _cache(config, db)
+    pages = WebReader(shared.routes, shared.videos, kept)
+    return Services(
+        search=CachedSearch(shared.search, kept),
+        reader=pages,
+        model=shared.model,
+        reranker=reranker,
+        web=Web(shared.fetcher, pages, DataReader(shared.fetcher), shared.archive),
+    )
+
+
+def _without_run_settings(config: Config) -> Config:
+    """Runs that differ only in their limits must still share rate limits."""
+    return config.model_copy(update=dict.fromkeys(_RUN_SETTINGS))
+
+
+@lru_cache(maxsize=8)
+def _shared(config: Config) -> _Shared:
+    routes = (search_route(config, name) for name in dict.fromkeys(config.search))
+    domains = DomainFilter(config.only_domains, config.skip_domains)
+    fetcher = Fetcher(config.proxy, config.allow_private_hosts, check_url=domains.check)
+    return _Shared(
+        search=Chain([route for route in routes if route]),
+        fetcher=fetcher,
+        routes=_page_routes(config, fetcher),
+        videos=YouTube(proxy=config.proxy),
+        archive=Archive(config.wayback_url),
+        model=model_client(config) if config.has_model else None,
+    )
+
+
+def _cache(config: Config, db: Database) -> Cache:
+    store = CacheTable(db, int(config.cache_mb * 1e6)) if config.cache_minutes else None
+    scope = version("twosource") + config.model_dump_json(include=_CACHE_SCOPE)
+    return Cache(store, config.cache_minutes * 60, scope, _flights)
+
+
+def _page_routes(config: Config, fetcher: Fetcher) -> Routes:
+    known: dict[str, OutsideReader] = {
+        "jina": Jina(config.jina_url, reveal(config.jina_api_key)),
+        "tavily": TavilyExtract(config.tavily_url, reveal(config.tavily_api_key)),
+    }
+    outside = [known[name] for name in dict.fromkeys(config.readers) if name in known]
+    archive = Wayback(config.archive_url, config.wayback_url)
+    return Routes(fetcher, outside, archive if "archive" in config.readers else None)
+
+
+@cache
+def _reranker(source: str, data_dir: Path) -> Loader | None:
+    return None if source.lower() == "off" else Loader(source, data_dir / "reranker-failed")
+
+
+def _demo() -> Services:
+    from twosource.agent.diagnostics.demo import library, script
+
+    return Services(library.Library(), library.Library(), script.ScriptedModel(), library.NOTICE)
+
+
+def search_route(config: Config, name: SearchRoute) -> Route | None:
+    match name:
+        case "searxng":
+            return Searxng(config.searxng_url) if config.searxng_url else None
+        case "tavily":
+            return Tavily(config.tavily_url, reveal(config.tavily_api_key))
+        case "exa":
+            key = reveal(config.exa_api_key)
+            return Exa(config.exa_url, key) if key else ExaMcp(config.exa_mcp_url)
+        case "brave":
+            key = reveal(config.brave_api_key)
+            return Brave(config.brave_url, key) if key else None
+
+
+def model_client(config: Config) -> Model:
+    api = config.model_api or ("responses" if config.at_openai else "chat")
+    return OpenAIModel(reveal(config.openai_api_key), config.openai_base_url or OPENAI_URL, api)
+
+
+def reveal(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None

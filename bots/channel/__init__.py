@@ -1,0 +1,159 @@
+"""What a chat platform gives the bot, and what the bot needs from it."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from twosource.bots.channel.text import Text
+
+MOST_DOWNLOAD_BYTES = 20 << 20  # all that Telegram hands to a bot
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a message goes. It is plain data, so it can be stored."""
+
+    chat: str
+    thread: str | None = None  # a Slack thread or a Telegram topic
+    reply_to: str | None = None
+    hook: str | None = field(default=None, repr=False)  # a one-off address to post to instead
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A file that came with a message. It is plain data, so it can be stored."""
+
+    id: str
+    name: str
+    size: int  # in bytes, or 0 if the platform did not say
+    is_voice: bool = False  # a voice note or other audio
+
+    @property
+    def too_big(self) -> str:
+        return f"{self.name} is too big: I can fetch files of up to {MOST_DOWNLOAD_BYTES >> 20} MB."
+
+    @property
+    def not_fetched(self) -> str:
+        return f"I could not fetch {self.name}. Please send it again."
+
+
+@dataclass(frozen=True)
+class Button:
+    """On Telegram, "action:value" must fit in 64 bytes. The action holds no colon."""
+
+    label: str
+    action: str
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Press:
+    """A button was pressed. A client can send any value, so check it and the sender."""
+
+    action: str
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A message that may be meant for the bot, a pressed button, or news that a chat moved."""
+
+    key: str  # the same for every delivery of one message
+    conversation: str
+    place: Place
+    sender: str
+    text: str  # without the command or the mention of the bot
+    private: bool
+    command: str | None = None
+    named: bool = True  # false for a command that another bot in the chat may own
+    first_word_commands: bool = False  # where commands cannot have a slash of their own
+    workspace: str | None = None  # the sender's own, where the platform has them
+    aside: Place | None = None  # reaches only the sender, even where the bot may not post
+    addressed: bool = True  # false for a Slack thread reply that does not mention the bot
+    mentions_others: bool = False
+    replies_to: str | None = None  # the id of the bot's Telegram message that this answers
+    attachments: tuple[Attachment, ...] = ()
+    press: Press | None = None  # already acknowledged; there is no text
+    moved_from: str | None = None  # the old id of `place.chat`; there is no text
+
+
+@dataclass(frozen=True)
+class Part:
+    """As much text as one message holds."""
+
+    text: Text
+    plain: bool = False
+    buttons: tuple[Button, ...] = ()  # an edit without them removes them
+
+
+class ChatError(Exception):
+    """The platform refused a call, and would refuse it again."""
+
+
+class CannotPost(ChatError):
+    """The bot is not in that chat, or may not write there."""
+
+
+class FormatRefused(ChatError):
+    """The same words may pass as plain text."""
+
+
+class Unreachable(ChatError):
+    """An outage or a timeout, which may pass."""
+
+
+class Moved(ChatError):
+    """The group became a supergroup, with a new id."""
+
+    def __init__(self, chat: str) -> None:
+        super().__init__(f"the chat moved to {chat}")
+        self.chat = chat
+
+
+class SlowDown(ChatError):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"rate limited for {seconds:g} s")
+        self.seconds = seconds
+
+
+Receiver = Callable[[Incoming], None]
+
+
+class Channel(Protocol):
+    """A platform's adapter. It only translates, and its calls fail with a ChatError."""
+
+    name: str  # "telegram" or "slack"
+    edit_gap: float  # seconds between edits, across all chats
+    calls_a_second: int  # across all chats
+
+    def listen(self, receive: Receiver) -> AbstractAsyncContextManager[None]: ...
+
+    def gap(self, place: Place) -> float:
+        """Seconds between calls to this chat."""
+
+    def split(self, text: Text, *, plain: bool = False) -> list[Part]:
+        """Every part leaves room for buttons."""
+
+    async def send(self, place: Place, part: Part) -> str:
+        """Post a message and return its id."""
+
+    async def edit(self, place: Place, message_id: str, part: Part) -> None: ...
+
+    async def send_file(self, place: Place, name: str, data: bytes, caption: str = "") -> None:
+        """Post a file, with a short caption in plain words. A PNG shows as a picture."""
+
+    async def download(self, attachment: Attachment) -> bytes:
+        """Fetch up to MOST_DOWNLOAD_BYTES. A ChatError's text is a sentence for the user."""
+
+    async def is_admin(self, place: Place, sender: str) -> bool:
+        """Whether someone runs this Telegram chat or this Slack workspace."""
+
+    async def set_menu(self, commands: Mapping[str, str]) -> None:
+        """List commands (no slash) with their descriptions, where the platform has a menu."""
+
+    def after(self, place: Place, message_id: str) -> Place:
+        """Where the sequel to one of the bot's own messages goes."""
+
+    async def direct(self, sender: str) -> Place:
+        """The bot's private chat with someone."""

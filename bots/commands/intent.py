@@ -1,0 +1,57 @@
+"""Which command a message is. Slack has one slash command, so there the first word may be one."""
+
+import re
+from typing import NamedTuple
+
+from twosource.agent.conversation.questions import is_greeting
+from twosource.bots.channel import Incoming
+
+# What follows a first word when it is a command, and not the start of a question.
+_STATEMENT = r"(?!.*\?$)(?=[\"“]|.*(?:\d|\.$|\b(?:that|is|are|was|were|has|have|had)\b)).+"
+_ASKING = r"(?:what|how|why|which|who|when|where|is|are|do|does|should|can|compare)\b"
+ARGUMENTS = {
+    "check": _STATEMENT,
+    "deep": rf"(?:[A-Z]|{_ASKING}).*",
+    "leads": r"\d+(?!\S).*(?<!\?)",
+    "more": r"\d+|leads",
+    "audience": r"(?!.*\?$).+",
+    "exclude": r"(?!.*\?$).+",
+    "remember": r"(?!.*\?$).+",
+    "notes": r"\w+",
+    "forget": r"(?i:all|#?\d+)",
+    "proof": r"\[?\d+\]?",
+    "export": r"(?i:md|markdown|html|pdf)",
+    **dict.fromkeys(("stop", "new", "usage", "help"), ""),
+}
+_NO_QUESTION = r"(?i)[\[#]?\d+\]?|all|leads|show|clear|md|markdown|html|pdf"
+AS_QUESTION = "I read this as a question. For the command, write “{word}: …”."
+AS_COMMAND = "I read “{word}” as a command. To research all of it, end with a question mark."
+AS_DEEP = "I read “{word}” as the command for a full report."
+
+
+class Intent(NamedTuple):
+    command: str
+    text: str
+    note: str = ""  # how a message that could be read in two ways was read
+
+
+def read(message: Incoming) -> Intent:
+    if message.press:
+        return Intent(message.press.action, message.press.value)
+    command, text = message.command or "research", message.text.strip()
+    if command != "research":
+        return Intent(command, text)
+    if (word := text.strip("/?!.").lower()) in ("help", "stop"):
+        return Intent(word, "")
+    if is_greeting(text):
+        return Intent("help", "")
+    opening = re.match(r"(/?)(\w+)(:|\s|[.!]*$)\s*(.*)", text, re.DOTALL)
+    if not (message.first_word_commands and opening and opening[2].lower() in ARGUMENTS):
+        return Intent(command, text)
+    slash, word, colon, rest = opening[1], opening[2].lower(), opening[3] == ":", opening[4]
+    if slash or colon or not rest:
+        return Intent(word, rest)
+    if re.fullmatch(ARGUMENTS[word], rest, re.DOTALL):
+        note = (AS_DEEP if word == "deep" else AS_COMMAND).format(word=word)
+        return Intent(word, rest, "" if re.fullmatch(_NO_QUESTION, rest) else note)
+    return Intent(command, text, AS_QUESTION.format(word=word) if ARGUMENTS[word] else "")

@@ -1,0 +1,142 @@
+"""Commands that start, stop and count research."""
+
+from twosource.agent import UsageError, validate_question
+from twosource.agent.conversation import orders, uploads
+from twosource.agent.conversation.questions import WELCOME, is_pleasantry, leans_on_earlier
+from twosource.bots.commands.request import Request
+from twosource.bots.jobs import files
+from twosource.bots.jobs.job import Details, Job, person
+from twosource.storage import inbox, jobs
+from twosource.storage.jobs import JobRow
+
+EXAMPLE = "/research How long do heat pumps last?"
+NO_QUESTION = f"Send me your question as text, like this:\n{EXAMPLE}"
+NO_CLAIM = "Put the claim or paragraph to check after the command."
+KEPT = "I have {names}, and will use {them} for your next question."
+AFRESH = "Starting afresh: your next question stands alone. Notes are kept."
+NOT_RUNNING = "Nothing is running here."
+NOT_YOURS = "Only the person who asked, or an admin, can stop that."
+
+
+async def research(request: Request) -> None:
+    message, question = request.message, request.meant.text
+    if any(attachment.is_voice for attachment in message.attachments):
+        await submit(request)
+    elif message.attachments and (not question or is_pleasantry(question)):
+        await _keep_files(request)
+    elif not question:
+        await request.reply(NO_QUESTION)
+    elif not is_pleasantry(question):
+        await submit(request)
+    elif message.private or message.command:  # in a group, an answer to "thanks" is noise
+        await request.reply(WELCOME)
+
+
+async def check(request: Request) -> None:
+    if request.meant.text:
+        await submit(request, method="check")
+    else:
+        await request.reply(NO_CLAIM)
+
+
+async def new(request: Request) -> None:
+    message = request.message
+    last = await jobs.last_in_any_thread(request.db, message.conversation)
+    thread = last.thread if last and _opens_own_thread(request) else request.thread
+    await jobs.set_aside(request.db, message.conversation, thread)
+    await request.db.write(inbox.releasing_files(message.conversation, message.sender))
+    if request.meant.text or message.attachments:
+        await research(request)
+    else:
+        await request.reply(AFRESH)
+
+
+async def stop(request: Request) -> None:
+    """The run that is pointed at; else the sender's own; else, for an admin, anyone's."""
+    message = request.message
+    running = await _running(request)
+    chosen = [job for job in running if job.sender == message.sender]
+    if running and not chosen and await request.is_from_admin():
+        chosen = running
+    if chosen:
+        await request.runner.stop([job.id for job in chosen])
+    else:
+        await request.reply(NOT_YOURS if running else NOT_RUNNING)
+
+
+async def usage(request: Request) -> None:
+    who = person(request.outbox.channel.name, request.message.sender)
+    await request.reply(await request.runner.caps.describe(who))
+
+
+async def submit(request: Request, method: str | None = None, question: str = "") -> None:
+    db, message, text = request.db, request.message, question or request.meant.text
+    conversation, sender = message.conversation, message.sender
+    kept = await files.kept(db, conversation, sender)
+    if len(kept) + len(message.attachments) > uploads.MOST_FILES:
+        raise UsageError(f"There are too many files: give at most {uploads.MOST_FILES}.")
+    earlier = await _predecessor(request, text)
+    details = Details(
+        question=text and validate_question(text),
+        method=method,
+        follows=earlier.id if earlier else None,
+        note=request.meant.note,
+        attachments=list(message.attachments),
+        files=kept,
+        place=message.place,
+        aside=message.aside,
+        private=message.private,
+    )
+    platform, stored = request.outbox.channel.name, details.model_dump_json()
+    row = JobRow(orders.new_id(), conversation, platform, sender, request.thread, stored)
+    handled = inbox.seeing(message.key), inbox.releasing_files(conversation, sender)
+    await request.runner.submit(Job(row, details), request.outbox, *handled)
+
+
+async def _predecessor(request: Request, text: str) -> JobRow | None:
+    """The job that a question may follow. A running one counts if it is plainly meant."""
+    db, message = request.db, request.message
+    pointed = await request.replied_to()
+    if pointed and (pointed.reported or pointed.state == "open"):
+        return pointed
+    last = await jobs.last_asked(db, message.conversation, request.thread)
+    if last and last.state == "open" and last.sender == message.sender and leans_on_earlier(text):
+        return last
+    if _opens_own_thread(request):
+        return await jobs.last_in_any_thread(db, message.conversation)
+    return await jobs.last_to_follow(db, message.conversation, request.thread)
+
+
+def _opens_own_thread(request: Request) -> bool:
+    """As a direct message in Slack does, though its sender sees one running conversation."""
+    message = request.message
+    return message.private and bool(request.thread) and message.key.endswith(f":{request.thread}")
+
+
+async def _keep_files(request: Request) -> None:
+    message, names = request.message, []
+    for attachment in message.attachments:
+        try:
+            await files.keep(
+                request.db, request.outbox.channel, message.conversation, message.sender, attachment
+            )
+            names.append(attachment.name)
+        except UsageError as error:
+            await request.reply(str(error))
+    if names:
+        them = "it" if len(names) == 1 else "them"
+        await request.reply(KEPT.format(names=", ".join(names), them=them))
+
+
+async def _running(request: Request) -> list[JobRow]:
+    message = request.message
+    pointed = await (request.pressed() if message.press else request.replied_to())
+    pointed = pointed or await request.rerouted()
+    if pointed and pointed.state == "open":
+        return [pointed]
+    if message.press:
+        return []
+    running = await jobs.open_in(request.db, message.conversation)
+    if await jobs.last_asked(request.db, message.conversation, request.thread):
+        return [job for job in running if job.thread == request.thread]
+    return running

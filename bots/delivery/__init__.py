@@ -1,0 +1,1 @@
+"""Sending what the bot says, in order and within each platform's limits."""

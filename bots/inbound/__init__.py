@@ -1,0 +1,1 @@
+"""Where messages arrive, and who is let in."""

@@ -1,0 +1,1 @@
+"""A question's way from the queue to its answer."""

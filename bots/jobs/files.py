@@ -1,0 +1,75 @@
+"""Files and voice notes from chat. Paths are kept relative to the data folder, which can move."""
+
+import asyncio
+import re
+from pathlib import Path
+
+from twosource.agent import Config, UsageError
+from twosource.agent.conversation import uploads, voice
+from twosource.bots.channel import Attachment, Channel, ChatError, SlowDown, Unreachable
+from twosource.storage import Database, conversations, inbox
+
+LONGEST_NAME = 60  # characters, of up to four bytes each
+RETRY_PAUSES = (0.5, 2)
+
+
+async def save(db: Database, channel: Channel, conversation: str, attachment: Attachment) -> str:
+    """Download into the conversation's folder, and return the path to store."""
+    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", attachment.name)[-LONGEST_NAME:].strip(". ")
+    path = conversations.folder(db, conversation) / inbox.digest(attachment.id) / (name or "file")
+    await asyncio.to_thread(_write, path, await _download(channel, attachment))
+    return _stored(db, path)
+
+
+def locate(db: Database, stored: str) -> Path:
+    return db.path.parent / stored
+
+
+async def kept(db: Database, conversation: str, sender: str) -> list[str]:
+    """Those that await the sender's next question, unless retention has deleted them."""
+    folder = conversations.folder(db, conversation)
+    paths = [folder / name for name in await inbox.kept_files(db, conversation, sender)]
+    return [_stored(db, path) for path in paths if path.exists()]
+
+
+async def keep(
+    db: Database, channel: Channel, conversation: str, sender: str, attachment: Attachment
+) -> None:
+    """Hold a file for its sender's next question. One that cannot be read is refused now."""
+    if len(await kept(db, conversation, sender)) >= uploads.MOST_FILES:
+        raise UsageError(f"I already hold {uploads.MOST_FILES} files: ask your question first.")
+    path = locate(db, await save(db, channel, conversation, attachment))
+    try:
+        await asyncio.to_thread(uploads.receive, [path])
+    except UsageError:
+        path.unlink(missing_ok=True)
+        raise
+    name = path.relative_to(conversations.folder(db, conversation)).as_posix()
+    await inbox.keep_file(db, conversation, sender, name)
+
+
+async def hear(config: Config, channel: Channel, attachment: Attachment) -> str:
+    data = await _download(channel, attachment)
+    return await asyncio.to_thread(voice.transcribe, config, data, attachment.name)
+
+
+async def _download(channel: Channel, attachment: Attachment) -> bytes:
+    pauses = iter(RETRY_PAUSES)
+    while True:
+        try:
+            return await channel.download(attachment)
+        except (Unreachable, SlowDown):
+            if (seconds := next(pauses, None)) is None:
+                raise UsageError(f"{attachment.name} did not download: send it again.") from None
+            await asyncio.sleep(seconds)
+        except ChatError as error:
+            raise UsageError(str(error)) from None
+
+
+def _stored(db: Database, path: Path) -> str:
+    return path.relative_to(db.path.parent).as_posix()
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.write_bytes(data)

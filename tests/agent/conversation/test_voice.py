@@ -1,0 +1,43 @@
+import pytest
+
+from tests.standins.model import NO_CREDIT, Failure
+from twosource.agent import UsageError
+from twosource.agent.conversation.voice import transcribe
+
+
+@pytest.mark.parametrize(("name", "sent"), [("v.oga", "ogg"), ("v", "ogg"), ("Clip.M4A", "m4a")])
+def test_a_recording_is_sent_under_an_extension_that_servers_know(world, name, sent):
+    world.model.heard = " Wie lang ist sie? "
+    assert transcribe(world.config(), b"sound", name) == "Wie lang ist sie?"
+    assert world.model.recordings == [("gpt-transcribe", f"recording.{sent}", b"sound")]
+
+
+@pytest.mark.parametrize(
+    ("heard", "reason"),
+    [
+        (None, "cannot transcribe"),
+        (Failure(404, "model_not_found"), "TWOSOURCE_VOICE_MODEL"),
+        (NO_CREDIT, "out of credit"),
+        (" ", "No words"),
+    ],
+)
+def test_a_servers_failure_has_its_reason(world, heard, reason):
+    world.model.heard = heard
+    with pytest.raises(UsageError, match=reason):
+        transcribe(world.config(), b"sound", "v.ogg")
+
+
+@pytest.mark.parametrize(
+    ("model", "size", "name", "reason"),
+    [
+        (False, 1, "v.ogg", "OPENAI_API_KEY"),
+        (True, 0, "v.ogg", "empty"),
+        (True, 25_000_001, "v.ogg", "25 MB"),
+        (True, 1, "v.amr", "mp3"),
+    ],
+)
+def test_what_cannot_be_heard_is_not_sent(world, model, size, name, reason):
+    world.model.heard = "Words"
+    with pytest.raises(UsageError, match=reason):
+        transcribe(world.config(model=model), bytes(size), name)
+    assert world.model.recordings == []
