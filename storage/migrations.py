@@ -184,6 +184,18 @@ LEADS = (
     )""",
 )
 
+FACTS = (
+    "ALTER TABLE runs ADD COLUMN document TEXT",
+    "ALTER TABLE runs ADD COLUMN facts TEXT",
+)
+
+PLANS = (
+    """CREATE TABLE plans (
+        run_id TEXT PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+        details TEXT NOT NULL
+    )""",
+)
+
 MIGRATIONS = (
     Migration("research", RESEARCH),
     Migration("notes", NOTES),
@@ -191,4 +203,6 @@ MIGRATIONS = (
     Migration("follow-ups", FOLLOW_UPS),
     Migration("chat", CHAT),
     Migration("leads", LEADS),
+    Migration("facts", FACTS),
+    Migration("plans", PLANS),
 )

@@ -22,6 +22,7 @@ class Page(BaseModel, frozen=True):
     url: str  # after redirects
     title: str
     published: date | None = None  # only as the page states it, never guessed
+    updated: date | None = None  # its own date of last change
     read_at: datetime
     text: str
     kind: Literal["text", "pdf", "video", "data"] = "text"
@@ -36,7 +37,7 @@ class Page(BaseModel, frozen=True):
     @property
     def dated(self) -> date | None:
         """The day for which its content holds, if that is known."""
-        return self.snapshot or self.published
+        return self.snapshot or self.updated or self.published
 
     @property
     def is_linkable(self) -> bool:
