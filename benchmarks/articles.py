@@ -52,7 +52,7 @@ class Article(NamedTuple):
 
 
 def library(count: int, size: float = 1, sites: int = len(SITES)) -> list[Article]:
-    """`size` multiplies each page's words and its furniture."""
+    """`size` multiplies each page's words and its boilerplate."""
     return [_article(n, size, sites) for n in range(count)]
 
 
@@ -98,7 +98,7 @@ def _article(n: int, size: float, sites: int = len(SITES)) -> Article:
     title = f"Heat pump {topic}: a report from {_town(rng)}"
     html = article(title, *paragraphs, published=f"2025-{n % 12 + 1:02}-{n % 28 + 1:02}")
     url = f"http://{SITES[(n + n // len(TOPICS)) % sites]}/articles/{n}"
-    return Article(url, title, topic, paragraphs[0][:300], _furnished(html, size))
+    return Article(url, title, topic, paragraphs[0][:300], _with_boilerplate(html, size))
 
 
 def _paragraph_fact(rng: random.Random, topic: str, position: int) -> str:
@@ -126,7 +126,7 @@ def _town(rng: random.Random) -> str:
     return "".join(rng.choices(SYLLABLES.split(), k=3)).capitalize() + rng.choice(["by", "ton"])
 
 
-def _furnished(html: str, size: float) -> str:
+def _with_boilerplate(html: str, size: float) -> str:
     """Adds the menus, styles and scripts that are most of a real page's bytes."""
     links, rules, slots = (range(round(usual * size)) for usual in (160, 500, 1150))
     menu = "".join(f'<li class="menu"><a href="/desk/{n}"><b>Desk {n}</b></a></li>' for n in links)

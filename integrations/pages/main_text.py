@@ -6,10 +6,10 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from twosource.integrations.pages import blocks
-from twosource.integrations.pages.furniture import drop_clutter, without_furniture
+from twosource.integrations.pages.boilerplate import drop_clutter, without_boilerplate
 
 _SHORT_PAGE = 1000  # characters
-_FURNITURE = ("head", "nav", "footer", "aside", "svg", "button", "select", "textarea", "dialog")
+_BOILERPLATE = ("head", "nav", "footer", "aside", "svg", "button", "select", "textarea", "dialog")
 _PROSE = 80  # characters
 _OPENING = 25  # lines below the title
 _COVERAGE = 0.5
@@ -19,10 +19,10 @@ _PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?(?:[€£]|USD|EUR|GBP|CHF|kr\b|z�
 def main_text(root: HtmlElement) -> list[str]:
     if root.xpath("string-length(normalize-space(//body))") < _SHORT_PAGE:
         # trafilatura takes a short result for a failure, and falls back on unstructured text.
-        etree.strip_elements(root, *_FURNITURE, with_tail=False)
+        etree.strip_elements(root, *_BOILERPLATE, with_tail=False)
         return blocks.from_tree(next(root.iter("main"), root))
     drop_clutter(root)
-    content = without_furniture(root)
+    content = without_boilerplate(root)
     shown = _from_title(content)
     article = _article(root)
     if not _is_prose(article) and _size(article) < _COVERAGE * _size(shown):

@@ -76,10 +76,11 @@ def test_reads_a_word_document_as_it_prints():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("a.txt", "Café: €3"), ("a.MD", "**Café**: €3"), ("a.html", "<p>Café: <b>€3</b></p>")],
+    [("a.txt", "{}"), ("a.MD", "**{}**"), ("a.html", "<p><b>{}</b></p>")],
 )
 def test_reads_text_in_any_encoding(name, text, encoding):
-    assert read(text.encode(encoding), name).text == "Café: €3"
+    line = "Die Fähre kostet 5 € für „Große“."
+    assert read(text.format(line).encode(encoding), name).text == line
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def _is_pointer(element: HtmlElement, text: str) -> bool:
     )
 
 
-def without_furniture(root: HtmlElement) -> HtmlElement:
+def without_boilerplate(root: HtmlElement) -> HtmlElement:
     """A copy of the page's main part, without menus, sidebars, comments and the like."""
     parts = root.xpath("//main | //*[@role='main']")
     main = parts[0] if parts and _length(parts[0]) > _SMALL else root
@@ -56,14 +56,14 @@ def without_furniture(root: HtmlElement) -> HtmlElement:
     whole, waiting = _length(content), list(content)
     while waiting:
         element = waiting.pop()
-        if _is_furniture(element, whole):
+        if _is_boilerplate(element, whole):
             element.drop_tree()
         else:
             waiting.extend(element)
     return content
 
 
-def _is_furniture(element: HtmlElement, whole: float) -> bool:
+def _is_boilerplate(element: HtmlElement, whole: float) -> bool:
     if element.tag in _TAGS or element.get("role") in _ROLES:
         return True
     if element.tag == "header":
