@@ -23,6 +23,7 @@ from twosource.integrations.reranker import DEFAULT_MODEL as DEFAULT_RERANKER
 
 OPENAI_URL = "https://api.openai.com/v1"
 OPENAI_FAST_MODEL = "gpt-6-luna"
+DEFAULT_CONTEXT_TOKENS = 8000
 
 
 def _split(value: object) -> object:
@@ -103,7 +104,9 @@ class Config(BaseSettings):
         DEFAULT_RERANKER,
         description="Ranks passages in `quotes`: a name on Hugging Face, a folder, or `off`.",
     )
-    context_tokens: int = Field(8000, ge=4000, description="The tool loop's context window.")
+    context_tokens: int = Field(
+        DEFAULT_CONTEXT_TOKENS, ge=4000, description="The tool loop's context window."
+    )
     researcher: Tier = Field("fast", description="The model in the tool loop: `fast` or `strong`.")
     max_rounds: int = Field(8, ge=0, description="Rounds of tool calls in one loop; 0 skips it.")
     deep_method: str = Field("angles", description="The method behind `/deep`.")

@@ -12,7 +12,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from twosource.agent.config import Config
+from twosource.agent.config import DEFAULT_CONTEXT_TOKENS, Config, Tier
 from twosource.agent.errors import Stopped
 from twosource.agent.evidence import injection
 from twosource.agent.runtime.budget import Amount, Budget
@@ -88,6 +88,22 @@ class Gateway:
         return Reply.model_validate_json(
             self._through("model", role, request.model_dump_json(), worst, seconds, call)
         )
+
+    def context_tokens(self, tier: Tier) -> int:
+        """How many tokens a prompt and its reply may have, for the tier's model.
+
+        That is the setting, or else what the model is known to take, and never more than its
+        server has been seen to take. It stays the same for the whole run, also after a restart.
+        """
+        config, model = self._config, self._config.model_for(tier)
+
+        def find() -> list[str]:
+            tokens = config.context_tokens
+            if tokens == DEFAULT_CONTEXT_TOKENS and not config.mock:
+                tokens = prices.context_window(model, config.openai_base_url) or tokens
+            return [str(tokens)]
+
+        return int(self._journal.choice("context", [model], find)[0])
 
     def search(self, query: Query) -> Results:
         query = self._domains.narrow(query)

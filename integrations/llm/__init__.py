@@ -1,8 +1,9 @@
 """Language models. `client.OpenAIModel` is the implementation."""
 
+from base64 import b64encode
 from typing import Any, Literal, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 
 class Shape(BaseModel, frozen=True):
@@ -19,6 +20,17 @@ class ToolCall(BaseModel, frozen=True):
     arguments: str  # JSON, as the model wrote it
 
 
+class Image(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
+    """A picture for the model to look at. Ollama takes no GIF."""
+
+    media_type: Literal["image/jpeg", "image/png", "image/webp", "image/gif"]
+    data: bytes = Field(repr=False)
+
+    @property
+    def data_url(self) -> str:
+        return f"data:{self.media_type};base64,{b64encode(self.data).decode()}"
+
+
 class Message(BaseModel, frozen=True):
     role: Literal["system", "user", "assistant", "tool"]
     text: str = ""
@@ -26,6 +38,8 @@ class Message(BaseModel, frozen=True):
     tool_call_id: str | None = None
     # An assistant turn as the server sent it: some servers need their own fields echoed back.
     wire: tuple[dict[str, Any], ...] = ()
+    # In a user's turn. Left out when empty, since a request's JSON is its key in stored journals.
+    images: tuple[Image, ...] = Field((), exclude_if=lambda images: not images)
 
 
 class Request(BaseModel, frozen=True):
@@ -34,6 +48,10 @@ class Request(BaseModel, frozen=True):
     max_output_tokens: int
     output: Shape | None = None
     tools: tuple[Shape, ...] = ()
+
+    @property
+    def has_images(self) -> bool:
+        return any(message.images for message in self.messages)
 
 
 class Tokens(BaseModel, frozen=True):

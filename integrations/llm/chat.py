@@ -49,6 +49,10 @@ def _turn(message: Message) -> Json:
     if message.wire:
         return message.wire[0]
     turn: Json = {"role": message.role, "content": message.text}
+    if message.images:
+        images = ({"type": "image_url", "image_url": {"url": i.data_url}} for i in message.images)
+        text = [{"type": "text", "text": message.text}] if message.text else []
+        turn["content"] = [*text, *images]
     if message.role == "tool":
         turn["tool_call_id"] = message.tool_call_id
     if message.tool_calls:

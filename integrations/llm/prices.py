@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
 
 _TOKENS_PER_MESSAGE = 4
+# The least that an image counts for: a guess, since each provider scales and counts its own way.
+_TOKENS_PER_IMAGE = 500
 # Only a model without open weights can be priced by its name alone: any other may run locally.
 # A tag such as `:8b`, a size or a file name marks a local model that borrows a famous name.
 _HOSTED_ONLY = re.compile(
-    r"(?:(?:openai|anthropic|google|x-ai)/)?"
+    r"(?:(?:openai|anthropic|google|x-ai|models)/)?"
     r"(?!.*(?:oss|gguf|distill|\db\b))((?:gpt-\d|o[134]\b|claude-|gemini-|grok-)[\w.-]*)"
 )
 
@@ -36,6 +38,12 @@ def cost(model: str, tokens: Tokens, base_url: str | None = None) -> float | Non
         cache_write_tokens=min(tokens.cache_write, tokens.input - cached),
     )
     return float(info.calc_price(usage, provider).total_price)
+
+
+def context_window(model: str, base_url: str | None = None) -> int | None:
+    """The tokens that a hosted model is listed as taking, or None if it is not known."""
+    listing = _listing(model.lower(), base_url)
+    return listing[1].context_window if listing else None
 
 
 @lru_cache(maxsize=64)
@@ -63,7 +71,8 @@ def _message_tokens(message: Message) -> int:
     if message.wire:
         return estimate_tokens(json.dumps(message.wire, ensure_ascii=False))
     calls = "".join(call.name + call.arguments for call in message.tool_calls)
-    return estimate_tokens(message.text + calls) + _TOKENS_PER_MESSAGE
+    images = len(message.images) * _TOKENS_PER_IMAGE
+    return estimate_tokens(message.text + calls) + images + _TOKENS_PER_MESSAGE
 
 
 def prompt_tokens(request: Request) -> int:

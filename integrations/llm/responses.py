@@ -40,6 +40,13 @@ def _items(message: Message) -> list[Json]:
     if message.role == "tool":
         call_id = message.tool_call_id
         return [{"type": "function_call_output", "call_id": call_id, "output": message.text}]
+    if message.images:
+        images = (
+            {"type": "input_image", "image_url": image.data_url, "detail": "auto"}
+            for image in message.images
+        )
+        text = [{"type": "input_text", "text": message.text}] if message.text else []
+        return [{"role": message.role, "content": [*text, *images]}]
     calls = [
         {
             "type": "function_call",
