@@ -9,6 +9,7 @@ from twosource.agent.text.figures import vocabulary as vocab
 from twosource.agent.text.figures.figure import Day, Figure, Kind
 from twosource.agent.text.figures.lexicon import LETTER
 from twosource.agent.text.figures.numerals import NUMERAL, Style, readings
+from twosource.agent.text.figures.scales import scale_after, with_lower_parts
 from twosource.agent.text.figures.spelling import Spelled
 from twosource.agent.text.figures.units import PREFIXES, SUFFIXES
 
@@ -71,6 +72,10 @@ def _amount(text: str, start: int, end: int, values: tuple[Decimal, ...], style:
     if (sign := _sign(text, start)) < start:
         negative, start = True, sign
     scale, end = _scale(text, end, bool(unit), style)
+    values = tuple(value * scale for value in values)
+    if scale > 1 and text[end - 1] not in vocab.SCALE_LETTERS and not text[end - 1].isdigit():
+        whole, after = with_lower_parts(text, end, values[0], scale)
+        values, end = (values if after == end else (whole,)), after
     suffix, after = _suffix(text, end)
     if suffix and (not unit or suffix in vocab.SHARED_SIGNS.get(unit, ())):
         unit, end = suffix, after
@@ -81,7 +86,7 @@ def _amount(text: str, start: int, end: int, values: tuple[Decimal, ...], style:
     noun = following[1].lower() if following and following[1].isalpha() else ""
     return Figure(
         "", start, end, kind_of(unit), unit,
-        values=tuple((-value if negative else value) * scale for value in values),
+        values=tuple(-value if negative else value for value in values),
         scale=scale,
         hedge=hedge,
         period=vocab.PERIODS.after(text, end)[0],
@@ -105,11 +110,9 @@ def _sign(text: str, start: int) -> int:
 def _scale(text: str, end: int, priced: bool, style: Style) -> tuple[Decimal, int]:
     if power := _EXPONENT.match(text, end):
         return Decimal(f"1e{power[1] or power[2]}"), power.end()
-    scale, after = vocab.SCALES.after(text, end)
-    if scale:
-        word = text[end:after].strip()
-        long = (style.language, word) in (("de", "Billion"), ("fr", "billion"), ("fr", "billions"))
-        return Decimal("1e12" if long else scale), after
+    scale, after = scale_after(text, end, style.language)
+    if scale != 1:
+        return scale, after
     if letter := _SCALE_LETTER.match(text, end):
         # 5m is five metres, unless it is money or counts something.
         priced = priced or _suffix(text, letter.end())[0] in vocab.CURRENCIES
@@ -139,7 +142,7 @@ def _year(text: str, match: re.Match[str], amount: Figure) -> Figure:
         return Figure("", start, decade.end(), "date", "decade", days=days)
     before = _WORD_BEFORE.search(text, max(0, start - 24), start)
     cue = before[1].lower() if before else ""
-    if cue in vocab.YEAR_CUES or text[end : end + 1] in ("年", "년"):
+    if (cue in vocab.YEAR_CUES and amount.scale == 1) or text[end : end + 1] in ("年", "년"):
         return Figure("", start, end, "date", days=days)
     counts = is_plural(amount.noun) and (amount.hedge or cue in vocab.COUNT_CUES)
     if counts or amount.unit or amount.scale != 1:

@@ -14,9 +14,11 @@ _ALSO_VERBS = words("may march mar")
 _YEAR = r"(?:1\d|2[01])\d\d"
 _DAY = r"(3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th|er|°)?"
 _DAYS = rf"{_DAY}(?:\.? ?(?:[-–&]|to|and|bis|und|au|al) ?{_DAY})?"
-_WORD = re.compile(r"[^\W\d_]{3,}")
-_DAY_BEFORE = re.compile(rf"(?<![\w:$€£])(?<!\d[.,]){_DAYS}(?:\. ?| of | de |[ -])?$")
-_DAY_AFTER = re.compile(rf"\.? (?:the )?{_DAYS}(?![\w%]|[.:]\d|,\d{{3}}\b)")
+_WORD = re.compile(r"[^\W\d_][^\W\d_A-Z]{2,}|[^\W\d_a-z]{3,}(?![a-z])")  # cuts "AiredMar" in two
+_DAY_BEFORE = re.compile(
+    rf"(?:(?<![\w:$€£])|(?<=[a-z]{{3}}))(?<!\d[.,]){_DAYS}(?:\. ?| of | de |[ -])?$"
+)
+_DAY_AFTER = re.compile(rf"\.? (?:the )?{_DAYS}(?!(?![A-Z][a-z]{{2}})[\w%]|[.:]\d|,\d{{3}}\b)")
 _YEAR_AFTER = re.compile(rf"\.?(?: ?, ?| of | del? |[ -])({_YEAR})(?!\d)")
 _YEAR_FIRST = re.compile(
     rf"(?<![\d.])({_YEAR})(?:([-/.])(\d\d?)\2(\d\d?)(?!\d)(?:T(?=\d))?|-(0[1-9]|1[0-2])(?![\d-]))"
@@ -24,6 +26,14 @@ _YEAR_FIRST = re.compile(
 _YEAR_LAST = re.compile(rf"(?<![\w./])(\d\d?)([-/.]) ?(\d\d?)\2 ?({_YEAR}|(?<=/)\d\d)(?!\d)")
 _MONTH_YEAR = re.compile(rf"(?<![\w./])(0?[1-9]|1[0-2])/({_YEAR})(?!\d)")
 _EAST_ASIAN = re.compile(r"(?<!\d)(?:(\d{4}) ?[年년] ?)?(\d\d?) ?[月월](?: ?(\d\d?) ?[日일号])?")
+_FISCAL = re.compile(
+    r"(?:(?<![A-Za-z])|(?<=\d[QH]))"
+    r"(?:(?:FYE?|CY|GJ)[ -]?|(?i:fiscal|financial(?= year))(?i: years?(?= (?:['’]|\d{4})))? )"
+    rf"['’]?({_YEAR}|\d\d)(?: ?[-–/] ?(?:FY ?)?['’]?({_YEAR}|\d\d))?(?![\d%]|[.,]\d|[-/]\d)"
+    r"(?:[AEF]\b)?"
+)
+_LONGEST_PLAN = 15  # years, as in FY24-30
+FISCAL, FISCAL_START = "fiscal", "fiscal start"  # the labels of fiscal years
 _TIME = re.compile(
     r"(?<![\d:.,])(\d\d?)(?:(?:[:h]|\.(?=\d\d ?(?:[ap]\.?m|uhr)))([0-5]\d)(?::([0-5]\d))?)?(?!\d)"
     r"(?: ?(?:([ap])\.?m\b|(uhr)\b))?",
@@ -61,6 +71,11 @@ def named_dates(text: str) -> Iterator[Figure]:
         if before and after and not year:
             days, after = before, None
         familiar = (word in wide or word in _ENGLISH_SHORT) and match[0] not in _ALSO_VERBS
+        beside = (
+            text[max(0, match.start() - 1) : match.start()] + text[match.end() : match.end() + 1]
+        )
+        if any(map(str.isalpha, beside)) and not (year and days):
+            continue  # "DeMar 5", "MayBank"
         if not familiar and not (year and (days or word in _ALSO_VERBS)):
             continue
         start = days.start() if days and not after else match.start()
@@ -74,15 +89,35 @@ def named_dates(text: str) -> Iterator[Figure]:
             )  # fmt: skip
 
 
+def fiscal_years(text: str) -> Iterator[Figure]:
+    """FY24, fiscal 2024 and FY2023-24, each as the year in which it ends."""
+    for match in _FISCAL.finditer(text):
+        first = _full_year(int(match[1]))
+        last, end = first, match.end()
+        if match[2]:
+            last = int(match[2]) if len(match[2]) == 4 else first + (int(match[2]) - first) % 100
+        if not 0 <= last - first <= _LONGEST_PLAN:  # "FY24 - 12 stores opened"
+            last, end = first, match.end(1)
+        if last != first:
+            is_one_year = last == first + 1 and match[0].count("FY") < 2
+            yield Figure(
+                "", match.start(), end, "date", days=(Day(first),), implied=is_one_year,
+                label=FISCAL_START if is_one_year else FISCAL, opens_range=not is_one_year,
+            )  # fmt: skip
+        yield Figure("", match.start(), end, "date", days=(Day(last),), label=FISCAL)
+
+
+def _full_year(year: int) -> int:
+    return year if year >= 100 else year + (2000 if year < 50 else 1900)
+
+
 def numeric_dates(text: str) -> Iterator[Figure]:
     for match in _YEAR_FIRST.finditer(text):
         year = int(match[1])
         if not (match[5] and int(match[5]) == (year + 1) % 100):  # 2010-11 is a season
             yield from _valid(match, Day(year, int(match[3] or match[5]), int(match[4] or 0)))
     for match in _YEAR_LAST.finditer(text):
-        first, second, year = int(match[1]), int(match[3]), int(match[4])
-        if year < 100:
-            year += 2000 if year < 50 else 1900
+        first, second, year = int(match[1]), int(match[3]), _full_year(int(match[4]))
         american = [] if match[2] == "." else [Day(year, first, second)]
         yield from _valid(match, Day(year, second, first), *american)
     for match in _MONTH_YEAR.finditer(text):

@@ -34,3 +34,4 @@ class Figure:
     noun: str = ""  # the "offices" of "11 offices"
     opens_range: bool = False
     implied: bool = False  # "one", "both", a bare month: may vouch for a figure, but claims none
+    is_id: bool = False  # a name such as a DOI or an ISBN, which only counts whole

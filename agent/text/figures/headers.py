@@ -9,14 +9,18 @@ from typing import NamedTuple
 
 from twosource.agent.text.figures.amounts import kind_of
 from twosource.agent.text.figures.figure import Figure
+from twosource.agent.text.figures.lexicon import LETTER
 from twosource.agent.text.figures.numerals import plain
+from twosource.agent.text.figures.scales import EAST_ASIAN, ends_word, scale_after
 from twosource.agent.text.figures.scanner import scan
 from twosource.agent.text.figures.units import SUFFIXES
-from twosource.agent.text.figures.vocabulary import CURRENCIES, SCALE_LETTERS, SCALES
+from twosource.agent.text.figures.vocabulary import CURRENCIES, SCALE_LETTERS
 
 _CELL = re.compile(r"[^|\t]+")
-_TOKEN = re.compile(r"[^\W\d_]+|[%$€£¥₹°]")
-_OPENING = re.compile(r"(?:[(\[,/]|\b(?:in|en|em|в))\s?$", re.IGNORECASE)
+_TOKEN = re.compile(rf"{LETTER}+|[^\W\d_]|[%$€£¥₹₩°]")
+_OPENING = re.compile(
+    r"(?:[(\[,/（【，、]|\b(?:in|en|em|в)|(?:units?|[単单單]位|단위) ?[:：]?)\s?$", re.IGNORECASE
+)
 _THOUSANDS = re.compile(r"(?<![\d,.])['’]?000s?\)|\(x ?1,?000\)")
 
 
@@ -30,6 +34,8 @@ def framed(evidence: str) -> list[Figure]:
     figures, text = scan(evidence), plain(evidence)
     characters = list(text)
     for figure in figures:
+        if figure.text.startswith("十"):  # 十億円 in a header is a scale
+            continue
         characters[figure.start : figure.end] = "\0" * (figure.end - figure.start)
     captions: dict[_Header, None] = {}
     columns: dict[tuple[int, int], _Header] = {}
@@ -76,20 +82,25 @@ def _apply(figure: Figure, header: _Header) -> Figure:
 @lru_cache(maxsize=1024)
 def _header(cell: str, original: str, in_table: bool) -> _Header:
     """What a cell or line says outside its figures, as in "Price (USD)" or "in millions"."""
-    unit, scale, end = "", "1e3" if _THOUSANDS.search(original) else "", 0
+    unit, scale, end = "", Decimal(1000 if _THOUSANDS.search(original) else 1), 0
+    alone = cell.strip()
     for token in _TOKEN.finditer(cell):
         start = token.start()
         if start < end:
             continue
-        follows = bool(end) and cell[end:start].strip() in ("", "of")
-        opened = follows or _OPENING.search(cell, max(0, start - 4), start)
-        word, after = SCALES.after(cell, start)
-        if not word and follows and unit in CURRENCIES:
-            word, after = SCALE_LETTERS.get(token[0], ""), token.end()
-        if word and (opened or in_table):
-            scale, end = scale or word, after
+        follows = 0 < end >= start - 4 and cell[end:start].strip() in ("", "of", "de")
+        opened = follows or _OPENING.search(cell, max(0, start - 8), start)
+        size, after = scale_after(cell, start)
+        if size == 1 and follows and unit in CURRENCIES:
+            size, after = Decimal(SCALE_LETTERS.get(token[0], 1)), token.end()
+        is_inside_word = start > 0 and EAST_ASIAN.match(cell, start - 1) and not opened
+        if size != 1 and ends_word(cell, after) and (opened or in_table):
+            if not is_inside_word or EAST_ASIAN.match(cell, after):  # 売上高百万円, but not 인천
+                scale, end = size if scale == 1 else scale, after
             continue
         word, after = SUFFIXES.after(cell, start)
-        if word and (opened or word == "%" or word in CURRENCIES or token[0] == cell.strip()):
+        if EAST_ASIAN.match(cell, start) and (is_inside_word or EAST_ASIAN.match(cell, after)):
+            continue  # the 원 of 직원 is no currency
+        if word and (opened or word == "%" or word in CURRENCIES or token[0] == alone):
             unit, end = unit or word, after
-    return _Header(unit, Decimal(scale or 1))
+    return _Header(unit, scale)

@@ -15,7 +15,7 @@ _NAME = re.compile(
     r")"
 )
 _CAMEL_CASE = re.compile(r"[a-z]{1,5}[A-Z]\w+")
-_YEAR = re.compile(r"(?:FY|CY|AD)?[- ]?(?:19|20)\d\d")
+_YEAR = re.compile(r"(?:AD)?[- ]?(?:19|20)\d\d")
 _NOT_NAMES = words("top mid pre post under over sub early late minus no x")
 _QUARTER = re.compile(r"\b(first|second|third|fourth|1st|2nd|3rd|4th)[ -]quarter\b", re.IGNORECASE)
 _QUARTERS = {"fi": "1", "se": "2", "th": "3", "fo": "4"}
@@ -42,7 +42,7 @@ def _is_name(match: re.Match[str], text: str) -> bool:
             return True
         grouped = "." in match[0] and NUMERAL.fullmatch(match[0])
         return not grouped and not PREFIXES.before(text, match.start())[0]
-    if (word.lower() in _NOT_NAMES and joint) or word in PREFIXES.meanings or word == "FY":
+    if (word.lower() in _NOT_NAMES and joint) or word in PREFIXES.meanings:
         return False
     if re.match(r",\d{3}|%", text[match.end() : match.end() + 4]):
         return False

@@ -5,15 +5,21 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
-from twosource.agent.text.figures import amounts, dates, names, spelling
+from twosource.agent.text.figures import amounts, dates, ids, names, spelling
 from twosource.agent.text.figures.figure import Day, Figure
 from twosource.agent.text.figures.numerals import plain, style_of
 from twosource.agent.text.figures.vocabulary import RANGE_WORDS
 
-_NOT_FIGURES = re.compile(r"\[\^?\d{1,3}(?: ?[,–-] ?\d{1,3}){0,20}\]|https?://\S+")
+_NOT_FIGURES = re.compile(
+    r"\[\^?\d{1,3}(?: ?[,–-] ?\d{1,3}){0,20}\]|https?://(?!(?:dx\.|www\.)?doi\.org/10\.)\S+"
+)
 _LIST_MARK = re.compile(r"^ {0,8}\d\d?[.)](?= +[^\s\d])", re.MULTILINE)
 _BETWEEN = re.compile(r"(?:between|zwischen|entre|tra) $", re.IGNORECASE)
 _JOINS = ("and", "und", "et", "y", "e")
+_BEFORE_AMOUNTS = (
+    dates.fiscal_years, ids.identifiers, dates.numeric_dates, dates.named_dates, dates.times,
+    names.names,
+)  # fmt: skip
 
 
 def find(text: str) -> list[Figure]:
@@ -26,13 +32,17 @@ def scan(text: str) -> tuple[Figure, ...]:
     """The stated and the implied figures. Each pass blanks out what it has read."""
     rest = _NOT_FIGURES.sub(_blank, plain(text))
     found: list[Figure] = []
-    for read in (dates.numeric_dates, dates.named_dates, dates.times, names.names):
+    for read in _BEFORE_AMOUNTS:
         rest = _take(rest, read(rest), found)
     rest = _LIST_MARK.sub(_blank, rest)  # after dates, since "5. März" may open a line
     style = style_of(rest)
     rest = _take(rest, (amounts.in_words(rest, n, style) for n in spelling.fractions(rest)), found)
     rest = _take(rest, amounts.in_digits(rest, style), found)
-    found += (amounts.in_words(rest, number, style) for number in spelling.spelled(rest))
+    end = 0
+    for number in spelling.spelled(rest, style.language):
+        if number.start >= end:  # else it is the "cent" of "five per cent"
+            found.append(amounts.in_words(rest, number, style))
+            end = found[-1].end
     found.sort(key=lambda figure: figure.start)
     joined = _join(plain(text), found)
     return tuple(replace(figure, text=text[figure.start : figure.end]) for figure in joined)
@@ -51,25 +61,29 @@ def _take(text: str, figures: Iterable[Figure], found: list[Figure]) -> str:
 
 
 def _join(text: str, figures: list[Figure]) -> list[Figure]:
-    """Let neighbours complete each other: the ends of a range, the parts of 1億2000万."""
+    """Let neighbours complete each other: the two ends of a range share their unit and scale."""
     joined = figures[:1]
     for high in figures[1:]:
         low = joined[-1]
         gap = text[low.end : high.start]
-        if low.end == high.start and low.scale > high.scale and high.values and not low.unit:
-            total = (low.values[0] + high.values[0],)
-            joined[-1] = replace(
-                high, start=low.start, values=total, days=(), hedge=low.hedge,
-                kind=amounts.kind_of(high.unit),
-            )  # fmt: skip
-        elif gap in ("-", "–", "/") and (year := _short_year(text, low, high)):
+        if gap in ("-", "–", "/") and (year := _short_year(text, low, high)):
             joined[-1:] = replace(low, opens_range=True), year
-        elif gap.strip(" ") in RANGE_WORDS or gap == "-to-":
+        elif (gap.strip(" ") in RANGE_WORDS or gap == "-to-") and not _is_restated(low, gap, high):
             between = _BETWEEN.search(text, max(0, low.start - 9), low.start)
             joined[-1:] = _range(low, high, bool(between) or gap.strip() not in _JOINS)
         else:
             joined.append(high)
     return joined
+
+
+def _is_restated(count: Figure, gap: str, share: Figure) -> bool:
+    """Whether a count is followed by its percentage, as in "fell by 1,250 or 2.5%"."""
+    if share.kind != "percent" or count.unit or not count.values:
+        return False
+    first, second = count.values[0], share.values[0]
+    if gap.strip() == "or":
+        return count.scale != 1 or first * second < 0 or abs(first) > abs(second)
+    return gap.strip().isalpha() and abs(first) > 100 and abs(first) > 10 * abs(second)
 
 
 def _short_year(text: str, low: Figure, high: Figure) -> Figure | None:

@@ -3,8 +3,10 @@
 from itertools import pairwise
 
 from twosource.agent.text.figures.amounts import is_plural
+from twosource.agent.text.figures.dates import FISCAL, FISCAL_START
 from twosource.agent.text.figures.figure import Day, Figure
 from twosource.agent.text.figures.headers import framed
+from twosource.agent.text.figures.ids import stands_whole
 from twosource.agent.text.figures.names import mentions
 from twosource.agent.text.figures.numerals import plain
 from twosource.agent.text.figures.rounding import rounds_to
@@ -19,7 +21,8 @@ def missing(claim: str, evidence: str) -> list[Figure]:
     figures = find(claim)
     held = framed(evidence) if figures else []
     absent = [figure for figure in figures if not _is_held(figure, held, evidence)]
-    return absent or [tie for tie in _ties(figures) if not _is_held(tie, _ties(held), evidence)]
+    ties = _ties(held) + _ties(find(evidence)) if figures else []
+    return absent or [tie for tie in _ties(figures) if not _is_held(tie, ties, evidence)]
 
 
 def _ties(figures: list[Figure]) -> list[Figure]:
@@ -32,12 +35,16 @@ def _ties(figures: list[Figure]) -> list[Figure]:
 
 
 def _is_held(figure: Figure, held: list[Figure], evidence: str) -> bool:
+    if figure.is_id:
+        return stands_whole(figure, plain(evidence))
     if figure.kind == "name":
         named = any(other.kind == "name" and other.label == figure.label for other in held)
         return named or mentions(plain(evidence), figure)
     if figure.kind == "time":
         return any(o.kind == "time" and set(o.values) & set(figure.values) for o in held)
     if figure.kind == "date":
+        if figure.label == FISCAL:  # FY2023-24 is FY24, and not FY23
+            held = [other for other in held if other.label != FISCAL_START]
         if any(_has_day(day, figure.unit == "decade", held) for day in figure.days):
             return True
         held = [other for other in held if other.noun == figure.noun or not other.days]

@@ -3,22 +3,28 @@
 from twosource.agent.text.figures.lexicon import Lexicon, table, words
 
 SCALES = Lexicon({
-    "1e2": "hundred hundert 百",
-    "1e3": "thousand thousands tausend tsd. tsd mille mil mila duizend tys. тыс. тыс тысяч тысячи"
-    " тысяча ribu 千 천",
-    "1e4": "万 萬 만",
-    "1e5": "lakh lakhs लाख 十万",
+    "1e1": "十 십",
+    "1e2": "hundred hundreds hundert 百 백",
+    "1e3": "thousand thousands tausend tsd. tsd mille milliers mil mila migliaia duizend"
+    " tys. тыс. тыс тысяч тысячи тысяча тис. ribu nghìn ngàn हज़ार हजार พัน 千 천",
+    "1e4": "万 萬 만 หมื่น",
+    "1e5": "lakh lakhs lac lacs लाख แสน",
     "1e6": "million millions mn mln mln. mio. mio mill. millionen millón millones milione milioni"
-    " milhão milhões miljoen miljoner milionów miliony milyon juta млн млн. миллион миллиона"
-    " миллионов مليون 百万 백만",
-    "1e7": "crore crores करोड़ 千万 천만",
+    " milhão milhões miljoen miljoner milionów miliony milyon juta triệu млн млн. миллион миллиона"
+    " миллионов مليون ล้าน",
+    "1e7": "crore crores cr cr. करोड़",
     "1e8": "億 亿 억",
     "1e9": "billion billions bn bln mrd. mrd milliarde milliarden milliard milliards md mds mld"
-    " mil_millones mil_milhões miliardo miliardi bilhão bilhões miljard miljarder miliardów"
-    " milyar miliar млрд млрд. миллиард миллиарда миллиардов مليار",
+    " miliardo miliardi bilhão bilhões miljard miljarder miliardów milyar miliar tỷ tỉ млрд млрд."
+    " миллиард миллиарда миллиардов مليار अरब",
+    "1e11": "खरब",
     "1e12": "trillion trillions tn trn billionen bio. billón billones biljoen trilhão trilhões"
-    " трлн 兆 万亿 조",
+    " triliun trilyon трлн 兆 조",
 })  # fmt: skip
+# What follows a scale in a header such as 千人, where no space shows that the scale is a word.
+COUNTERS = Lexicon(
+    {"counter": "人 名 台 件 個 个 株 股 戸 户 世帯 辆 部 本 トン 명 대 건 개 주 톤 가구"}
+)
 SCALE_LETTERS = table({"1e3": "k K", "1e6": "m M MM mm", "1e9": "b B", "1e12": "T"})
 
 CURRENCY_CODES = (
