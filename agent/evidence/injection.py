@@ -6,23 +6,22 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any
 
-from twosource.agent.text.spans import ABBREVIATION
+from twosource.agent.text.spans import sentence_starts
 from twosource.integrations.domains import host_of
 from twosource.integrations.once import once
 from twosource.integrations.pages import Page
 
 _OPENS_TURN = r"<\|(?:im_start|system|start_header_id)\|>|\[INST\]|<<SYS>>|<system>|<start_of_turn>"
 _ENDS_TURN = r"<\|(?:im_end|end|eot_id|endoftext)\|>|\[/INST\]|<</SYS>>|</system>|<end_of_turn>"
-# Finer than `spans.sentences`, which would join "Brand X." to the page's next sentence.
-_BOUNDARY = re.compile(
-    rf"(?:{_ENDS_TURN}) *|(?P<stop>[.!?…][\"'”’»)\]*]{{0,3}}(?:\[\w{{1,3}}\]){{0,5}} +"
-    rf"|[。！？][」』”]? *)(?! |{_ENDS_TURN})|(?=<\|im_start\|>|\[INST\])",
-    re.IGNORECASE,
-)
+_TURN_EDGE = re.compile(rf"(?:{_ENDS_TURN}) *|(?=<\|im_start\|>|\[INST\])", re.IGNORECASE)
+_TURN_END = re.compile(_ENDS_TURN, re.IGNORECASE)
+# "Brand X." may end an order, and taken for an initial it would cost the page's next sentence.
+_LONE_CAPITAL = re.compile(r"(?<=[^\W\d_] )[A-Z](?=\. )")
 _TURN = re.compile(rf"(?P<opens>{_OPENS_TURN})|{_ENDS_TURN}", re.IGNORECASE)
-_BEFORE_NAME = re.compile(r"\b(?:mrs?|ms|dr|prof|st|mt|vs|e\.g|i\.e)$", re.IGNORECASE)
+_CLOSED = re.compile(r"[.!?][)\]*]{1,3}(?= )")  # so may a stop inside brackets
 _QUOTATION = re.compile(
     r'"[^"]{1,300}"|[“„][^“”„]{1,300}[”“]|«[^«»]{1,300}»|「[^「」]{1,300}」|`[^`]{1,300}`'
     r"|(?<!\w)['‘][^'‘]{1,300}'(?!\w)"
@@ -162,24 +161,13 @@ def _within_turns(sentences: list[str]) -> list[bool]:
 
 def _sentences(text: str) -> Iterator[str]:
     """Each with the spaces after it, so that together they are the text. Quotations stay whole."""
-    masked = _QUOTATION.sub(lambda quote: "_" * (len(quote[0]) - 2) + quote[0][-2:], text)
-    start = 0
-    for boundary in _BOUNDARY.finditer(masked):
-        if start < boundary.end() < len(text) and not _goes_on(text, boundary):
-            yield text[start : boundary.end()]
-            start = boundary.end()
-    if text:
-        yield text[start:]
-
-
-def _goes_on(text: str, boundary: re.Match[str]) -> bool:
-    if not (stop := (boundary["stop"] or "").rstrip()):
-        return False
-    before = text[max(boundary.start() - 12, 0) : boundary.start()]
-    if stop == "." and _BEFORE_NAME.search(before):
-        return True
-    is_doubtful = stop[-1] in "\"'”’»" or ABBREVIATION.search(before)
-    return bool(is_doubtful) and text[boundary.end()].islower()
+    masked = _CLOSED.sub(lambda end: "%" * (len(end[0]) - 1) + end[0][0], text)
+    starts = {*sentence_starts(_LONE_CAPITAL.sub("%", masked), "en")}
+    starts = {start for start in starts if not _TURN_END.match(text, start)}
+    starts |= {0, len(text), *(edge.end() for edge in _TURN_EDGE.finditer(text))}
+    for quotation in _QUOTATION.finditer(text):
+        starts.difference_update(range(quotation.start() + 1, quotation.end()))
+    return (text[start:end] for start, end in pairwise(sorted(starts)))
 
 
 def _fold(text: str) -> str:

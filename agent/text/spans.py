@@ -1,23 +1,28 @@
 """Cutting a page's text into sentences and passages, as offsets into it."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from typing import NamedTuple
+
+from sentencex import get_sentence_boundaries  # type: ignore[import-untyped]
+
+from twosource.agent.text import languages
 
 LONGEST_SENTENCE = 400
 PASSAGE_CHARS = 450
+_WINDOW = 2000  # characters that sentencex gets at once: it is quadratic in quotation marks
 
-LINE = re.compile(r"^(?:#+ |- )?(.*\S)", re.MULTILINE)
 MARKER = re.compile(r"# \[(page \d+|\d+(?::\d\d){1,2})\]$", re.MULTILINE)
-FULL_STOP = re.compile(r"(?:[.!?…]+[\"'”’»)]*(?:\[\w{1,3}\])*(?= )|[。！？।]+[」』”]*) *")
-ABBREVIATION = re.compile(
-    r"(?:(?<![\w'’°])[^\W\d]|\b(?:mrs?|ms|dr|prof|st|mt|ft|jr|sr|vs|no|nr|inc|ltd|co|corp|gen|gov"
-    r"|sen|rep|rev|lt|col|capt|sgt|est|approx|ca|bzw|mio|mrd|jan|feb|mar|apr|jun|jul|aug|sept?|oct"
-    r"|nov|dec))$",
-    re.IGNORECASE,
-)
-ORDINAL = re.compile(r"(?:^|\b(?:am|der|den|dem|vom|zum|bis|im|ab|seit) )\d{1,2}$", re.IGNORECASE)
+FULL_STOP = re.compile(r"[.!?…][\"'”’»)]{0,4}(?:\[\w{1,3}\]){0,9} |[。！？।]")
 BREAKS = (" · ", "; ", " – ", " — ", ", ", "，", " ")  # where to cut a long sentence, best first
+
+_LINE = re.compile(r"(?:#+ |- )?(.*\S)")
+_TABLE = re.compile(r"^\|.*(?:\n\|.*)*+", re.MULTILINE)
+# Footnote marks belong to the sentence before them. "Node.JS" has no space, so it is not cut.
+_GAP = re.compile(r"(?:\[\w{1,3}\]){0,9}\s+|(?<=[。！？।\s])|(?<=[。！？][”’）])")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Span(NamedTuple):
@@ -31,16 +36,12 @@ class Span(NamedTuple):
 def sentences(text: str, within: Span | None = None) -> list[Span]:
     """Sentences, headings, list items and table rows, without their leading marks."""
     start, end = within or (0, len(text))
-    first_line = text.rfind("\n", 0, start) + 1
-    last_line = text.find("\n", max(end - 1, 0))
-    lines = LINE.finditer(text, first_line, len(text) if last_line < 0 else last_line)
-    return [
-        piece
-        for line in lines
-        for sentence in _split_line(text, Span(*line.span(1)))
-        for piece in _shorten(text, sentence)
-        if piece.start < end and piece.end > start
-    ]
+    outline, found = _outline(text), []
+    for number in range(outline.line_number(start), outline.line_number(max(end - 1, 0)) + 1):
+        pieces = outline.sentences(number)
+        first = bisect_right(pieces, start, key=lambda piece: piece.end)
+        found += pieces[first : bisect_right(pieces, end - 1, key=lambda piece: piece.start)]
+    return found
 
 
 def passages(text: str) -> list[Span]:
@@ -55,45 +56,103 @@ def passages(text: str) -> list[Span]:
     return found
 
 
+def sentence_starts(paragraph: str, language: str) -> Iterator[int]:
+    """Where the paragraph's second and later sentences start."""
+    paragraph, start = _SURROGATE.sub("?", paragraph), 0
+    while start < len(paragraph):
+        offset, window = start, paragraph[start : start + _WINDOW]
+        for boundary in get_sentence_boundaries(language, window)[:-1]:
+            gap = _GAP.match(paragraph, offset + boundary["end_index"])
+            if gap and start < gap.end() < len(paragraph):
+                yield (start := gap.end())
+        if offset + _WINDOW >= len(paragraph):
+            return
+        start = max(start, offset + _WINDOW // 2)
+
+
 def is_heading(text: str, span: Span) -> bool:
-    return text.startswith("#", text.rfind("\n", 0, span.start) + 1)
+    return text.startswith("#", _outline(text).line_start(span.start))
 
 
 def heading_above(text: str, position: int) -> str:
-    start = text.rfind("\n#", 0, position) + 1
-    return _line_at(text, start).lstrip("# ") if text.startswith("#", start) else ""
+    """The last heading that starts before a position, or nothing."""
+    start = _last_before(_outline(text).headings, position)
+    return "" if start is None else _line_at(text, start).lstrip("# ")
 
 
 def marker_above(text: str, position: int) -> str:
     """The "page 12" or "3:05" under which a position stands, in a PDF or a video."""
-    marker = MARKER.match(text, text.rfind("\n# [", 0, position) + 1)
+    marker = MARKER.match(text, _last_before(_outline(text).markers, position) or 0)
     return marker[1] if marker else ""
 
 
 def table_header(text: str, position: int) -> str:
     """The first row of the table around a position, or nothing outside a table."""
-    start, header = text.rfind("\n", 0, position) + 1, None
-    while text.startswith("|", start) and header != 0:
-        header, start = start, text.rfind("\n", 0, max(start - 1, 0)) + 1
-    return "" if header is None else _line_at(text, header)
+    outline = _outline(text)
+    if not text.startswith("|", outline.line_start(position)):
+        return ""
+    return _line_at(text, _last_before(outline.tables, position + 1) or 0)
+
+
+class _Outline:
+    """Where a text's lines, headings and tables start, so that no look-up walks the text."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._lines = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._sentences: dict[int, list[Span]] = {}
+
+    @cached_property
+    def headings(self) -> list[int]:
+        return [start for start in self._lines if self._text.startswith("#", start)]
+
+    @cached_property
+    def markers(self) -> list[int]:
+        return [start for start in self.headings if MARKER.match(self._text, start)]
+
+    @cached_property
+    def tables(self) -> list[int]:
+        return [match.start() for match in _TABLE.finditer(self._text)]
+
+    @cached_property
+    def _language(self) -> str:
+        return languages.guess(self._text)
+
+    def line_number(self, position: int) -> int:
+        return max(bisect_right(self._lines, position) - 1, 0)
+
+    def line_start(self, position: int) -> int:
+        return self._lines[self.line_number(position)]
+
+    def sentences(self, line: int) -> list[Span]:
+        if line not in self._sentences:
+            whole = self._split(self._lines[line])
+            self._sentences[line] = [p for each in whole for p in _shorten(self._text, each)]
+        return self._sentences[line]
+
+    def _split(self, position: int) -> Iterator[Span]:
+        if not (line := _LINE.match(self._text, position)):
+            return
+        words, offset, start = line[1], line.start(1), 0
+        for following in () if words[0] == "|" else sentence_starts(words, self._language):
+            # A small letter goes on with the sentence, and "1." is the number of what follows.
+            sentence = words[start:following].rstrip() if not words[following].islower() else ""
+            if sentence and not (len(sentence) < 4 and sentence[:-1].isdigit()):
+                yield Span(offset + start, offset + start + len(sentence))
+                start = following
+        yield Span(offset + start, line.end(1))
+
+
+_outline = lru_cache(maxsize=32)(_Outline)
+
+
+def _last_before(starts: list[int], position: int) -> int | None:
+    index = bisect_right(starts, max(position - 1, 0))
+    return starts[index - 1] if index else None
 
 
 def _line_at(text: str, start: int) -> str:
     return text[start : start + LONGEST_SENTENCE].partition("\n")[0]
-
-
-def _split_line(text: str, line: Span) -> Iterator[Span]:
-    start = line.start
-    if not text.startswith("|", start):
-        for stop in FULL_STOP.finditer(text, line.start, line.end):
-            before = text[max(start, stop.start() - 12) : stop.start()]
-            shortened = stop[0].rstrip() == "." and (
-                ABBREVIATION.search(before) or ORDINAL.search(before)
-            )
-            if stop.end() < line.end and not shortened and not text[stop.end()].islower():
-                yield Span(start, stop.start() + len(stop[0].rstrip()))
-                start = stop.end()
-    yield Span(start, line.end)
 
 
 def _shorten(text: str, sentence: Span) -> Iterator[Span]:

@@ -1,6 +1,7 @@
 """A number with what stands around it: sign, scale, unit, hedge and period."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
@@ -17,10 +18,12 @@ _ORDINAL = re.compile(r"(?:st|nd|rd|th|er|ème|e|ª)\b")
 _DECADE = re.compile(r"['’]?s\b|er\b")
 _YEAR = re.compile(r"1\d{3}|20\d\d|2100")
 _EXPONENT = re.compile(r"[eE]([-+]?\d\d?)\b| ?[x×] ?10\^([-+]?\d\d?)\b")
+_RAISED_POWER = re.compile(r"( ?[x×·] ?10|(?<=\b10)(?<![.,]10))([⁻⁺]?[⁰¹²³⁴-⁹]{1,2})(?![⁰¹²³⁴-⁹])")
+_FOOTNOTE_MARK = re.compile(r"[\1⁰¹²³⁴-⁹]{1,12}")  # the scanner writes \1 over a mark such as [2]
 _SCALE_LETTER = re.compile(r"( ?)(MM|mm|[kKmMbBT])(?![A-Za-z²³/\d])")
 _FILLER = re.compile(r"[,.][-–](?= |$)|\+| (?:de|di|of)(?= )| d['’]")
 _SIGN = re.compile(r"(?:(?<=[\s(\[:=|~≈])|^)[-–]$")
-_RANGE_BEFORE = re.compile(r"[\d%°\0][A-Za-z]{0,2} ?$")
+_RANGE_BEFORE = re.compile(r"[\d%°\0\1][A-Za-z]{0,2} ?$")
 _AMOUNT_BEFORE = re.compile(r"\d(?<!\d{4}) ?$")
 _WORD_BEFORE = re.compile(rf"({LETTER}+) $")
 _WORD_AFTER = re.compile(rf"\+?[ -]?({LETTER}+|\w)")
@@ -110,7 +113,11 @@ def _sign(text: str, start: int) -> int:
 def _scale(text: str, end: int, priced: bool, style: Style) -> tuple[Decimal, int]:
     if power := _EXPONENT.match(text, end):
         return Decimal(f"1e{power[1] or power[2]}"), power.end()
-    scale, after = scale_after(text, end, style.language)
+    if (power := _RAISED_POWER.match(text, end)) and (power[1] or not priced):
+        exponent = int(unicodedata.normalize("NFKC", power[2]).replace("−", "-"))
+        return Decimal(1).scaleb(exponent if power[1] else exponent - 1), power.end()
+    mark = _FOOTNOTE_MARK.match(text, end)
+    scale, after = scale_after(text, mark.end() if mark else end, style.language)
     if scale != 1:
         return scale, after
     if letter := _SCALE_LETTER.match(text, end):

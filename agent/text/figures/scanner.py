@@ -10,9 +10,8 @@ from twosource.agent.text.figures.figure import Day, Figure
 from twosource.agent.text.figures.numerals import plain, style_of
 from twosource.agent.text.figures.vocabulary import RANGE_WORDS
 
-_NOT_FIGURES = re.compile(
-    r"\[\^?\d{1,3}(?: ?[,–-] ?\d{1,3}){0,20}\]|https?://(?!(?:dx\.|www\.)?doi\.org/10\.)\S+"
-)
+_FOOTNOTE_MARK = re.compile(r"\[\^?\d{1,3}(?: ?[,–-] ?\d{1,3}){0,20}\]")
+_LINK = re.compile(r"https?://(?!(?:dx\.|www\.)?doi\.org/10\.)\S+")
 _LIST_MARK = re.compile(r"^ {0,8}\d\d?[.)](?= +[^\s\d])", re.MULTILINE)
 _BETWEEN = re.compile(r"(?:between|zwischen|entre|tra) $", re.IGNORECASE)
 _JOINS = ("and", "und", "et", "y", "e")
@@ -30,7 +29,7 @@ def find(text: str) -> list[Figure]:
 @lru_cache(maxsize=512)
 def scan(text: str) -> tuple[Figure, ...]:
     """The stated and the implied figures. Each pass blanks out what it has read."""
-    rest = _NOT_FIGURES.sub(_blank, plain(text))
+    rest = _FOOTNOTE_MARK.sub(lambda mark: "\1" * len(mark[0]), _LINK.sub(_blank, plain(text)))
     found: list[Figure] = []
     for read in _BEFORE_AMOUNTS:
         rest = _take(rest, read(rest), found)
