@@ -1,4 +1,4 @@
-"""A response's title, date and visible main text."""
+"""Extracts a response's title, dates and visible main text."""
 
 import re
 from collections.abc import Callable
@@ -8,16 +8,22 @@ from typing import NamedTuple
 from lxml import etree, html
 
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.pages import Link, blocks, metadata
+from twosource.integrations.pages import Link, blocks, metadata, streamed, walls
+from twosource.integrations.pages.boilerplate import Layout
+from twosource.integrations.pages.controls import write_controls
+from twosource.integrations.pages.dates import dates_of
 from twosource.integrations.pages.decoding import decode
+from twosource.integrations.pages.icons import write_icons
 from twosource.integrations.pages.inline import flatten
 from twosource.integrations.pages.links import links_of
 from twosource.integrations.pages.main_text import main_text
-from twosource.integrations.pages.tables import expand_spans
+from twosource.integrations.pages.styles import Styles
+from twosource.integrations.pages.tables import expand_spans, retag_aria_tables
+from twosource.integrations.pages.tree import text_of
 from twosource.integrations.pages.visibility import drop_unseen
 
 _MAX_ELEMENTS = 60_000  # bounds the CPU time, since parsing cannot be interrupted
-_NOTICE = 400  # characters: a longer text that uses the words below is about them
+_THIN = 1000  # characters: a Next.js page with less may have its text in flight data
 _TEXT_TYPES = re.compile(r"text/|.*(html|xml|json|octet-stream)|$")
 _HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body)\b", re.I)
 # End tags would lose what follows them, and lxml refuses to store control characters.
@@ -25,16 +31,6 @@ _UNPARSABLE = re.compile(
     r"</(?:html|body)\s*>|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
     r"|&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?"
     r"|&#x0*(?:[1-8bcef]|1[0-9a-f]|fff[ef])(?![0-9a-f]);?",
-    re.I,
-)
-_BOT_CHECK = re.compile(
-    r"^just a moment|^attention required|^access denied|checking your browser|are you a robot"
-    r"|verify(ing)? (that )?you are (a )?human|pardon our interruption|complete the captcha",
-    re.I | re.M,
-)
-_SHELL = re.compile(
-    r"(enable|turn on|activate) javascript|javascript (is )?(required|disabled|enabled)"
-    r"|\Aloading\W*\Z",
     re.I,
 )
 
@@ -45,18 +41,19 @@ class Content(NamedTuple):
     text: str
     authors: tuple[str, ...] = ()
     links: tuple[Link, ...] = ()
+    updated: date | None = None
 
 
-_Selector = Callable[[html.HtmlElement], list[str]]
+_Selector = Callable[[Layout], list[str]]
 
 
 def extract(body: bytes, content_type: str = "", url: str = "") -> Content:
-    """The main text. Raises ServiceError when there is nothing to read."""
+    """Return the main text. Raises ServiceError when there is nothing to read."""
     return _extract(body, content_type, url, main_text)
 
 
 def extract_all(body: bytes, content_type: str = "", url: str = "") -> Content:
-    """All visible text, menus and footer included. Raises ServiceError when there is none."""
+    """Return all visible text, menus and footer included. Raises ServiceError."""
     return _extract(body, content_type, url, _all_text)
 
 
@@ -75,18 +72,37 @@ def _extract(body: bytes, content_type: str, url: str, select: _Selector) -> Con
         content = _from_markdown(text, url)
     else:
         content = Content("", None, "\n".join(blocks.from_plain(text)))
-    _require_substance(content)
+    if not content.text:
+        raise ServiceError("unusable", "It has no text, or shows it only with JavaScript.")
     return content
 
 
 def _from_html(text: str, url: str, select: _Selector) -> Content:
     root = parse(text)
-    title, published = metadata.title_of(root), metadata.published_of(root)
-    authors = metadata.authors_of(root)
+    title, authors = metadata.title_of(root), metadata.authors_of(root)
+    published, updated = dates_of(root, url)
+    flight = streamed.flight_scripts(root)
     show(root)
-    links = links_of(root, url)
-    lines = select(root)
-    return Content(title or _first_heading(lines), published, "\n".join(lines), authors, links)
+    layout = Layout(root)
+    if flight and layout.size < _THIN:
+        layout = _fuller(layout, flight)
+    buttons = [*map(text_of, root.iter("button")), *root.xpath("//input[@type='submit']/@value")]
+    walls.refuse_notice(title, layout.own_lines(), buttons, url)
+    links = links_of(layout.root, url)
+    lines = select(layout)
+    title = title or _first_heading(lines)
+    return Content(title, published, "\n".join(lines), authors, links, updated)
+
+
+def _fuller(layout: Layout, scripts: list[str]) -> Layout:
+    """Return the page that its flight data describes, if that says more than its HTML."""
+    try:
+        described = Layout(visible_tree(streamed.flight_html(streamed.flight_rows(scripts))))
+    except ServiceError:
+        return layout
+    shown = set(layout.own_lines())
+    new = sum(len(line) for line in described.own_lines() if line not in shown)
+    return described if new > layout.size else layout
 
 
 def _from_markdown(text: str, url: str) -> Content:
@@ -94,6 +110,8 @@ def _from_markdown(text: str, url: str) -> Content:
 
     root = visible_tree(MarkdownIt().enable(["table", "strikethrough"]).render(text))
     lines = blocks.from_tree(root)
+    if url.startswith("http"):  # an outside reader's copy, where buttons have become short lines
+        walls.refuse_notice("", lines, [line for line in lines if len(line) < 40], url)
     return Content(_first_heading(lines), None, "\n".join(lines), links=links_of(root, url))
 
 
@@ -104,37 +122,37 @@ def visible_tree(text: str) -> html.HtmlElement:
 
 
 def show(root: html.HtmlElement) -> None:
-    """Leaves in the tree only what a person sees, ready to be written as lines."""
-    drop_unseen(root)
+    """Leave in the tree only what a person can see, ready to be written as lines."""
+    styles = Styles(root)
+    retag_aria_tables(root)
+    write_icons(root, styles)
+    drop_unseen(root, styles, write_controls(root, styles))
+    etree.strip_elements(root, "head", "svg", "select", "textarea", with_tail=False)
     flatten(root)
     expand_spans(root)
 
 
 def parse(text: str) -> html.HtmlElement:
+    """Return a page's tree, with streamed parts in place. Raises ServiceError."""
     # A parser of its own, since threads that share one take turns.
-    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    parser = html.HTMLParser(encoding="utf-8", remove_pis=True)
     try:
-        root = html.document_fromstring(_UNPARSABLE.sub(" ", text).encode(), parser)
+        markup = _UNPARSABLE.sub(" ", text).encode(errors="replace")
+        root = html.document_fromstring(markup, parser)
     except etree.LxmlError:
         raise ServiceError("unusable", "It is empty.") from None
-    if sum(1 for _ in root.iter()) > _MAX_ELEMENTS:
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        raise ServiceError("too_large", "Its HTML is nested too deeply, or has too long a part.")
+    if sum(1 for _ in root.iter("*")) > _MAX_ELEMENTS:
         raise ServiceError("too_large", f"It has more than {_MAX_ELEMENTS:,} HTML elements.")
+    streamed.place_segments(root)
+    etree.strip_tags(root, etree.Comment)
     return root
 
 
-def _all_text(root: html.HtmlElement) -> list[str]:
-    etree.strip_elements(root, "head", "svg", "select", "textarea", with_tail=False)
-    return blocks.from_tree(root)
+def _all_text(layout: Layout) -> list[str]:
+    return [block.text for block in layout.blocks]
 
 
 def _first_heading(lines: list[str]) -> str:
     return next((line[2:] for line in lines if line.startswith("# ")), "")[: metadata.MAX_TITLE]
-
-
-def _require_substance(content: Content) -> None:
-    if len(content.text) > _NOTICE:
-        return
-    if _BOT_CHECK.search(f"{content.title}\n{content.text}"):
-        raise ServiceError("blocked", "It is behind a bot check.")
-    if not content.text or _SHELL.search(content.text):
-        raise ServiceError("unusable", "It has no text, or shows it only with JavaScript.")

@@ -1,4 +1,4 @@
-"""Repeats a cell in each row and column that it spans, so values stay under their headers."""
+"""Prepares HTML tables so that each value stays under its header."""
 
 from lxml.html import Element, HtmlElement
 
@@ -7,9 +7,22 @@ from twosource.integrations.errors import ServiceError
 _MAX_SPAN = 50
 _MAX_COPIES = 20_000
 _MAX_REPEATED = 200  # characters: a longer cell is prose, and its copies stay empty
+_CELL_ROLES = {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
+
+
+def retag_aria_tables(root: HtmlElement) -> None:
+    """Turn boxes that have the roles of a table, its rows and its cells into those tags."""
+    for row in root.xpath("//*[@role='row'][not(self::tr)]"):
+        cells = [cell for cell in row if cell.get("role") in _CELL_ROLES]
+        table = row.getparent()
+        if cells and table.tag not in ("body", "main"):
+            row.tag, table.tag = "tr", "table"
+            for cell in cells:
+                cell.tag = _CELL_ROLES[cell.get("role")]
 
 
 def expand_spans(root: HtmlElement) -> None:
+    """Repeat a merged cell in each row and column that it spans."""
     copies = 0
     for table in list(root.iter("table")):
         above: dict[int, tuple[int, HtmlElement]] = {}  # by column: the rows left, and the cell

@@ -1,10 +1,12 @@
 """Removes what a person looking at the page would not take as its text."""
 
 import re
+from collections.abc import Container
 
 from lxml.html import HtmlElement
 
 from twosource.integrations.pages.styles import Style, Styles
+from twosource.integrations.pages.tree import length_of, remove
 
 _NEVER_SHOWN = frozenset({"script", "style", "template", "noembed", "iframe", "title"})
 _STRUCK = frozenset({"del", "s", "strike"})
@@ -21,46 +23,44 @@ _PAGE = 200  # characters: less than this is not a page's whole text
 _LANDMARKS = "descendant-or-self::*[self::h1 or self::main or self::article]"
 
 
-def drop_unseen(root: HtmlElement) -> None:
-    styles = Styles(root)
-    for element in list(root.iter(*_NEVER_SHOWN)):
-        element.drop_tree()
+def drop_unseen(root: HtmlElement, styles: Styles, revealed: Container[HtmlElement]) -> None:
+    """Remove scripts and hidden or struck-out elements, except the `revealed` ones."""
+    remove(root, root.iter(*_NEVER_SHOWN))
     _settle_noscript(root)
-    hidden, page_length = [], _length(root)
+    hidden, page_length = [], length_of(root)
     waiting = [child for body in root.iter("body") for child in body]
     while waiting:
         element = waiting.pop()
-        if _is_struck(element, styles.of(element)) or _is_hidden(element, styles):
+        if element not in revealed and is_unseen(element, styles):
             if not _veils_the_page(element, root, page_length):
                 hidden.append(element)
                 continue
             element.attrib.clear()
         waiting.extend(element)
-    for element in hidden:
-        element.drop_tree()
+    remove(root, hidden)
+
+
+def is_unseen(element: HtmlElement, styles: Styles) -> bool:
+    """Whether the element itself is hidden or struck out, whatever its ancestors are."""
+    return _is_struck(element, styles.of(element)) or _is_hidden(element, styles)
 
 
 def _settle_noscript(root: HtmlElement) -> None:
-    """Browsers hide <noscript>, but on a page drawn wholly by scripts it is the only copy."""
+    """Remove <noscript>, unless it holds the only copy of a page drawn wholly by scripts."""
     copies = root.xpath("//body//noscript[not(ancestor::noscript)]")
-    inside = sum(map(_length, copies))
-    is_only_copy = inside > _PAGE and _length(root) - inside < _PAGE / 2
-    for element in list(root.iter("noscript")):
-        if is_only_copy:
+    inside = sum(map(length_of, copies))
+    is_only_copy = inside > _PAGE and length_of(root) - inside < _PAGE / 2
+    if is_only_copy:
+        for element in list(root.iter("noscript")):
             element.tag = "div"
-        else:
-            element.drop_tree()
-
-
-def _length(element: HtmlElement) -> float:
-    return float(element.xpath("string-length(normalize-space())"))
+    remove(root, root.iter("noscript"))
 
 
 def _veils_the_page(element: HtmlElement, root: HtmlElement, page_length: float) -> bool:
     """Whether this wraps the whole page, which is often hidden until a script or a dialog ends."""
     if not len(element) or not element.xpath(_LANDMARKS):
         return False
-    inside = _length(element)
+    inside = length_of(element)
     if inside < _PAGE or inside < 0.6 * page_length:
         return False
     return not any(
@@ -76,11 +76,8 @@ def _is_struck(element: HtmlElement, style: Style) -> bool:
 
 
 def _is_hidden(element: HtmlElement, styles: Styles) -> bool:
-    if element.get("aria-hidden", "").lower() == "true":
+    if "hidden" in element.attrib or element.get("aria-hidden", "").lower() == "true":
         return True
-    if "hidden" in element.attrib:
-        # React streams a page's later parts in hidden boxes, which it then moves into place.
-        return not re.fullmatch(r"S:[0-9a-f]+", element.get("id", ""))
     style = styles.of(element)
     if not style and "color" not in element.attrib:
         return False

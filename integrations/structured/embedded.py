@@ -9,6 +9,8 @@ from typing import Any
 
 from lxml.html import HtmlElement
 
+from twosource.integrations.pages import streamed
+
 # Decimals stay as they were written: 49.90 is not 49.9 to someone who quotes it.
 DECODER = json.JSONDecoder(parse_float=str, parse_constant=lambda _: None, strict=False)
 _STATE = re.compile(
@@ -32,7 +34,10 @@ def linked_data(root: HtmlElement) -> Iterator[Any]:
 
 
 def states(root: HtmlElement) -> Iterator[Any]:
-    """What frameworks hand to their scripts: Next.js, Nuxt, Apollo, Redux and the like."""
+    """Yield what frameworks hand to their scripts: Next.js, Nuxt, Apollo, Redux and the like."""
+    yield from filter(
+        None, streamed.flight_props(streamed.flight_rows(streamed.flight_scripts(root)))
+    )
     for script in root.iter("script"):
         kind, name, text = script.get("type", "").lower(), script.get("id", ""), script.text or ""
         if "json" not in kind:
@@ -56,7 +61,7 @@ def _assigned(script: str) -> Iterator[Any]:
 
 
 def _revived(table: list[Any], index: object, done: dict[int, Any], depth: int) -> Any:
-    """Nuxt stores each value once in a flat list, and containers hold positions in it."""
+    """Rebuild a value from Nuxt's flat list, in which containers hold positions."""
     if not isinstance(index, int) or not 0 <= index < len(table) or depth > _MAX_DEPTH:
         return None
     if index in done:

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import blocks, metadata
+from twosource.integrations.pages.dates import Dates, dates_of
 from twosource.integrations.pages.decoding import decode
 from twosource.integrations.pages.extract import parse as parse_html
 from twosource.integrations.pages.extract import show
@@ -28,6 +29,7 @@ class Part(BaseModel, frozen=True):
     cut: bool
     title: str = ""
     published: date | None = None
+    updated: date | None = None
     digest: str | None = None  # of its rows, if it is JSON
     rows: int = 0
     total: int | None = None
@@ -47,12 +49,12 @@ def parse(job: Job, body: bytes) -> Part:
             total=batch.total,
             next_url=batch.next_url,
         )
-    title, published = "", None
+    title, dates = "", Dates(None, None)
     if _is_csv(job, text):
         records.add(_csv_rows(text), tidy=False)
     else:
-        title, published = _add_html(text, records)
-    return Part(lines=tuple(records.lines), cut=records.cut, title=title, published=published)
+        title, dates = _add_html(text, job.url, records)
+    return Part(lines=tuple(records.lines), cut=records.cut, title=title, **dates._asdict())
 
 
 def _json(text: str) -> Any:
@@ -86,10 +88,10 @@ def _csv_row(header: list[str], cells: list[str]) -> dict[str, str]:
     return row
 
 
-def _add_html(text: str, records: Records) -> tuple[str, date | None]:
-    """What the page says of itself comes first, since a framework's state may fill the rest."""
+def _add_html(text: str, url: str, records: Records) -> tuple[str, Dates]:
+    """Add JSON-LD and tables, then a framework's state, which may fill all the room left."""
     root = parse_html(text)
-    title, published = metadata.title_of(root), metadata.published_of(root)
+    title, dates = metadata.title_of(root), dates_of(root, url)
     linked, states = list(embedded.linked_data(root)), list(embedded.states(root))
     for value in linked:
         graph = value.get("@graph") if isinstance(value, dict) else None
@@ -109,4 +111,4 @@ def _add_html(text: str, records: Records) -> tuple[str, date | None]:
         records.add(value, tidy=True)
     if 0 < before < len(records.lines):
         records.lines.insert(before, "# Page data")
-    return title, published
+    return title, dates

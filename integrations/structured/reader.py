@@ -37,6 +37,7 @@ class DataReader:
             url=f"{response.url.partition('#')[0]}#data",
             title=parts[0].title or host_of(response.url),
             published=parts[0].published,
+            updated=parts[0].updated,
             read_at=datetime.now(UTC),
             text="\n".join(filter(None, [stop, *lines])),
             kind="data",

@@ -4,7 +4,7 @@ from urllib.parse import urljoin
 
 import pytest
 
-from benchmarks.reading import measure, summary
+from benchmarks.reading import measure, overlap, summary
 from tests.standins.web import article
 from twosource.integrations.pages import Link
 from twosource.integrations.pages.extract import extract, extract_all
@@ -94,12 +94,20 @@ def test_a_listing_keeps_its_linked_entries_and_not_its_filters():
     assert "Sort by" not in text
 
 
-def test_credits_and_pointers_go_but_facts_like_them_stay():
+def test_comments_and_teasers_go_but_figures_after_the_article_stay():
     text = read(
-        f"<article>{BODY}<p>Photo: Harbour Board</p><p>Credits: 3</p>"
-        "<p>Read also: <a href='/x'>Ten things to do by the sea</a></p><p>The end.</p></article>"
+        f"<article><h1>Ferries</h1>{BODY}</article><h2>Fleet</h2><div>Seats</div><div>340</div>"
+        "<div class='comments'><p>I paid $3 last year, and I say so to all who will hear it.</p>"
+        "</div><p><a href='/x'>10 things to do by the sea</a></p>"
     ).text
-    assert text.endswith("run late.\nCredits: 3\nThe end.")
+    assert text.endswith("run late.\n# Fleet\nSeats\n340")
+
+
+def test_the_benchmark_compares_words_and_figures_with_a_reference():
+    row = {"text": "Tea costs 4.50, cake 7", "page_type": "menu"}
+    assert overlap(row, "Tea costs 4.50", 0) == ("menu", 1, 4 / 6, 2, 1, 0)
+    cut = {"text": "word " * 1600, "page_type": "long"}
+    assert overlap(cut, "word " * 1600 + "more " * 900, 0).f == 1
 
 
 def test_the_benchmark_counts_misses_and_unwanted_text(tmp_path):
