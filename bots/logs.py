@@ -2,7 +2,9 @@
 
 import logging
 import re
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from urllib.parse import quote
 
 from twosource.agent import Config
@@ -22,7 +24,7 @@ _CHATTY = (
 
 
 def redactor(config: Config) -> Callable[[str], str]:
-    """A function that hides every configured secret, also where a URL has encoded it."""
+    """Return a function that hides every configured secret, also where a URL has encoded it."""
     secrets = config.secrets()
     forms = {form for secret in secrets for form in (secret, quote(secret, safe=""))}
     patterns = [
@@ -31,6 +33,31 @@ def redactor(config: Config) -> Callable[[str], str]:
     ]
     pattern = re.compile("|".join(patterns), re.IGNORECASE)
     return lambda words: pattern.sub("[redacted]", words) if secrets else words
+
+
+def chat_redactor(config: Config) -> Callable[[str], str]:
+    """Return a function that hides the secrets, and where the server's folders are."""
+    folders = {
+        "[data folder]": config.data_dir,
+        "[notes folder]": config.notes_dir,
+        "[skills folder]": config.skills_dir,
+        "[program folder]": Path(__file__).parents[1],
+        "[Python folder]": Path(sys.prefix) if sys.prefix != sys.base_prefix else None,
+    }
+    names = {
+        str(form): name
+        for name, folder in folders.items()
+        if folder
+        for form in (folder.expanduser().absolute(), folder.expanduser().resolve())
+        if form.name
+    }
+    # A folder at the root, such as /data, is an everyday word unless a path goes on from it.
+    patterns = (
+        re.escape(path) + (r"(?![\w-])" if len(Path(path).parts) > 2 else r"(?=[/\\]\w)")
+        for path in sorted(names, key=len, reverse=True)
+    )
+    pattern, redact = re.compile(rf"(?<![\w.~-])(?:{'|'.join(patterns)})"), redactor(config)
+    return lambda words: pattern.sub(lambda found: names[found[0]], redact(words))
 
 
 class _Redacting(logging.Formatter):

@@ -1,8 +1,8 @@
-"""What `serve` does besides answering: it holds the database, shows life and clears out."""
+"""What `serve` does besides answering: the lock, the heartbeat and deleting old data."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import ExitStack, asynccontextmanager
 from datetime import UTC, datetime, timedelta
 
@@ -12,20 +12,29 @@ from twosource.storage import Database, StorageError, lock, retention
 log = logging.getLogger(__name__)
 
 BEAT_SECONDS = 10
+OUTAGE_POLL_SECONDS = 0.25
 SWEEP_SECONDS = 6 * 3600
+
+Problems = Callable[[], Iterable[str | None]]
 
 
 @asynccontextmanager
-async def upkeep(config: Config, db: Database) -> AsyncIterator[None]:
-    """Raises UsageError if another process serves from this database."""
+async def maintaining(
+    config: Config, db: Database, problems: Problems = tuple, tempo: float = 1
+) -> AsyncIterator[None]:
+    """Hold the data folder's lock and do the chores. `health` fails while there are `problems`.
+
+    Raises UsageError if another process serves from this database.
+    """
     with ExitStack() as stack:
         try:
             stack.enter_context(lock.hold(db.path.parent))
-            await _beat(db)
+            await lock.probe(db)
+            lock.beat(db.path.parent)
         except (StorageError, OSError) as error:
             raise UsageError(str(error)) from None
         chores = [
-            asyncio.create_task(_every(BEAT_SECONDS, lambda: _beat(db))),
+            asyncio.create_task(_every(BEAT_SECONDS * tempo, lambda: _beat(db, problems))),
             asyncio.create_task(_every(SWEEP_SECONDS, lambda: _sweep(config, db))),
         ]
         try:
@@ -41,14 +50,28 @@ async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
         try:
             await chore()
         except Exception:
-            log.exception("Upkeep failed, and will be tried again")
+            log.exception("Maintenance failed, and will be tried again")
         await asyncio.sleep(seconds)
 
 
-async def _beat(db: Database) -> None:
-    """It runs on the bots' loop and through the database, so it stops if either hangs."""
-    await db.write()
-    lock.beat(db.path.parent)
+async def _beat(db: Database, problems: Problems) -> None:
+    """Write the heartbeat after a write to the database, so that it stops if either hangs."""
+    probe, logged = asyncio.ensure_future(lock.probe(db)), False
+    try:
+        while not (await asyncio.wait([probe], timeout=OUTAGE_POLL_SECONDS))[0]:
+            if db.outage:
+                problem = f"{db.path} cannot be written ({db.outage}): runs wait until it can."
+                if not logged:
+                    log.error("%s", problem)
+                logged = True
+                lock.beat(db.path.parent, problem)
+        probe.result()
+    except StorageError as error:
+        lock.beat(db.path.parent, str(error))
+        raise
+    finally:
+        probe.cancel()
+    lock.beat(db.path.parent, " ".join(filter(None, problems())))
 
 
 async def _sweep(config: Config, db: Database) -> None:

@@ -27,7 +27,7 @@ def copy(folder: Path, target: Path, *, replace: bool = False) -> None:
 
 
 async def is_sound(db: Database) -> bool:
-    """Takes the write lock too, so a database that cannot be written raises StorageError."""
+    """Check the database's integrity. Raises StorageError if it cannot be written."""
     await db.write(("DELETE FROM migrations WHERE 0", ()))
     return [row[0] for row in await db.read("PRAGMA quick_check(1)")] == ["ok"]
 

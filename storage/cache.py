@@ -15,7 +15,7 @@ _EVICT = """DELETE FROM cache WHERE (SELECT sum(size) FROM cache) > ? AND id IN 
 
 
 class CacheTable:
-    """Blocking. Past `max_bytes` the oldest entries go. A fault of the database is a miss."""
+    """A blocking cache that drops its oldest entries past `max_bytes`. A fault is a miss."""
 
     def __init__(self, db: Database, max_bytes: int) -> None:
         self._db = db

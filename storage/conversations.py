@@ -17,12 +17,12 @@ def ensure(key: str) -> Statement:
 
 
 def folder(db: Database, key: str) -> Path:
-    """Where the conversation's files are kept. It may not exist yet."""
+    """Return the folder for the conversation's files. It may not exist yet."""
     return db.path.parent / "files" / hashlib.sha256(key.encode()).hexdigest()[:16]
 
 
 async def erase(db: Database, key: str) -> None:
-    """Delete all that is stored about it. The cache goes too, since it holds its searches."""
+    """Delete all that is stored about a conversation, and the cache, which holds its searches."""
     rows = await db.read("SELECT former FROM conversations WHERE key = ?", key)
     await db.write(
         ("DELETE FROM conversations WHERE key = ?", (key,)),

@@ -1,6 +1,8 @@
 """One connection on a loop thread of its own, for async bots and the blocking core alike."""
 
 import asyncio
+import hashlib
+import math
 import sqlite3
 import threading
 import time
@@ -16,7 +18,14 @@ from twosource.storage.migrations import MIGRATIONS, Migration
 
 FILE_NAME = "twosource.db"
 BUSY_SECONDS = 30
-PRAGMAS = "PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON"
+ATTEMPT_SECONDS = 0.05  # SQLite's own wait for a lock, during which the connection cannot read
+RETRY_SECONDS = 0.1
+OUTAGE_SECONDS = 1  # a fault that lasts this long is an outage
+LOCKED = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+UNWRITABLE = (
+    sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN
+)  # fmt: skip
+PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "synchronous=NORMAL", "secure_delete=ON")
 
 T = TypeVar("T")
 Row = sqlite3.Row
@@ -28,11 +37,18 @@ class StorageError(Exception):
 
 
 class Database:
-    """Await a query from any loop, or block on it with `wait`."""
+    """The open database. Await a query from any loop, or block on it with `wait`.
+
+    A query waits `retry_seconds` for another process's lock. If that is infinite, as in `serve`,
+    it waits for a full disk too. `outage` holds SQLite's reason while a write is kept waiting.
+    """
 
     def __init__(self, path: Path, migrations: Sequence[Migration] = MIGRATIONS) -> None:
         self.path = path
+        self.retry_seconds: float = BUSY_SECONDS
+        self.outage: str | None = None
         self._turn = asyncio.Lock()
+        self._writers = asyncio.Lock()  # keeps waiting writes in order, and lets reads pass them
         self._blocking = asyncio.Lock()
         self._connection: aiosqlite.Connection | None = None
         self._loop = asyncio.new_event_loop()
@@ -48,15 +64,19 @@ class Database:
         return asyncio.run_coroutine_threadsafe(query, self._loop).result()
 
     async def read(self, sql: str, *values: object) -> list[Row]:
-        return await self._on_own_loop(self._execute([(sql, values)]))
+        return await self._on_own_loop(self._retry([(sql, values)]))
 
     async def write(self, *statements: Statement) -> list[Row]:
         """Run the statements as one transaction, and return the rows of the last."""
-        return await self._on_own_loop(self._execute(statements))
+        return await self._on_own_loop(self._write(statements))
 
     async def flush(self) -> None:
         """Empty the write-ahead log, so that no deleted text lingers in it."""
-        await self.read("PRAGMA wal_checkpoint(TRUNCATE)")
+        deadline = time.monotonic() + min(self.retry_seconds, BUSY_SECONDS)
+        while (await self.read("PRAGMA wal_checkpoint(TRUNCATE)"))[0]["busy"]:
+            if time.monotonic() > deadline:
+                return
+            await asyncio.sleep(RETRY_SECONDS)
 
     def close(self) -> None:
         self.wait(self._close())
@@ -73,22 +93,44 @@ class Database:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         return await asyncio.shield(asyncio.wrap_future(future))
 
+    async def _write(self, statements: Sequence[Statement]) -> list[Row]:
+        async with self._writers:
+            try:
+                return await self._retry(statements, is_write=True)
+            finally:
+                self.outage = None
+
+    async def _retry(self, statements: Sequence[Statement], is_write: bool = False) -> list[Row]:
+        began = time.monotonic()
+        with self._explained():
+            while True:
+                try:
+                    return await self._execute(statements)
+                except sqlite3.OperationalError as error:
+                    waited = time.monotonic() - began
+                    code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # without its extension
+                    codes = LOCKED + UNWRITABLE if math.isinf(self.retry_seconds) else LOCKED
+                    if code not in codes or waited >= self.retry_seconds:
+                        raise
+                    if is_write and waited >= OUTAGE_SECONDS:
+                        self.outage = str(error)
+                await asyncio.sleep(min(waited, RETRY_SECONDS))
+
     async def _execute(self, statements: Sequence[Statement]) -> list[Row]:
         async with self._turn:
             if (connection := self._connection) is None:
                 raise StorageError("The database is closed.")
+            if len(statements) == 1:  # atomic by itself, and each call is a hop between threads
+                return list(await connection.execute_fetchall(*statements[0]))
             rows: list[Row] = []
-            with self._explained():
-                if len(statements) == 1:  # atomic by itself, and each call is a hop between threads
-                    return list(await connection.execute_fetchall(*statements[0]))
-                try:
-                    await connection.execute_fetchall("BEGIN IMMEDIATE")
-                    for sql, values in statements:
-                        rows = list(await connection.execute_fetchall(sql, values))
-                    await connection.commit()
-                except BaseException:
-                    await connection.rollback()
-                    raise
+            try:
+                await connection.execute_fetchall("BEGIN IMMEDIATE")
+                for sql, values in statements:
+                    rows = list(await connection.execute_fetchall(sql, values))
+                await connection.commit()
+            except BaseException:
+                await connection.rollback()
+                raise
             return rows
 
     async def _open(self, migrations: Sequence[Migration]) -> None:
@@ -96,12 +138,13 @@ class Database:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.path.exists():
                 self.path.touch(mode=0o600)
-            connection = aiosqlite.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
+            connection = aiosqlite.connect(self.path, timeout=ATTEMPT_SECONDS, isolation_level=None)
             self._connection = await connection
             connection.row_factory = Row
             pending = await self._pending(migrations)
-            await _use_wal(connection)
-            await connection.executescript(PRAGMAS)
+            await connection.create_function("sha256", 1, _sha256, deterministic=True)
+        for pragma in PRAGMAS:
+            await self.read(f"PRAGMA {pragma}")
         for migration in pending:
             await self._apply(migration)
 
@@ -129,7 +172,8 @@ class Database:
                 raise
 
     async def _close(self) -> None:
-        async with self._turn:
+        self.retry_seconds = 0
+        async with self._writers, self._turn:
             connection, self._connection = self._connection, None
             if connection is not None:
                 await connection.close()
@@ -149,17 +193,8 @@ class Database:
             ) from error
 
 
-async def _use_wal(connection: aiosqlite.Connection) -> None:
-    """Switching needs a lock that SQLite does not wait for when two processes start together."""
-    deadline = time.monotonic() + BUSY_SECONDS
-    while True:
-        try:
-            await connection.execute_fetchall("PRAGMA journal_mode=WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            await asyncio.sleep(0.02)
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 _open: dict[Path, Database] = {}
@@ -169,7 +204,7 @@ _registry = threading.Lock()
 
 @contextmanager
 def open_database(folder: Path) -> Iterator[Database]:
-    """The folder's database, shared within the process and closed when its last user leaves."""
+    """Open the folder's database. The process shares it, and its last user closes it."""
     path = folder.expanduser().resolve() / FILE_NAME
     with _registry:
         if path not in _open:

@@ -1,4 +1,4 @@
-"""Questions asked in chat. A job is a row before it is acknowledged, and shares its run's id."""
+"""Questions asked in chat. A job shares its id with its run."""
 
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
@@ -19,7 +19,7 @@ class JobRow(NamedTuple):
     thread: str | None
     details: str  # JSON
     state: State = "open"
-    crashes: int = 0  # starts that have had no orderly end
+    crashes: int = 0  # starts at one point of the run that have had no orderly end
     stopped: bool = False
     reported: bool = False  # it ended with a report, and not with an error
     interrupted: bool = False  # people have talked to each other in its thread since
@@ -28,7 +28,7 @@ class JobRow(NamedTuple):
 _SELECT = f"SELECT {', '.join(JobRow._fields)} FROM jobs"
 
 
-def posted(job_id: str | None, chat: str, message_id: str) -> Statement:
+def post_statement(job_id: str | None, chat: str, message_id: str) -> Statement:
     """Remember whose message this is, so that a reply to it finds the job."""
     sql = "INSERT OR IGNORE INTO posts SELECT id, ?, ? FROM jobs WHERE id = ?"
     return sql, (chat, message_id, job_id)
@@ -47,14 +47,26 @@ async def save(db: Database, job: JobRow, *also: Statement) -> None:
     await db.write((sql, (job.thread, job.details, job.state, job.reported, job.id)), *also)
 
 
-async def move_on(db: Database, job: JobRow, since: State) -> bool:
-    """Save a job only if it is still in that state, so that of two presses one counts."""
+async def save_if(db: Database, job: JobRow, *also: Statement, state: State) -> bool:
+    """Save a job only if it is still in `state`, so that of two presses one counts."""
     sql = "UPDATE jobs SET details = ?, state = ? WHERE id = ? AND state = ? RETURNING id"
-    return bool(await db.write((sql, (job.details, job.state, job.id, since))))
+    return bool(await db.write(*also, (sql, (job.details, job.state, job.id, state))))
 
 
-async def count_crash(db: Database, job_id: str, change: int) -> None:
-    await db.write(("UPDATE jobs SET crashes = crashes + ? WHERE id = ?", (change, job_id)))
+def ending_due_statement(job_id: str) -> Statement:
+    """Record that the job's progress message has yet to show how it ended."""
+    return "UPDATE jobs SET ending_shown = 0 WHERE id = ?", (job_id,)
+
+
+async def mark_ending_shown(db: Database, job: JobRow) -> None:
+    """Close an answered job. A waiting one stays so, and one that has moved on is left alone."""
+    sql = "UPDATE jobs SET ending_shown = 1, state = ? WHERE id = ? AND state = ?"
+    state = "waiting" if job.state == "waiting" else "closed"
+    await db.write((sql, (state, job.id, job.state)))
+
+
+def crashes_statement(job_id: str, crashes: int) -> Statement:
+    return "UPDATE jobs SET crashes = ? WHERE id = ?", (crashes, job_id)
 
 
 async def mark_stopped(db: Database, job_id: str) -> None:
@@ -66,7 +78,7 @@ async def mark_interrupted(db: Database, job_id: str, interrupted: bool) -> None
 
 
 async def set_aside(db: Database, conversation: str, thread: str | None) -> None:
-    """No later question follows from this thread's jobs."""
+    """Mark this thread's jobs so that no later question follows from them."""
     sql = "UPDATE jobs SET set_aside = 1 WHERE conversation = ? AND thread IS ?"
     await db.write((sql, (conversation, thread)))
 
@@ -76,7 +88,9 @@ async def get(db: Database, job_id: str) -> JobRow | None:
 
 
 async def unclosed(db: Database, platform: str) -> list[JobRow]:
-    sql = f"{_SELECT} WHERE platform = ? AND state IN ('open', 'answered') ORDER BY rowid"
+    """Return the jobs that a restart must pick up, oldest first."""
+    unfinished = "state IN ('open', 'answered') OR state = 'waiting' AND NOT ending_shown"
+    sql = f"{_SELECT} WHERE platform = ? AND ({unfinished}) ORDER BY rowid"
     return [JobRow(*row) for row in await db.read(sql, platform)]
 
 
@@ -111,13 +125,13 @@ async def last_to_follow(db: Database, conversation: str, thread: str | None) ->
 
 
 async def last_in_any_thread(db: Database, conversation: str) -> JobRow | None:
-    """The newest with a report, unless /new has set it aside."""
+    """Return the newest job with a report, unless /new has set it aside."""
     newest = "SELECT max(rowid) FROM jobs WHERE conversation = ? AND reported"
     return await _latest(db, f"rowid = ({newest}) AND NOT set_aside", conversation)
 
 
 async def last_reported(db: Database, conversation: str, thread: str | None) -> JobRow | None:
-    """In this thread, or failing that in the whole conversation."""
+    """Return the newest job with a report in this thread, or else in the conversation."""
     where = "conversation = ? AND reported"
     in_thread = await _latest(db, f"{where} AND thread IS ?", conversation, thread)
     return in_thread or await _latest(db, where, conversation)

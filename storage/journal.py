@@ -28,6 +28,12 @@ async def append(db: Database, run_id: str, entry: Entry) -> None:
     )
 
 
+async def successes(db: Database, run_id: str) -> int:
+    """Count the run's entries that record no failure."""
+    sql = "SELECT count(*) FROM journal WHERE run_id = ? AND failure IS NULL"
+    return int((await db.read(sql, run_id))[0][0])
+
+
 async def entries(db: Database, run_id: str) -> list[Entry]:
     rows = await db.read(f"SELECT {COLUMNS} FROM journal WHERE run_id = ? ORDER BY id", run_id)
     return [Entry(*row) for row in rows]

@@ -5,10 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from twosource.storage.db import StorageError
+from twosource.storage.db import Database, StorageError
 
 LOCK, HEARTBEAT = "serve.lock", "serve.heartbeat"
+HEARTBEAT_BYTES = 1024
 PATIENCE_SECONDS = 1.0  # a health check holds the lock for an instant
 
 
@@ -18,7 +20,7 @@ class Taken(StorageError):
 
 @contextmanager
 def hold(folder: Path, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
-    """SQLite's lock on an empty file: it is the same on every system, and dies with the process."""
+    """Hold the folder's lock. It is SQLite's, so it works everywhere and dies with the process."""
     path = folder / LOCK
     try:
         connection = sqlite3.connect(path, timeout=patience, isolation_level=None)
@@ -42,14 +44,32 @@ def is_held(folder: Path) -> bool:
         return True
 
 
-def beat(folder: Path) -> None:
-    (folder / HEARTBEAT).touch()
+async def probe(db: Database) -> None:
+    """Write one row, since only a real write shows that the disk has room."""
+    await db.write(("INSERT OR REPLACE INTO heartbeat VALUES (1, ?)", (time.time(),)))
 
 
-def silence(folder: Path) -> float | None:
-    """Seconds since the last heartbeat, or None if nothing serves from this folder."""
+def beat(folder: Path, problem: str = "") -> None:
+    """Record that `serve` is alive, and what ails it. Overwriting in place needs no free space."""
+    path = folder / HEARTBEAT
+    path.touch()
+    with path.open("r+b") as file:
+        file.write(problem.encode()[:HEARTBEAT_BYTES].ljust(HEARTBEAT_BYTES))
+
+
+class Heartbeat(NamedTuple):
+    age: float  # in seconds
+    problem: str
+
+
+def last_beat(folder: Path) -> Heartbeat | None:
+    """Return the last heartbeat, or None if nothing serves from this folder."""
+    path = folder / HEARTBEAT
     try:
-        return time.time() - (folder / HEARTBEAT).stat().st_mtime if is_held(folder) else None
+        if not is_held(folder):
+            return None
+        problem = path.read_text("utf-8", errors="replace").strip()
+        return Heartbeat(time.time() - path.stat().st_mtime, problem)
     except OSError:
         return None
 

@@ -196,6 +196,39 @@ PLANS = (
     )""",
 )
 
+UPDATES = (
+    """CREATE TABLE updates (
+        id INTEGER PRIMARY KEY,
+        platform TEXT NOT NULL,
+        key TEXT NOT NULL UNIQUE,
+        payload TEXT NOT NULL,
+        replays INTEGER NOT NULL DEFAULT 0
+    )""",
+    "CREATE TABLE heartbeat (id INTEGER PRIMARY KEY, at REAL NOT NULL)",
+)
+
+CHAT_VERSIONS = (
+    "ALTER TABLE jobs ADD COLUMN ending_shown INTEGER NOT NULL DEFAULT 1",
+    """UPDATE jobs SET details = json_set(details, '$.version', 1, '$.ending',
+        CASE json_extract(details, '$.ending')
+            WHEN 'Done.' THEN 'complete'
+            WHEN 'Done, in part.' THEN 'partial'
+            WHEN 'Nothing found.' THEN 'nothing_found'
+            WHEN 'Stopped.' THEN 'stopped'
+            WHEN 'Failed.' THEN 'failed'
+            WHEN 'Planned. Nothing is researched until you press Start.' THEN 'planned'
+        END)""",
+    "ALTER TABLE outbox RENAME COLUMN letter TO item",
+    "ALTER TABLE outbox RENAME COLUMN chat TO lane",
+    "UPDATE outbox SET item = json_set(item, '$.version', 1)",
+    "UPDATE kept_files SET path = 'files/' || substr(sha256(conversation), 1, 16) || '/' || path",
+)
+
+TRANSCRIPTION = (
+    "ALTER TABLE spending ADD COLUMN transcription_usd REAL NOT NULL DEFAULT 0",
+    "ALTER TABLE spending ADD COLUMN transcription_unpriced INTEGER NOT NULL DEFAULT 0",
+)
+
 MIGRATIONS = (
     Migration("research", RESEARCH),
     Migration("notes", NOTES),
@@ -205,4 +238,7 @@ MIGRATIONS = (
     Migration("leads", LEADS),
     Migration("facts", FACTS),
     Migration("plans", PLANS),
+    Migration("updates", UPDATES),
+    Migration("chat-versions", CHAT_VERSIONS),
+    Migration("transcription", TRANSCRIPTION),
 )

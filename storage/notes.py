@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from twosource.storage import conversations
-from twosource.storage.db import Database
+from twosource.storage.db import Database, Statement
 
 Kind = Literal["remembered", "research"]
 MOST_TERMS = 20
@@ -21,10 +21,11 @@ class Note(NamedTuple):
 COLUMNS = "number, kind, notes.text, created_at"
 
 
-async def add(db: Database, conversation: str, kind: Kind, text: str) -> int:
-    """Returns the new note's number."""
+async def add(db: Database, conversation: str, kind: Kind, text: str, *also: Statement) -> int:
+    """Add a note, in one transaction with `also`, and return its number."""
     now = datetime.now(UTC).isoformat()
     (row,) = await db.write(
+        *also,
         conversations.ensure(conversation),
         (
             "INSERT INTO notes (conversation, number, kind, text, created_at)"
@@ -42,7 +43,7 @@ async def get(db: Database, conversation: str, number: int) -> Note | None:
 
 
 async def latest(db: Database, conversation: str, limit: int) -> list[Note]:
-    """Newest first."""
+    """Return the newest notes, newest first."""
     sql = f"SELECT {COLUMNS} FROM notes WHERE conversation = ? ORDER BY number DESC LIMIT ?"
     return [Note(*row) for row in await db.read(sql, conversation, limit)]
 
@@ -53,7 +54,7 @@ async def remove(db: Database, conversation: str, number: int) -> bool:
 
 
 async def search(db: Database, conversation: str, words: str, limit: int) -> list[Note]:
-    """The notes that hold any of the words, best first."""
+    """Return the notes that hold any of the words, best first."""
     terms = re.findall(r"\w+", words)[:MOST_TERMS]
     if long_enough := [f'"{term}"' for term in terms if len(term) > 2]:  # the index is of trigrams
         rows = await db.read(

@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from twosource.storage import conversations
 from twosource.storage.db import Database
 
 BATCH = 50  # rows in one transaction, so that running questions get their turn
@@ -24,22 +23,21 @@ _UNUSED_TEXTS = """DELETE FROM texts WHERE hash IN (
 
 
 async def sweep(db: Database, before: datetime) -> tuple[int, int]:
-    """Returns how many runs and files went. Nothing goes that an unanswered question may need."""
+    """Delete old runs and files, and count both. What an open question may need stays."""
     for row in await db.read("SELECT created_at FROM jobs WHERE state IN ('open', 'answered')"):
         before = min(before, datetime.fromisoformat(row["created_at"]) - FILES_AHEAD)
     runs = await _in_batches(db, _OLD_RUNS, before.isoformat())
     await _in_batches(db, _OLD_JOBS, before.isoformat())
     await _in_batches(db, _UNUSED_TEXTS)
     files = await asyncio.to_thread(_delete_files, db.path.parent / "files", before)
-    for key, path in await db.read("SELECT conversation, path FROM kept_files"):
-        if not (conversations.folder(db, key) / path).exists():
-            sql = "DELETE FROM kept_files WHERE conversation = ? AND path = ?"
-            await db.write((sql, (key, path)))
+    for (path,) in await db.read("SELECT path FROM kept_files"):
+        if not (db.path.parent / path).exists():
+            await db.write(("DELETE FROM kept_files WHERE path = ?", (path,)))
     return runs, files
 
 
 def _delete_files(folder: Path, before: datetime) -> int:
-    """Old files, and the old folders that this leaves empty. Links are not followed."""
+    """Delete old files, and the old folders that this leaves empty. Links are not followed."""
     if not folder.is_dir():
         return 0
     count = 0

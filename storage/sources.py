@@ -15,7 +15,7 @@ class PageRow(NamedTuple):
 
 
 async def save(db: Database, run_id: str, page: PageRow) -> None:
-    """A run keeps its first reading of a URL, since its quotes are spans of that text."""
+    """Store a page. A run keeps its first reading of a URL, since its quotes are spans of that."""
     digest = hashlib.sha256(page.text.encode()).hexdigest()
     await db.write(
         ("INSERT OR IGNORE INTO texts VALUES (?, ?)", (digest, page.text)),

@@ -14,8 +14,26 @@ class Total(NamedTuple):
 
 
 async def hold(db: Database, run_id: str, day: date, person: str, usd: float) -> None:
-    insert = "INSERT OR REPLACE INTO spending VALUES (?, ?, ?, ?, NULL)"
+    """Set a run's budget aside. Its cost is unknown until it is settled."""
+    insert = (
+        "INSERT INTO spending (run_id, day, person, held_usd) VALUES (?1, ?2, ?3, ?4)"
+        " ON CONFLICT (run_id) DO UPDATE SET day = ?2, held_usd = ?4, cost_usd = NULL"
+    )
     await db.write((insert, (run_id, day.isoformat(), person, usd)))
+
+
+async def add_transcription(
+    db: Database, run_id: str, day: date, person: str, usd: float | None
+) -> None:
+    """Add what hearing a run's voice note cost; None if the price is unknown."""
+    insert = "INSERT OR IGNORE INTO spending (run_id, day, person, cost_usd) VALUES (?, ?, ?, 0)"
+    update = (
+        "UPDATE spending SET transcription_usd = transcription_usd + ?,"
+        " transcription_unpriced = max(transcription_unpriced, ?) WHERE run_id = ?"
+    )
+    await db.write(
+        (insert, (run_id, day.isoformat(), person)), (update, (usd or 0, usd is None, run_id))
+    )
 
 
 async def held(db: Database, run_id: str) -> float | None:
@@ -23,12 +41,12 @@ async def held(db: Database, run_id: str) -> float | None:
     return rows[0]["held_usd"] if rows else None
 
 
-def settling(run_id: str, cost_usd: float | None) -> Statement:
+def settle_statement(run_id: str, cost_usd: float | None) -> Statement:
     return "UPDATE spending SET held_usd = NULL, cost_usd = ? WHERE run_id = ?", (cost_usd, run_id)
 
 
-async def journalled(db: Database, run_id: str) -> float | None:
-    """What a run that has no report has spent; None if a price is unknown."""
+async def journal_cost(db: Database, run_id: str) -> float | None:
+    """Return what a run that has no report has spent; None if a price is unknown."""
     sql = "SELECT total(cost_usd), count(*) - count(cost_usd) FROM journal WHERE run_id = ?"
     ((cost, unpriced),) = await db.read(sql, run_id)
     return None if unpriced else float(cost)
@@ -36,7 +54,8 @@ async def journalled(db: Database, run_id: str) -> float | None:
 
 async def total(db: Database, since: date, person: str | None = None) -> Total:
     (row,) = await db.read(
-        "SELECT count(*), total(cost_usd), total(held_usd), count(*) - count(cost_usd)"
+        "SELECT count(*), total(cost_usd) + total(transcription_usd), total(held_usd),"
+        " count(*) FILTER (WHERE cost_usd IS NULL OR transcription_unpriced)"
         " FROM spending WHERE day >= ? AND person = coalesce(?, person)",
         *(since.isoformat(), person),
     )

@@ -1,9 +1,10 @@
 """What a chat platform gives the bot, and what the bot needs from it."""
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractAsyncContextManager
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from twosource.bots.channel.text import Text
 
@@ -18,6 +19,20 @@ class Place:
     thread: str | None = None  # a Slack thread or a Telegram topic
     reply_to: str | None = None
     hook: str | None = field(default=None, repr=False)  # a one-off address to post to instead
+
+    @property
+    def lane(self) -> str:
+        """The key of the queue that a message waits in. A hook has its own, apart from its chat."""
+        if not self.hook:
+            return self.chat
+        return f"{self.chat}:{hashlib.sha256(self.hook.encode()).hexdigest()[:12]}"
+
+
+class Update(NamedTuple):
+    """One delivery from a platform, as it came."""
+
+    key: str  # the same when it is delivered again
+    payload: str  # the platform's own JSON
 
 
 @dataclass(frozen=True)
@@ -117,7 +132,22 @@ class SlowDown(ChatError):
         self.seconds = seconds
 
 
-Receiver = Callable[[Incoming], None]
+class LoginFailed(ChatError):
+    """The platform refused a token. The message is a sentence with the fix."""
+
+
+class Receiver(Protocol):
+    """What an adapter tells while it listens."""
+
+    def connected(self) -> None:
+        """Note that the platform has answered."""
+
+    async def store(self, updates: Sequence[Update]) -> bool:
+        """Store updates. Only on True may the platform be told that they have arrived."""
+
+
+# Takes the updates that make one message, and that message, or None if it is not for the bot.
+Deliver = Callable[[Sequence[Update], Incoming | None], None]
 
 
 class Channel(Protocol):
@@ -126,14 +156,31 @@ class Channel(Protocol):
     name: str  # "telegram" or "slack"
     edit_gap: float  # seconds between edits, across all chats
     calls_a_second: int  # across all chats
+    group_help: str  # how to reach the bot in a group, up to an example
 
-    def listen(self, receive: Receiver) -> AbstractAsyncContextManager[None]: ...
+    async def login(self) -> None:
+        """Check the tokens and learn who the bot is. The error's text is a sentence with the fix.
+
+        Raises LoginFailed, or Unreachable.
+        """
+
+    async def listen(self, receiver: Receiver) -> None:
+        """Receive updates over one connection, until cancelled or it fails with a ChatError."""
+
+    def decoder(self, deliver: Deliver) -> AbstractContextManager[Callable[[Update], None]]:
+        """Give a function that turns stored updates into messages, and may wait for a sequel."""
+
+    def decode(self, updates: Sequence[Update]) -> Incoming | None:
+        """Read the updates of one message now. None if it is not for the bot."""
+
+    def spell(self, command: str, *, private: bool) -> str:
+        """Write a command so that it reaches the bot, in a private chat or in any other."""
 
     def gap(self, place: Place) -> float:
-        """Seconds between calls to this chat."""
+        """Return the seconds to leave between calls to this chat."""
 
     def split(self, text: Text, *, plain: bool = False) -> list[Part]:
-        """Every part leaves room for buttons."""
+        """Cut text into messages, each with room for buttons."""
 
     async def send(self, place: Place, part: Part) -> str:
         """Post a message and return its id."""
@@ -147,13 +194,13 @@ class Channel(Protocol):
         """Fetch up to MOST_DOWNLOAD_BYTES. A ChatError's text is a sentence for the user."""
 
     async def is_admin(self, place: Place, sender: str) -> bool:
-        """Whether someone runs this Telegram chat or this Slack workspace."""
+        """Tell whether someone runs this Telegram chat or this Slack workspace."""
 
     async def set_menu(self, commands: Mapping[str, str]) -> None:
         """List commands (no slash) with their descriptions, where the platform has a menu."""
 
     def after(self, place: Place, message_id: str) -> Place:
-        """Where the sequel to one of the bot's own messages goes."""
+        """Return where the sequel to one of the bot's own messages goes."""
 
     async def direct(self, sender: str) -> Place:
-        """The bot's private chat with someone."""
+        """Return the bot's private chat with someone."""

@@ -22,7 +22,7 @@ def rewrite(text: Text, show: Callable[[Row, list[Row]], Text]) -> Text:
 
 
 def as_blocks(header: Row, rows: list[Row]) -> Text:
-    """A block for each row: its first cell as the title, then a labelled line for each other."""
+    """Lay out each row as a block: the first cell in bold, and a labelled line for each cell."""
     if not rows:
         return _joined([cell for cell in header if cell], " · ")
     blocks = [_joined(list(_lines(header, row)), "\n") for row in rows]

@@ -34,7 +34,7 @@ def literal(words: str) -> Text:
 
 
 def parse(markdown: str) -> Text:
-    """Keep paragraphs, lists, quotes, tables, bold and web links; of the rest, the words."""
+    """Turn Markdown into spans: paragraphs, lists, quotes, tables, bold and web links."""
     tokens = MarkdownIt("commonmark", {"html": False}).enable("table").parse(markdown)
     return _merge(_blocks(SyntaxTreeNode(tokens).children, "\n\n"))
 
@@ -45,7 +45,7 @@ def defuse(words: str) -> str:
 
 
 def unstyled(text: Text) -> Text:
-    """The same words with no styles, and each link's address written out."""
+    """Remove all styles, and write out each link's address."""
     runs = groupby(text, lambda span: span.quote)
     shown = ((quote, "".join(map(_with_address, run))) for quote, run in runs)
     return [Span(quoted(words) if quote else words) for quote, words in shown]
@@ -108,7 +108,7 @@ def _blocks(nodes: Sequence[SyntaxTreeNode], gap: str) -> Iterator[Span]:
 
 
 def _table(table: SyntaxTreeNode) -> Iterator[Span]:
-    """Each cell opens with a bar, so that an empty one keeps its place."""
+    """Yield a table's spans. Each cell opens with a bar, so that an empty one keeps its place."""
     rows = (row for section in table.children for row in section.children)
     for row, cells in enumerate(rows):
         for column, cell in enumerate(cells.children):

@@ -12,16 +12,17 @@ LONGEST_SILENCE = 60
 
 
 def trouble() -> str | None:
+    """Return what is wrong with `serve`, as a sentence, or None if it is healthy."""
     try:
         folder = _data_dir()
-        silence = lock.silence(folder)
+        beat = lock.last_beat(folder)
     except (StorageError, OSError, UnicodeError) as error:
         return f"The health cannot be checked: {error}"
-    if silence is None:
+    if beat is None:
         return f"No `twosource serve` is running on {folder}."
-    if silence > LONGEST_SILENCE:
-        return f"`twosource serve` has shown no life for {silence:.0f} s: restart it."
-    return None
+    if beat.age > LONGEST_SILENCE:
+        return f"`twosource serve` has shown no life for {beat.age:.0f} s: restart it."
+    return beat.problem or None
 
 
 def _data_dir() -> Path:

@@ -36,6 +36,7 @@ class Intent(NamedTuple):
 
 
 def read(message: Incoming) -> Intent:
+    """Return the command that a message gives, and the words that go with it."""
     if message.press:
         return Intent(message.press.action, message.press.value)
     command, text = message.command or "research", message.text.strip()

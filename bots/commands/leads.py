@@ -17,7 +17,7 @@ from twosource.bots.commands import research
 from twosource.bots.commands.intent import Intent
 from twosource.bots.commands.request import Request
 from twosource.bots.jobs import files
-from twosource.bots.jobs.answers import Piece
+from twosource.bots.jobs.answers import Reply
 from twosource.bots.jobs.job import Job
 from twosource.storage import inbox, jobs
 
@@ -45,7 +45,7 @@ NO_LIST = "Send your customer list (CSV, XLSX or one a line) with the words “e
 
 
 async def audience(request: Request) -> None:
-    text = request.meant.text
+    text = request.intent.text
     if request.message.attachments:
         await _tell(request, audiences.save_file, (await _files(request))[0])
     elif not text or text.lower() == "show":
@@ -59,20 +59,20 @@ async def audience(request: Request) -> None:
 
 
 async def find(request: Request) -> None:
-    await _search(request, f"leads {request.meant.text}")
+    await _search(request, f"leads {request.intent.text}")
 
 
 async def more(request: Request) -> None:
-    await _search(request, f"more {request.meant.text}")
+    await _search(request, f"more {request.intent.text}")
 
 
 async def exclude(request: Request) -> None:
-    """A list of customers, or else a kind of company. The button after feedback comes here too."""
-    message, text = request.message, request.meant.text
+    """Exclude a list of customers, or else a kind of company, also from the feedback's button."""
+    message, text = request.message, request.intent.text
     means_list = not message.press and _means_list(f"exclude {text}".strip())
-    if message.attachments and request.meant.note and not means_list:
+    if message.attachments and request.intent.note and not means_list:
         # "Exclude refunds and sum the rest" only starts with the command's word.
-        await research.research(replace(request, meant=Intent("research", message.text.strip())))
+        await research.research(replace(request, intent=Intent("research", message.text.strip())))
     elif not (means_list or message.attachments):
         await _tell(request, feedback.exclude, text)
     else:
@@ -80,8 +80,8 @@ async def exclude(request: Request) -> None:
 
 
 async def take_plain_words(request: Request) -> bool:
-    """Whether the message was about leads, though it named no command."""
-    message, text = request.message, request.meant.text
+    """Act on words about leads that name no command. False if they are about something else."""
+    message, text = request.message, request.intent.text
     if _means_list(text) and (message.attachments or await _kept(request)):
         await _exclude_files(request)
     elif question := wishes.wanted(text):
@@ -98,14 +98,14 @@ async def take_plain_words(request: Request) -> bool:
 
 
 async def _search(request: Request, question: str) -> None:
-    """The question's first word is the method. What cannot work is refused before it queues."""
+    """Queue a lead search, or say why it cannot work. The question's first word is the method."""
     wishes.parse(question)
     if not await asyncio.to_thread(audiences.saved, request.config, request.message.conversation):
         await _tell(request, audiences.show)
     elif request.message.attachments:
         await request.reply(HAS_FILES.format(step="send it with the words"))
     elif await _kept(request):
-        drop = f" To drop the file you sent, use {request.spelled('new')}."
+        drop = f" To drop the file you sent, use {request.spell('new')}."
         await request.reply(HAS_FILES.format(step="say") + drop)
     else:
         await research.submit(request, method=question.split()[0], question=question.strip())
@@ -115,10 +115,10 @@ async def _reject(request: Request, said: feedback.Feedback) -> None:
     conversation = request.message.conversation
     reply, kind = await asyncio.to_thread(feedback.reject, request.config, conversation, said)
     if kind and len(kind.encode()) <= LONGEST_VALUE:
-        await request.answer(Piece(parse(reply), (Button("Exclude them", "exclude", kind),)))
+        await request.answer(Reply(parse(reply), (Button("Exclude them", "exclude", kind),)))
     else:
-        how = f" Then use {request.spelled('exclude')} with those words." if kind else ""
-        await request.answer(Piece(parse(reply + how)))
+        how = f" Then use {request.spell('exclude')} with those words." if kind else ""
+        await request.answer(Reply(parse(reply + how)))
 
 
 async def _exclude_files(request: Request) -> None:
@@ -139,14 +139,14 @@ async def _kept(request: Request) -> list[str]:
 
 async def _follows_leads(request: Request) -> bool:
     conversation = request.message.conversation
-    last = await request.replied_to() or await jobs.last_reported(
+    last = await request.replied_job() or await jobs.last_reported(
         request.db, conversation, request.thread
     )
     return last is not None and Job.load(last).details.method in wishes.METHODS
 
 
 async def _files(request: Request) -> list[Path]:
-    """The message's own, or else those that were sent just before it."""
+    """Return the message's files, or else those that were sent just before it."""
     db, message = request.db, request.message
     if any(attachment.is_voice for attachment in message.attachments):
         raise UsageError("That needs a document or a spreadsheet, not a voice note.")
@@ -156,7 +156,7 @@ async def _files(request: Request) -> list[Path]:
     ]
     if not stored:
         stored = await _kept(request)
-        await db.write(inbox.releasing_files(message.conversation, message.sender))
+        await db.write(inbox.release_files_statement(message.conversation, message.sender))
     return [files.locate(db, path) for path in stored]
 
 
@@ -164,4 +164,4 @@ async def _tell(request: Request, action: Callable[..., str], *arguments: Any) -
     markdown = await asyncio.to_thread(
         action, request.config, request.message.conversation, *arguments
     )
-    await request.answer(Piece(parse(f"{markdown}\n\n{request.meant.note}".strip())))
+    await request.answer(Reply(parse(f"{markdown}\n\n{request.intent.note}".strip())))

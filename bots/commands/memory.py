@@ -29,27 +29,29 @@ ERASED = "Everything stored about this conversation is deleted."
 
 
 async def remember(request: Request) -> None:
-    text = validate_note(request.meant.text)
-    number = await notes.add(request.db, request.message.conversation, "remembered", text)
-    await request.reply(f"{SAVED.format(number=number)}\n{request.meant.note}".strip())
+    text = validate_note(request.intent.text)
+    number = await notes.add(
+        request.db, request.message.conversation, "remembered", text, request.handled
+    )
+    await request.reply(f"{SAVED.format(number=number)}\n{request.intent.note}".strip())
 
 
 async def list_notes(request: Request) -> None:
-    db, conversation, words = request.db, request.message.conversation, request.meant.text
+    db, conversation, words = request.db, request.message.conversation, request.intent.text
     if words:
         found = await notes.search(db, conversation, words, SHOWN + 1)
     else:
         found = await notes.latest(db, conversation, SHOWN + 1)
     lines = [f"Note {note.number}: {_short(note.text)}" for note in found[:SHOWN]]
     if len(found) > SHOWN:
-        lines.append(MORE.format(notes=request.spelled("notes")))
+        lines.append(MORE.format(notes=request.spell("notes")))
     if not lines:
-        lines.append(NO_MATCH if words else NO_NOTES.format(remember=request.spelled("remember")))
-    await request.reply("\n".join([*lines, request.meant.note]).strip())
+        lines.append(NO_MATCH if words else NO_NOTES.format(remember=request.spell("remember")))
+    await request.reply("\n".join([*lines, request.intent.note]).strip())
 
 
 async def forget(request: Request) -> None:
-    message, words = request.message, request.meant.text.lower()
+    message, words = request.message, request.intent.text.lower()
     if words == "all":
         if not (message.private or await request.is_from_admin()):
             raise UsageError(ADMINS_ONLY)
@@ -61,15 +63,15 @@ async def forget(request: Request) -> None:
         said = "Note {} is deleted." if removed else "There is no note {} here."
         await request.reply(said.format(int(number[1])))
     else:
-        await request.reply(WHICH.format(forget=request.spelled("forget")))
+        await request.reply(WHICH.format(forget=request.spell("forget")))
 
 
 async def erase(request: Request) -> None:
     message = request.message
     mark = inbox.digest(message.conversation + message.sender)
-    lapses = re.fullmatch(rf"(\d{{1,12}})\.{mark}", request.meant.text)
+    lapses = re.fullmatch(rf"(\d{{1,12}})\.{mark}", request.intent.text)
     if not lapses or int(lapses[1]) < time.time():
-        raise UsageError(LAPSED.format(forget=request.spelled("forget")))
+        raise UsageError(LAPSED.format(forget=request.spell("forget")))
     if await jobs.open_in(request.db, message.conversation):
         raise UsageError(BUSY)
     await conversations.erase(request.db, message.conversation)

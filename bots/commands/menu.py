@@ -4,21 +4,21 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from twosource.bots.commands import leads, memory, plans, reports, research
-from twosource.bots.commands.request import Request
+from twosource.bots.commands.request import EXAMPLE, Request
 
 Handler = Callable[[Request], Awaitable[None]]
 
-INTRODUCTION = f"""\
+INTRODUCTION = """\
 Ask me a question. I search the web, read the pages, check each claim against their own words, \
 and answer with sources.
 
-In a private chat, just write it. In a group or channel, mention me or use the command:
-{research.EXAMPLE}
+In a private chat, just write it. {in_groups}
+{example}
 
 Reply to my answer to follow up: “And the second one?” You can also send a document, \
 a spreadsheet, a link or a voice note."""
 IN_THREADS = "In a thread, mention me with the same words: “proof 2”."
-UNKNOWN = f"I don't know that command. Use /help, or ask a question like this:\n{research.EXAMPLE}"
+UNKNOWN = "I don't know that command. Use {help}, or ask a question like this:\n{example}"
 
 
 class Command(NamedTuple):
@@ -28,23 +28,26 @@ class Command(NamedTuple):
 
 
 async def plain_words(request: Request) -> None:
-    """Plain words are a question, unless they change a plan or are about leads."""
+    """Research plain words, unless they change a plan or are about leads."""
     if not (await plans.take_edit(request) or await leads.take_plain_words(request)):
         await research.research(request)
 
 
 async def show_help(request: Request) -> None:
     lines = [
-        f"{request.spelled(f'{name} {command.example}'.strip())} – {command.does}"
+        f"{f'{request.spell(name)} {command.example}'.strip()} – {command.does}"
         for name, command in COMMANDS.items()
         if name not in ("research", "help")
     ]
     closing = IN_THREADS if request.message.first_word_commands else ""
-    await request.reply("\n\n".join([INTRODUCTION, "\n".join(lines), closing]).strip())
+    channel = request.outbox.channel
+    example = f"{channel.spell('research', private=False)} {EXAMPLE}"
+    opening = INTRODUCTION.format(in_groups=channel.group_help, example=example)
+    await request.reply("\n\n".join([opening, "\n".join(lines), closing]).strip())
 
 
 async def unknown(request: Request) -> None:
-    await request.reply(UNKNOWN)
+    await request.reply(UNKNOWN.format(help=request.spell("help"), example=request.example))
 
 
 COMMANDS = {

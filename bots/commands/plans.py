@@ -14,10 +14,10 @@ CANCELLED = "Cancelled. Nothing was researched."
 
 
 async def deep(request: Request) -> None:
-    if request.meant.text or any(each.is_voice for each in request.message.attachments):
+    if request.intent.text or any(each.is_voice for each in request.message.attachments):
         await research.submit(request, method="deep")
     else:
-        await request.reply(NO_QUESTION.format(deep=request.spelled("deep")))
+        await request.reply(NO_QUESTION.format(deep=request.spell("deep")))
 
 
 async def start(request: Request) -> None:
@@ -29,33 +29,33 @@ async def start(request: Request) -> None:
 async def edit(request: Request) -> None:
     job = await _pressed(request)
     job.details.editor = request.message.sender
-    await jobs.move_on(request.db, job.stored(), since="waiting")
+    await jobs.save_if(request.db, job.stored(), state="waiting")
     await request.say(SAY_CHANGE, job.id)
 
 
 async def cancel(request: Request) -> None:
     job = await _pressed(request)
-    if not await jobs.move_on(request.db, job.stored()._replace(state="closed"), since="waiting"):
+    if not await jobs.save_if(request.db, job.stored()._replace(state="closed"), state="waiting"):
         raise UsageError(DECIDED)
     await request.say(CANCELLED, job.id)
 
 
 async def take_edit(request: Request) -> bool:
-    """Whether the message was a change to a waiting plan: a reply to it, or what follows Edit."""
-    message, replied_to = request.message, await request.replied_to()
-    if message.command or not request.meant.text:
+    """Apply a reply to a waiting plan, or what follows Edit. False if the message is neither."""
+    message, replied_to = request.message, await request.replied_job()
+    if message.command or not request.intent.text:
         return False
     for job in map(Job.load, await jobs.waiting_in(request.db, message.conversation)):
         is_reply = replied_to and replied_to.id == job.id and job.row.sender == message.sender
         if is_reply or (job.details.editor == message.sender and job.row.thread == request.thread):
-            job.details.edits.append(validate_question(request.meant.text))
+            job.details.edits.append(validate_question(request.intent.text))
             await _reopen(request, job)
             return True
     return False
 
 
 async def _pressed(request: Request) -> Job:
-    row = await request.pressed()
+    row = await request.pressed_job()
     if row is None or row.state != "waiting":
         raise UsageError(DECIDED)
     if row.sender != request.message.sender and not await request.is_from_admin():
@@ -64,9 +64,9 @@ async def _pressed(request: Request) -> Job:
 
 
 async def _reopen(request: Request, job: Job) -> None:
-    """It gets a new progress message, below its plan."""
+    """Queue a waiting job again, with a new progress message below its plan."""
     details = job.details
     details.place = request.outbox.channel.after(details.place, details.progress_id or "")
-    details.progress_id = details.editor = None
-    if not await request.runner.reopen(job, request.outbox):
+    details.progress_id = details.editor = details.ending = None
+    if not await request.runner.reopen(job, request.outbox, request.handled):
         raise UsageError(DECIDED)

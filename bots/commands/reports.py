@@ -10,7 +10,7 @@ from twosource.agent.report import export
 from twosource.bots.channel.text import parse
 from twosource.bots.commands.request import Request
 from twosource.bots.jobs import answers
-from twosource.bots.jobs.answers import Piece
+from twosource.bots.jobs.answers import Reply
 from twosource.storage import jobs, runs
 
 NO_REPORT = "There is no report here yet: ask a question first."
@@ -18,29 +18,29 @@ GONE = "I no longer have that report."
 
 
 async def proof(request: Request) -> None:
-    words = "" if request.message.press else request.meant.text
+    words = "" if request.message.press else request.intent.text
     number = re.fullmatch(r"\[?#?([1-9]\d{0,5})\]?", words)
     if words and not number:
-        raise UsageError(f"Give a source's number, like this: {request.spelled('proof')} 2")
+        raise UsageError(f"Give a source's number, like this: {request.spell('proof')} 2")
     run_id = (await _report(request)).run_id
     markdown = await evidence.proof(request.db, run_id, int(number[1]) if number else None)
-    await request.answer(Piece(parse(markdown)), run_id)
+    await request.answer(Reply(parse(markdown)), run_id)
 
 
 async def export_file(request: Request) -> None:
-    word = request.meant.text.lower().removeprefix(".").replace("markdown", "md")
+    word = request.intent.text.lower().removeprefix(".").replace("markdown", "md")
     kind = cast(export.Format, word or "html")
     await asyncio.to_thread(export.require, kind)
     report = await _report(request)
     data = await asyncio.to_thread(export.export, report, kind)
-    await request.answer(answers.of_file(answers.file_name(report, kind), data))
+    await request.answer(answers.for_file(answers.file_name(report, kind), data))
 
 
 async def _report(request: Request) -> Report:
-    """The one that is pointed at, or else the latest."""
+    """Load the report that is pointed at, or else the latest."""
     message = request.message
-    job = await (request.pressed() if message.press else request.replied_to())
-    job = job or await request.rerouted()
+    job = await (request.pressed_job() if message.press else request.replied_job())
+    job = job or await request.rerouted_job()
     if not (message.press or (job and job.reported)):
         job = await jobs.last_reported(request.db, message.conversation, request.thread)
         if job is None:

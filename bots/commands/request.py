@@ -6,11 +6,14 @@ from twosource.agent import Config
 from twosource.bots.channel import Button, ChatError, Incoming, Place
 from twosource.bots.channel.text import literal
 from twosource.bots.commands.intent import Intent
-from twosource.bots.delivery.outbox import Letter, Outbox
-from twosource.bots.jobs.answers import Piece
+from twosource.bots.delivery.outbox import Outbox, OutboxItem
+from twosource.bots.jobs.answers import Reply
 from twosource.bots.jobs.runner import Runner
-from twosource.storage import Database, jobs
+from twosource.storage import Database, inbox, jobs
+from twosource.storage.db import Statement
 from twosource.storage.jobs import JobRow
+
+EXAMPLE = "How long do heat pumps last?"
 
 
 @dataclass(frozen=True)
@@ -20,26 +23,37 @@ class Request:
     runner: Runner
     outbox: Outbox
     message: Incoming
-    meant: Intent
+    intent: Intent
 
     @property
     def thread(self) -> str | None:
         """Where follow-ups share context. A Slack slash command is in no thread but its own."""
         return self.outbox.channel.after(self.message.place, self.message.key).thread
 
-    def spelled(self, command: str) -> str:
-        """A command as it is typed on this platform."""
-        return f"/research {command}" if self.message.first_word_commands else f"/{command}"
+    @property
+    def example(self) -> str:
+        """A question, as it is typed in this chat."""
+        return f"{self.spell('research')} {EXAMPLE}"
 
-    async def replied_to(self) -> JobRow | None:
+    @property
+    def handled(self) -> Statement:
+        """Marks the message as handled. Write it with any change that must not be made twice."""
+        return inbox.seen_statement(self.message.key)
+
+    def spell(self, command: str) -> str:
+        """Write a command as it is typed in this chat."""
+        return self.outbox.channel.spell(command, private=self.message.private)
+
+    async def replied_job(self) -> JobRow | None:
+        """Return the job whose message this one replies to."""
         message = self.message
         if not message.replies_to:
             return None
         chat = message.place.chat
         return await jobs.of_post(self.db, message.conversation, chat, message.replies_to)
 
-    async def rerouted(self) -> JobRow | None:
-        """The job whose thread this is, if it was asked elsewhere and had to be answered here."""
+    async def rerouted_job(self) -> JobRow | None:
+        """Return the job of this thread, if it was asked elsewhere and answered here."""
         message = self.message
         if not (message.private and message.place.thread):
             return None
@@ -47,10 +61,10 @@ class Request:
             self.db, message.sender, message.place.chat, message.place.thread
         )
 
-    async def pressed(self) -> JobRow | None:
-        """The job that a button names. A client can name any, so it must be theirs to see."""
+    async def pressed_job(self) -> JobRow | None:
+        """Return the job that a button names, if it is theirs to see: a client can name any."""
         message = self.message
-        job = await jobs.get(self.db, self.meant.text)
+        job = await jobs.get(self.db, self.intent.text)
         if job is None or job.platform != self.outbox.channel.name:
             return None
         # An answer that could not be posted went to its asker's private chat.
@@ -67,24 +81,24 @@ class Request:
             return False
 
     async def say(self, words: str, job_id: str) -> None:
-        """For all to see, as one of a job's messages."""
-        letter = Letter(
+        """Post words for all to see, as one of a job's messages."""
+        item = OutboxItem(
             place=self.message.place, parts=self.outbox.parts(literal(words)), job_id=job_id
         )
-        await self.outbox.send(self.message.conversation, letter)
+        await self.outbox.send(self.message.conversation, item)
 
     async def reply(self, words: str, *buttons: Button) -> None:
-        await self.answer(Piece(literal(words), buttons))
+        await self.answer(Reply(literal(words), buttons))
 
-    async def answer(self, piece: Piece, job_id: str | None = None) -> None:
-        """To the sender alone where the platform can do that, but a file needs a real message."""
+    async def answer(self, reply: Reply, job_id: str | None = None) -> None:
+        """Send a reply: to the sender alone where the platform can, unless it is a file."""
         message = self.message
-        place: Place = message.place if piece.file_name else message.aside or message.place
-        letter = Letter(
+        place: Place = message.place if reply.file_name else message.aside or message.place
+        item = OutboxItem(
             place=place,
-            parts=self.outbox.parts(piece.text, piece.buttons),
-            file_name=piece.file_name,
+            parts=self.outbox.parts(reply.text, reply.buttons),
+            file_name=reply.file_name,
             job_id=job_id,
-            fallback=message.sender if piece.file_name and not message.private else None,
+            fallback=message.sender if reply.file_name and not message.private else None,
         )
-        await self.outbox.send(message.conversation, letter, piece.file)
+        await self.outbox.send(message.conversation, item, reply.file)

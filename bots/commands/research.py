@@ -5,12 +5,11 @@ from twosource.agent.conversation import orders, uploads
 from twosource.agent.conversation.questions import WELCOME, is_pleasantry, leans_on_earlier
 from twosource.bots.commands.request import Request
 from twosource.bots.jobs import files
-from twosource.bots.jobs.job import Details, Job, person
+from twosource.bots.jobs.job import Job, JobDetails, person
 from twosource.storage import inbox, jobs
 from twosource.storage.jobs import JobRow
 
-EXAMPLE = "/research How long do heat pumps last?"
-NO_QUESTION = f"Send me your question as text, like this:\n{EXAMPLE}"
+NO_QUESTION = "Send me your question as text, like this:\n{example}"
 NO_CLAIM = "Put the claim or paragraph to check after the command."
 KEPT = "I have {names}, and will use {them} for your next question."
 AFRESH = "Starting afresh: your next question stands alone. Notes are kept."
@@ -19,13 +18,13 @@ NOT_YOURS = "Only the person who asked, or an admin, can stop that."
 
 
 async def research(request: Request) -> None:
-    message, question = request.message, request.meant.text
+    message, question = request.message, request.intent.text
     if any(attachment.is_voice for attachment in message.attachments):
         await submit(request)
     elif message.attachments and (not question or is_pleasantry(question)):
         await _keep_files(request)
     elif not question:
-        await request.reply(NO_QUESTION)
+        await request.reply(NO_QUESTION.format(example=request.example))
     elif not is_pleasantry(question):
         await submit(request)
     elif message.private or message.command:  # in a group, an answer to "thanks" is noise
@@ -33,7 +32,7 @@ async def research(request: Request) -> None:
 
 
 async def check(request: Request) -> None:
-    if request.meant.text:
+    if request.intent.text:
         await submit(request, method="check")
     else:
         await request.reply(NO_CLAIM)
@@ -44,15 +43,15 @@ async def new(request: Request) -> None:
     last = await jobs.last_in_any_thread(request.db, message.conversation)
     thread = last.thread if last and _opens_own_thread(request) else request.thread
     await jobs.set_aside(request.db, message.conversation, thread)
-    await request.db.write(inbox.releasing_files(message.conversation, message.sender))
-    if request.meant.text or message.attachments:
+    await request.db.write(inbox.release_files_statement(message.conversation, message.sender))
+    if request.intent.text or message.attachments:
         await research(request)
     else:
         await request.reply(AFRESH)
 
 
 async def stop(request: Request) -> None:
-    """The run that is pointed at; else the sender's own; else, for an admin, anyone's."""
+    """Stop the run that is pointed at; else the sender's own; else, for an admin, anyone's."""
     message = request.message
     running = await _running(request)
     chosen = [job for job in running if job.sender == message.sender]
@@ -70,17 +69,18 @@ async def usage(request: Request) -> None:
 
 
 async def submit(request: Request, method: str | None = None, question: str = "") -> None:
-    db, message, text = request.db, request.message, question or request.meant.text
+    """Make a job of the message and queue it. Raises UsageError."""
+    db, message, text = request.db, request.message, question or request.intent.text
     conversation, sender = message.conversation, message.sender
     kept = await files.kept(db, conversation, sender)
     if len(kept) + len(message.attachments) > uploads.MOST_FILES:
         raise UsageError(f"There are too many files: give at most {uploads.MOST_FILES}.")
     earlier = await _predecessor(request, text)
-    details = Details(
+    details = JobDetails(
         question=text and validate_question(text),
         method=method,
         follows=earlier.id if earlier else None,
-        note=request.meant.note,
+        note=request.intent.note,
         attachments=list(message.attachments),
         files=kept,
         place=message.place,
@@ -89,14 +89,14 @@ async def submit(request: Request, method: str | None = None, question: str = ""
     )
     platform, stored = request.outbox.channel.name, details.model_dump_json()
     row = JobRow(orders.new_id(), conversation, platform, sender, request.thread, stored)
-    handled = inbox.seeing(message.key), inbox.releasing_files(conversation, sender)
+    handled = request.handled, inbox.release_files_statement(conversation, sender)
     await request.runner.submit(Job(row, details), request.outbox, *handled)
 
 
 async def _predecessor(request: Request, text: str) -> JobRow | None:
-    """The job that a question may follow. A running one counts if it is plainly meant."""
+    """Find the job that a question may follow. A running one counts if it is plainly meant."""
     db, message = request.db, request.message
-    pointed = await request.replied_to()
+    pointed = await request.replied_job()
     if pointed and (pointed.reported or pointed.state == "open"):
         return pointed
     last = await jobs.last_asked(db, message.conversation, request.thread)
@@ -108,7 +108,7 @@ async def _predecessor(request: Request, text: str) -> JobRow | None:
 
 
 def _opens_own_thread(request: Request) -> bool:
-    """As a direct message in Slack does, though its sender sees one running conversation."""
+    """Tell whether this is a top-level Slack DM, whose sender sees one running conversation."""
     message = request.message
     return message.private and bool(request.thread) and message.key.endswith(f":{request.thread}")
 
@@ -130,8 +130,8 @@ async def _keep_files(request: Request) -> None:
 
 async def _running(request: Request) -> list[JobRow]:
     message = request.message
-    pointed = await (request.pressed() if message.press else request.replied_to())
-    pointed = pointed or await request.rerouted()
+    pointed = await (request.pressed_job() if message.press else request.replied_job())
+    pointed = pointed or await request.rerouted_job()
     if pointed and pointed.state == "open":
         return [pointed]
     if message.press:

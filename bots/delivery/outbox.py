@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -31,9 +32,10 @@ STORAGE_PAUSE = 30
 REROUTED = "I am not allowed to post where you asked, so I will answer here."
 
 
-class Letter(BaseModel, frozen=True):
+class OutboxItem(BaseModel, frozen=True):
     """Messages, or a file. With a file, the messages are sent only if the file is refused."""
 
+    version: Literal[1] = 1
     place: Place
     parts: list[Part]  # those not sent yet
     file_name: str | None = None
@@ -42,7 +44,7 @@ class Letter(BaseModel, frozen=True):
 
 
 class Outbox:
-    """One for each platform."""
+    """Stores and sends one platform's messages."""
 
     def __init__(
         self, db: Database, channel: Channel, redact: Callable[[str], str], tempo: float = 1
@@ -54,7 +56,7 @@ class Outbox:
         self._tasks = Tasks()
 
     def parts(self, text: Text, buttons: Sequence[Button] = (), plain: bool = False) -> list[Part]:
-        """The text without secrets, cut to fit, with the buttons under its last part."""
+        """Redact the text, cut it into messages, and put the buttons under the last."""
         safe = [
             replace(span, text=self.redact(span.text), url=span.url and self.redact(span.url))
             for span in text
@@ -62,19 +64,34 @@ class Outbox:
         parts = self.channel.split(safe, plain=plain)
         return parts[:-1] + [replace(part, buttons=tuple(buttons)) for part in parts[-1:]]
 
-    def storing(self, conversation: str, letter: Letter, file: bytes | None = None) -> Statement:
-        """For the caller's own transaction, after which it calls `flush`."""
-        chat = letter.place.chat
-        return outbox.adding(conversation, self.channel.name, chat, letter.model_dump_json(), file)
+    def add_statement(
+        self, conversation: str, item: OutboxItem, file: bytes | None = None
+    ) -> Statement:
+        """Make the statement that stores an item. After its transaction, call `flush`."""
+        lane = item.place.lane
+        return outbox.add_statement(
+            conversation, self.channel.name, lane, item.model_dump_json(), file
+        )
 
-    async def send(self, conversation: str, letter: Letter, file: bytes | None = None) -> None:
-        """Returns once the letter is stored."""
-        await self._db.write(self.storing(conversation, letter, file))
-        self.flush(letter.place.chat)
+    async def send(self, conversation: str, item: OutboxItem, file: bytes | None = None) -> None:
+        """Store an item, and start to send it."""
+        await self._db.write(self.add_statement(conversation, item, file))
+        self.flush(item.place.lane)
 
-    def flush(self, chat: str) -> asyncio.Task[None]:
-        """Send what is stored for a chat. The task ends when nothing is left."""
-        return self._tasks.spawn(self.pacer.in_turn(chat, partial(self._drain, chat)))
+    def flush(self, lane: str) -> asyncio.Task[None]:
+        """Send what is stored for a lane. The task ends when nothing is left."""
+        return self._tasks.spawn(self.pacer.in_turn(lane, partial(self._drain, lane)))
+
+    def notify(self, place: Place, words: str) -> None:
+        """Send a short notice with no write, ahead of whatever waits for the database."""
+
+        async def attempt() -> None:
+            try:
+                await self._say(place, self.parts(literal(words), plain=True)[0])
+            except ChatError as error:
+                log.warning("A notice to %s was not sent: %s", place.chat, error)
+
+        self._tasks.spawn(attempt())
 
     async def post(self, place: Place, latest: Callable[[bool], Part]) -> tuple[Place, str]:
         """Post `latest(plain)` without storing it, and return where it went and its id."""
@@ -86,66 +103,71 @@ class Outbox:
                 return await self._say(place, latest(True))
 
         try:
-            return place, await self.pacer.in_turn(place.chat, attempt)
+            return place, await self.pacer.in_turn(place.lane, attempt)
         except Moved as moved:
             return await self.post(await self._follow(place, moved), latest)
 
     async def move(self, former: str, chat: str) -> None:
-        """A chat has a new id, and its notes, runs and access go with it."""
+        """Move a chat's notes, runs and access to its new id."""
         name = self.channel.name
         if await inbox.former_chat(self._db, name, chat) != former:  # the news comes many times
             await conversations.move(self._db, f"{name}:{former}", f"{name}:{chat}")
             await inbox.record_move(self._db, name, former, chat)
 
     async def resume(self) -> None:
-        for chat in await outbox.chats(self._db, self.channel.name):
-            self.flush(chat)
+        """Start to send what an earlier process left unsent."""
+        for lane in await outbox.lanes(self._db, self.channel.name):
+            self.flush(lane)
 
     async def close(self) -> None:
         await self._tasks.close(CLOSING_SECONDS)
 
-    async def _drain(self, chat: str) -> None:
+    async def _drain(self, lane: str) -> None:
         while True:
             try:
-                if not (row := await outbox.first(self._db, self.channel.name, chat)):
+                if not (row := await outbox.first(self._db, self.channel.name, lane)):
                     return
-                await self._step(row)
+                await self._send_next(row, lane)
             except StorageError as error:
                 log.error("The outbox is held up: %s", error)
                 await self.pacer.pause(STORAGE_PAUSE)
 
-    async def _step(self, row: outbox.OutboxRow) -> None:
-        """Make one call, and store what is left of the letter."""
-        letter = Letter.model_validate_json(row.letter)
+    async def _send_next(self, row: outbox.OutboxRow, lane: str) -> None:
+        """Make one call, and store what is left of the item."""
+        item = OutboxItem.model_validate_json(row.item)
+        if item.place.lane != lane:  # a private reply that release 0.1 queued with its chat
+            await outbox.rewrite(self._db, row.id, item.place.lane, row.item)
+            self.flush(item.place.lane)
+            return
         sent: list[Statement] = []
         try:
-            if letter.file_name:
-                await self._upload(letter.place, letter.file_name, row.file or b"")
-                rest = letter.model_copy(update={"file_name": None, "parts": []})
+            if item.file_name:
+                await self._upload(item.place, item.file_name, row.file or b"")
+                rest = item.model_copy(update={"file_name": None, "parts": []})
             else:
-                message_id = await self._say(letter.place, letter.parts[0])
-                sent.append(jobs.posted(letter.job_id, letter.place.chat, message_id))
-                rest = letter.model_copy(update={"parts": letter.parts[1:]})
-        except Exception as error:  # noqa: BLE001 - one bad letter must not hold up its chat
-            rest = letter.model_copy(update=await self._remedy(letter, error))
+                message_id = await self._say(item.place, item.parts[0])
+                sent.append(jobs.post_statement(item.job_id, item.place.chat, message_id))
+                rest = item.model_copy(update={"parts": item.parts[1:]})
+        except Exception as error:  # noqa: BLE001 - one bad item must not hold up its chat
+            rest = item.model_copy(update=await self._fall_back(item, error))
         if not (rest.parts or rest.file_name):
             await outbox.remove(self._db, row.id, *sent)
             return
-        await outbox.rewrite(self._db, row.id, rest.place.chat, rest.model_dump_json(), *sent)
-        if rest.place.chat != letter.place.chat:
-            self.flush(rest.place.chat)
+        await outbox.rewrite(self._db, row.id, rest.place.lane, rest.model_dump_json(), *sent)
+        if rest.place.lane != lane:
+            self.flush(rest.place.lane)
 
-    async def _remedy(self, letter: Letter, error: Exception) -> dict[str, object]:
-        """What to change in a letter that was refused."""
-        place, parts = letter.place, letter.parts
+    async def _fall_back(self, item: OutboxItem, error: Exception) -> dict[str, object]:
+        """Return the changes that give a refused item its next chance, or that drop it."""
+        place, parts = item.place, item.parts
         if isinstance(error, Moved):
             return {"place": await self._follow(place, error)}
         expected = isinstance(error, ChatError)
         log.warning("%s refused a message: %s", place.chat, error, exc_info=not expected)
-        if isinstance(error, CannotPost) and (direct := await self._direct(letter.fallback)):
-            why = [] if letter.file_name else self.parts(literal(REROUTED))
+        if isinstance(error, CannotPost) and (direct := await self._direct(item.fallback)):
+            why = [] if item.file_name else self.parts(literal(REROUTED))
             return {"place": direct, "fallback": None, "parts": why + parts}
-        if letter.file_name:
+        if item.file_name:
             return {"file_name": None}
         if not (parts[0].plain or isinstance(error, CannotPost)):
             return {"parts": self.parts(parts[0].text, parts[0].buttons, plain=True) + parts[1:]}
@@ -156,7 +178,9 @@ class Outbox:
         if sender is None:
             return None
         try:
-            return await self.pacer.insist(Place(sender), partial(self.channel.direct, sender))
+            return await self.pacer.send_with_retry(
+                Place(sender), partial(self.channel.direct, sender)
+            )
         except ChatError:
             return None
 
@@ -165,7 +189,7 @@ class Outbox:
         return replace(place, chat=moved.chat, reply_to=None)
 
     async def _say(self, place: Place, part: Part) -> str:
-        return await self.pacer.insist(place, partial(self.channel.send, place, part))
+        return await self.pacer.send_with_retry(place, partial(self.channel.send, place, part))
 
     async def _upload(self, place: Place, name: str, data: bytes) -> None:
-        await self.pacer.insist(place, partial(self.channel.send_file, place, name, data))
+        await self.pacer.send_with_retry(place, partial(self.channel.send_file, place, name, data))

@@ -16,7 +16,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 BACKOFF = (1, 2, 4, 8, 15, 30, *[60] * 24 * 60)  # seconds between tries: a day in all
-HURRIED_GAP = 0.3
+HOOK_BACKOFF = (1, 4, 15)  # a hook soon expires, and its reply is of use only now
+URGENT_GAP = 0.3
 WINDOW_SECONDS = 1.2  # a second, and room for calls that arrive late
 
 
@@ -47,7 +48,7 @@ class _Lane:
 
 
 class Pacer:
-    """One for each platform. `tempo` scales our own pauses, never one the platform demands."""
+    """Spaces one platform's calls. `tempo` scales our own pauses, never one that it demands."""
 
     def __init__(self, channel: Channel, tempo: float = 1) -> None:
         self._channel = channel
@@ -56,15 +57,15 @@ class Pacer:
         self._edits = _Lane()
         self._starts: deque[float] = deque(maxlen=channel.calls_a_second)
 
-    async def in_turn(self, chat: str, work: Callable[[], Awaitable[T]]) -> T:
-        """Nothing else is posted in the chat until `work` is done."""
-        lane = self._lane(chat)
+    async def in_turn(self, key: str, work: Callable[[], Awaitable[T]]) -> T:
+        """Run `work` while nothing else is posted in the lane with this key."""
+        lane = self._lane(key)
         async with lane.turn:
             return await work()
 
-    async def insist(self, place: Place, call: Callable[[], Awaitable[T]]) -> T:
+    async def send_with_retry(self, place: Place, call: Callable[[], Awaitable[T]]) -> T:
         """Make a call through rate limits and outages."""
-        pauses = iter(BACKOFF)
+        pauses = iter(HOOK_BACKOFF if place.hook else BACKOFF)
         while True:
             try:
                 return await self._paced(place, call)
@@ -77,8 +78,8 @@ class Pacer:
                 await self.pause(seconds)
 
     async def edit(self, place: Place, message_id: str, latest: Callable[[bool], Part]) -> None:
-        """Once the chat has nothing else to send, change a message to `latest(plain)`."""
-        lane, plain = self._lane(place.chat), False
+        """Change a message to `latest(plain)`, once its chat has nothing else to send."""
+        lane, plain = self._lane(place.lane), False
 
         async def change() -> None:
             await self._channel.edit(place, message_id, latest(plain))
@@ -89,7 +90,7 @@ class Pacer:
                 self._edits.ready_at = self._edits.rest(self._channel.edit_gap * self._tempo)
             await lane.idle()
             try:
-                return await self.in_turn(place.chat, partial(self._paced, place, change))
+                return await self.in_turn(place.lane, partial(self._paced, place, change))
             except SlowDown as error:
                 log.info("An edit in %s was %s", place.chat, error)
             except FormatRefused:
@@ -97,22 +98,22 @@ class Pacer:
                     raise
                 plain = True
 
-    async def hurry(self, place: Place, call: Callable[[], Awaitable[None]]) -> None:
-        """Jump the queue and our own pacing, for Stop. Skipped while the platform bars the chat."""
-        lane = self._lane(place.chat)
+    async def send_now(self, place: Place, call: Callable[[], Awaitable[None]]) -> None:
+        """Make a call ahead of the queue and our pacing. Skip it if the platform bars the chat."""
+        lane = self._lane(place.lane)
         async with lane.wire:
             if lane.barred_until <= time.monotonic():
-                await asyncio.sleep(min(lane.wait, HURRIED_GAP))
+                await asyncio.sleep(min(lane.wait, URGENT_GAP))
                 await self._call(lane, place, call)
 
     async def pause(self, seconds: float) -> None:
         await asyncio.sleep(seconds * self._tempo)
 
-    def _lane(self, chat: str) -> _Lane:
-        return self._lanes.setdefault(chat, _Lane())
+    def _lane(self, key: str) -> _Lane:
+        return self._lanes.setdefault(key, _Lane())
 
     async def _paced(self, place: Place, call: Callable[[], Awaitable[T]]) -> T:
-        lane = self._lane(place.chat)
+        lane = self._lane(place.lane)
         while True:
             await asyncio.sleep(lane.wait)
             async with lane.wire:

@@ -18,7 +18,7 @@ class Tasks:
         return task
 
     async def close(self, seconds: float) -> None:
-        """Allow them a moment to finish, and cancel the rest."""
+        """Give the tasks `seconds` to finish, and cancel the rest."""
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=seconds)
         for task in self._tasks:

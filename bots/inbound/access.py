@@ -1,21 +1,24 @@
 """Who may use the bot. Nobody is let in by default."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 
-from twosource.bots.channel import Incoming
+from twosource.bots.channel import ChatError, Incoming
 
 # Returns what to tell a stranger, or None for someone who is let in.
-Gate = Callable[[Incoming], str | None]
+AccessCheck = Callable[[Incoming], Awaitable[str | None]]
 
 # Telegram gives these ids to every anonymous admin, channel sender and automatic forward.
 SHARED_IDS = frozenset({1087968824, 136817688, 777000})
 
+OUTSIDER = "I answer only members of the workspace that installed me. Ask one of them."
+UNCHECKED = "I could not check that you belong to this organisation ({reason}). Try again."
 
-def listed(allow: Iterable[int]) -> Gate:
+
+def listed(allow: Iterable[int]) -> AccessCheck:
     """Let in the listed users anywhere, and anyone in the listed chats."""
     ids = {str(number) for number in allow if number not in SHARED_IDS}
 
-    def refusal(message: Incoming) -> str | None:
+    async def refusal(message: Incoming) -> str | None:
         sender, chat = message.sender, message.place.chat
         if ids & {sender, chat}:
             return None
@@ -30,12 +33,13 @@ def listed(allow: Iterable[int]) -> Gate:
     return refusal
 
 
-def members(workspace: str) -> Gate:
-    """Let in one workspace's people, but not those who share a channel with it."""
+def members(is_member: Callable[[Incoming], Awaitable[bool]]) -> AccessCheck:
+    """Let in those whom the platform counts as members, and not those who only share a channel."""
 
-    def refusal(message: Incoming) -> str | None:
-        if message.workspace == workspace:
-            return None
-        return "I answer only members of the workspace that installed me. Ask one of them."
+    async def refusal(message: Incoming) -> str | None:
+        try:
+            return None if await is_member(message) else OUTSIDER
+        except ChatError as error:
+            return UNCHECKED.format(reason=error)
 
     return refusal

@@ -1,118 +1,159 @@
-"""Where messages arrive. It decides which count, and hands each to its command once."""
+"""Where updates arrive. Each is stored before the platform hears of it, and until it is handled."""
 
 import asyncio
-from dataclasses import replace
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 
-from twosource.agent import Config
-from twosource.agent.conversation.questions import asks_for_something
-from twosource.bots.channel import Incoming
-from twosource.bots.commands import intent, menu
-from twosource.bots.commands.request import Request
-from twosource.bots.delivery.outbox import Outbox
+from twosource.bots.channel import Channel, Incoming, Update
+from twosource.bots.commands import intent
 from twosource.bots.delivery.tasks import Tasks
-from twosource.bots.inbound.access import Gate
-from twosource.bots.jobs import answers
-from twosource.bots.jobs.runner import Runner
-from twosource.storage import Database, inbox, jobs
+from twosource.bots.inbound.dispatch import Dispatcher
+from twosource.storage import Database, StorageError, inbox
+
+log = logging.getLogger(__name__)
 
 STOP_WAIT = 0.3  # for the question just before it to be stored
 CLOSING_SECONDS = 0.5
+POLL_SECONDS = 0.1
+MOST_REPLAYS = 5
+
+NOT_STORED = (
+    "My storage is full or locked, so I cannot start on this yet. I will once that clears. "
+    "If you hear nothing by then, send it again."
+)
+GIVEN_UP = "I went down each time that I read this message, so I have given it up."
 
 
 class Inbox:
-    """One for each platform."""
+    """Stores one platform's updates, and hands each message to the dispatcher once."""
 
-    def __init__(
-        self, config: Config, db: Database, runner: Runner, outbox: Outbox, gate: Gate
-    ) -> None:
-        self._request = partial(Request, config, db, runner, outbox)
+    def __init__(self, db: Database, channel: Channel, dispatcher: Dispatcher) -> None:
         self._db = db
-        self._outbox = outbox
-        self._gate = gate
+        self._channel = channel
+        self._dispatcher = dispatcher
         self._tasks = Tasks()
-        self._handling: set[str] = set()
+        self._stack = ExitStack()
+        self._decode: Callable[[Update], None] = self._stack.enter_context(
+            channel.decoder(self._receive)
+        )
+        self._writes: dict[str, asyncio.Task[None]] = {}  # under way, by update
+        self._warned: set[str] = set()  # the messages whose senders know of this outage
+        self._decoded: set[str] = set()  # updates that are stored and not yet handled
+        self._replayed: set[str] = set()  # those of them that an earlier process stored
         self._latest: dict[str, asyncio.Task[None]] = {}  # by chat
+        self._handling: dict[str, asyncio.Task[None]] = {}  # by message
 
-    def receive(self, message: Incoming) -> None:
-        """Returns at once. A chat's messages are handled in order, except that Stop never waits."""
-        if message.key in self._handling:
-            return
-        self._handling.add(message.key)
-        request, chat = self._request(message, intent.read(message)), message.place.chat
-        task = self._tasks.spawn(self._in_order(request, self._latest.get(chat)))
-        task.add_done_callback(partial(self._done, message))
-        if request.meant.command != "stop":
-            self._latest[chat] = task
+    async def resume(self) -> None:
+        """Handle the updates that an earlier process stored and did not finish."""
+        for key, payload in await inbox.waiting_updates(self._db, self._channel.name):
+            self._replayed.add(key)
+            self._take(Update(key, payload))
+
+    async def store(self, updates: Sequence[Update]) -> bool:
+        """Store updates and start to handle them. False, and the senders are told, in an outage.
+
+        The write goes on waiting after that, so they are handled once the outage ends.
+        """
+        if new := [update for update in updates if update.key not in self._writes]:
+            task = self._tasks.spawn(self._write(new))
+            self._writes |= {update.key: task for update in new}
+        writes = {self._writes[update.key] for update in updates}
+        while not (all(write.done() for write in writes) or self._db.outage):
+            await asyncio.wait(writes, timeout=POLL_SECONDS)
+        if all(write.done() and not (write.cancelled() or write.exception()) for write in writes):
+            return True
+        for update in updates:
+            if message := self._channel.decode([update]):
+                await self._warn(message)
+        return False
 
     async def close(self) -> None:
+        """Stop handling. What is unfinished stays stored for the next start."""
         await self._tasks.close(CLOSING_SECONDS)
+        self._stack.close()
+        await self._tasks.close(0)
 
-    def _done(self, message: Incoming, task: asyncio.Task[None]) -> None:
-        self._handling.discard(message.key)
-        if self._latest.get(message.place.chat) is task:
-            del self._latest[message.place.chat]
+    async def _write(self, updates: list[Update]) -> None:
+        try:
+            waiting = await inbox.store_updates(self._db, self._channel.name, updates)
+        finally:
+            for update in updates:
+                self._writes.pop(update.key, None)
+        self._warned.clear()
+        for update in updates:
+            if update.key in waiting:
+                self._take(update)
 
-    async def _in_order(self, request: Request, before: asyncio.Task[None] | None) -> None:
-        message = request.message
-        if before:
-            patience = STOP_WAIT if request.meant.command == "stop" else None
-            await asyncio.wait([before], timeout=patience)
-        if message.moved_from:
-            await self._outbox.move(message.moved_from, message.place.chat)
-        elif not await inbox.was_seen(self._db, message.key) and await self._is_for_us(request):
-            try:
-                await self._handle(request)
-            except Exception as error:  # noqa: BLE001 - the message boundary
-                await request.answer(answers.of_error(error))
-            await inbox.see(self._db, message.key)
+    def _take(self, update: Update) -> None:
+        if update.key in self._decoded:
+            return
+        self._decoded.add(update.key)
+        self._decode(update)
 
-    async def _is_for_us(self, request: Request) -> bool:
-        """Without a mention, only the last asker is heard, until people talk to each other."""
-        message, command = request.message, request.meant.command
-        if not (message.named or message.private or command in menu.HANDLERS):
-            return False
-        if _shows_a_colleague(message):
-            return False
-        last = await jobs.last_asked(self._db, message.conversation, request.thread)
-        if message.addressed:
-            if last and last.interrupted and last.sender == message.sender and not message.press:
-                await jobs.mark_interrupted(self._db, last.id, False)
+    def _receive(self, updates: Sequence[Update], message: Incoming | None) -> None:
+        """Queue a message. A chat's are handled in order, except that Stop waits only briefly."""
+        keys = [update.key for update in updates]
+        if message is None:
+            self._tasks.spawn(self._finish(keys))
+            return
+        chat, is_stop = message.place.chat, intent.read(message).command == "stop"
+        twin = self._handling.get(message.key)  # Slack sends a mention as two events
+        before, patience = (
+            twin or self._latest.get(chat),
+            STOP_WAIT if is_stop and not twin else None,
+        )
+        task = self._tasks.spawn(self._handle(keys, message, before, patience))
+        self._handling[message.key] = task
+        task.add_done_callback(partial(self._forget, message))
+        if not (is_stop or twin):
+            self._latest[chat] = task
+
+    def _forget(self, message: Incoming, task: asyncio.Task[None]) -> None:
+        for tasks, key in ((self._handling, message.key), (self._latest, message.place.chat)):
+            if tasks.get(key) is task:
+                del tasks[key]
+
+    async def _handle(
+        self,
+        keys: list[str],
+        message: Incoming,
+        before: asyncio.Task[None] | None,
+        patience: float | None,
+    ) -> None:
+        watcher = asyncio.create_task(self._warn_in_outage(message))
+        try:
+            if before:
+                await asyncio.wait([before], timeout=patience)
+            was_handled = await self._dispatch(keys[0], message)
+        except StorageError as error:  # it stays stored, for the next start
+            log.error("%s", error)
+            await self._warn(message)
+            return
+        finally:
+            watcher.cancel()
+        await self._finish(keys, message.key if was_handled else None)
+
+    async def _dispatch(self, key: str, message: Incoming) -> bool:
+        """Hand a message on, unless the process has died over it time after time."""
+        if key in self._replayed and await inbox.count_replay(self._db, key) > MOST_REPLAYS:
+            log.error("The update %s is given up after %d restarts", key, MOST_REPLAYS)
+            await self._dispatcher.warn(message, GIVEN_UP)
             return True
-        if last is None:
-            return False
-        if message.mentions_others or message.sender != last.sender:
-            await jobs.mark_interrupted(self._db, last.id, True)
-            return False
-        if command == "stop" and last.state == "open":
-            return True
-        is_meant = command != "research" or last.state == "waiting" or message.attachments
-        return not last.interrupted and bool(is_meant or asks_for_something(message.text))
+        return await self._dispatcher.dispatch(message)
 
-    async def _handle(self, request: Request) -> None:
-        message = request.message
-        if refusal := await self._refusal(message):
-            stranger = f"stranger:{message.place.chat}:{message.sender}"
-            if message.private or message.aside or not await inbox.was_seen(self._db, stranger):
-                await request.reply(refusal)
-                await inbox.see(self._db, stranger)
-        elif not message.press:
-            await menu.HANDLERS.get(request.meant.command, menu.unknown)(request)
-        elif handler := menu.BUTTONS.get(message.press.action):
-            await handler(request)
+    async def _finish(self, keys: list[str], handled: str | None = None) -> None:
+        await inbox.finish_updates(self._db, [*keys, *filter(None, [handled])])
+        self._decoded.difference_update(keys)
+        self._replayed.difference_update(keys)
 
-    async def _refusal(self, message: Incoming) -> str | None:
-        """A group that was let in stays so under its new id."""
-        if not (refusal := self._gate(message)):
-            return None
-        former = await inbox.former_chat(self._db, self._outbox.channel.name, message.place.chat)
-        if former and not self._gate(replace(message, place=replace(message.place, chat=former))):
-            return None
-        return refusal
+    async def _warn_in_outage(self, message: Incoming) -> None:
+        while not self._db.outage:
+            await asyncio.sleep(POLL_SECONDS)
+        await self._warn(message)
 
-
-def _shows_a_colleague(message: Incoming) -> bool:
-    """A reply to the bot such as "@ann look", as opposed to "what about @acme?"."""
-    if message.private or message.command or not (message.replies_to and message.mentions_others):
-        return False
-    return message.text.startswith("@") or "?" not in message.text
+    async def _warn(self, message: Incoming) -> None:
+        if message.key not in self._warned:
+            self._warned.add(message.key)
+            await self._dispatcher.warn(message, NOT_STORED)

@@ -14,10 +14,11 @@ from twosource.storage import StorageError
 log = logging.getLogger(__name__)
 
 BUG = "Something went wrong on my side. Try again, or ask whoever runs this bot to check its log."
+NO_STORAGE = "I cannot use my storage. Ask whoever runs this bot to check its log."
 FILE_REFUSED = "I could not send {name} here. Check that I am allowed to upload files."
 
 
-class Piece(NamedTuple):
+class Reply(NamedTuple):
     """Text, or a file with the text to send if it is refused."""
 
     text: Text
@@ -26,46 +27,47 @@ class Piece(NamedTuple):
     file: bytes | None = None
 
 
-def of_report(report: Report) -> list[Piece]:
-    """Blocks. A long report is its answer and a file, with all its text in reserve."""
+def for_report(report: Report) -> list[Reply]:
+    """Make a report's replies, blocking. A long one is its answer and a file, or all its text."""
     buttons = (Button("Proof", "proof", report.run_id),) if report.sources else ()
     whole = parse(report.markdown)
-    pieces = [Piece(whole, buttons)]
+    replies = [Reply(whole, buttons)]
     try:
         if summary := export.summary(report):
-            page = Piece(whole, (), file_name(report, "html"), export.export(report, "html"))
-            pieces = [Piece(parse(summary), buttons), page]
+            page = Reply(whole, (), file_name(report, "html"), export.export(report, "html"))
+            replies = [Reply(parse(summary), buttons), page]
     except Exception:
         log.exception("Run %s could not be made into a file", report.run_id)
-    return [*pieces, *_attachments(report)]
+    return [*replies, *_attachments(report)]
 
 
-def of_plan(markdown: str, job_id: str) -> Piece:
+def for_plan(markdown: str, job_id: str) -> Reply:
     choices = {"Start": "approve", "Edit": "edit", "Cancel": "cancel"}
-    return Piece(parse(markdown), tuple(Button(*choice, job_id) for choice in choices.items()))
+    return Reply(parse(markdown), tuple(Button(*choice, job_id) for choice in choices.items()))
 
 
-def of_file(name: str, data: bytes) -> Piece:
-    return Piece(literal(FILE_REFUSED.format(name=name)), (), name, data)
+def for_file(name: str, data: bytes) -> Reply:
+    return Reply(literal(FILE_REFUSED.format(name=name)), (), name, data)
 
 
-def of_error(error: Exception) -> Piece:
+def for_error(error: Exception) -> Reply:
+    """Make the reply to a failure. Details that are only for the operator go to the log."""
+    if fault := next((e for e in (error, error.__context__) if isinstance(e, StorageError)), None):
+        log.error("%s", fault)
+        return Reply(literal(NO_STORAGE))
     if isinstance(error, UsageError):
-        return Piece(literal(str(error)))
-    if isinstance(error, StorageError):
-        log.error("%s", error)
-    else:
-        log.error("A message could not be handled", exc_info=error)
-    return Piece(literal(BUG))
+        return Reply(literal(str(error)))
+    log.error("A message could not be handled", exc_info=error)
+    return Reply(literal(BUG))
 
 
 def file_name(report: Report, extension: str) -> str:
     return f"report-{report.run_id}.{extension}"
 
 
-def _attachments(report: Report) -> Iterator[Piece]:
+def _attachments(report: Report) -> Iterator[Reply]:
     for path in map(Path, report.attachments):
         try:
-            yield of_file(path.name, path.read_bytes())
+            yield for_file(path.name, path.read_bytes())
         except OSError as error:
-            yield Piece(literal(f"{path.name} could not be attached: {error.strerror}."))
+            yield Reply(literal(f"{path.name} could not be attached: {error.strerror}."))

@@ -21,9 +21,13 @@ class Caps:
         self._db = db
         self._turn = asyncio.Lock()
 
-    async def check(self, person: str) -> None:
-        """Raises UsageError if a cap is spent, whatever the running questions turn out to cost."""
-        await self._left(person, with_held=False)
+    async def check(self, person: str, *, with_held: bool = False) -> None:
+        """Raise UsageError if a cap is spent. `with_held` counts running questions' budgets too."""
+        await self._left(person, with_held=with_held)
+
+    async def add_transcription(self, run_id: str, person: str, usd: float | None) -> None:
+        """Count what hearing a voice note cost; None if the price is unknown."""
+        await spending.add_transcription(self._db, run_id, _today(), person, usd)
 
     async def grant(self, run_id: str, person: str, wanted: float) -> float:
         """Set aside a run's budget and return it. A resumed run keeps the one that it had."""

@@ -1,6 +1,7 @@
 """Files and voice notes from chat. Paths are kept relative to the data folder, which can move."""
 
 import asyncio
+import logging
 import re
 from pathlib import Path
 
@@ -9,15 +10,23 @@ from twosource.agent.conversation import uploads, voice
 from twosource.bots.channel import Attachment, Channel, ChatError, SlowDown, Unreachable
 from twosource.storage import Database, conversations, inbox
 
+log = logging.getLogger(__name__)
+
 LONGEST_NAME = 60  # characters, of up to four bytes each
 RETRY_PAUSES = (0.5, 2)
+NOT_SAVED = "I could not save {name} ({reason}). Tell whoever runs this bot, then send it again."
 
 
 async def save(db: Database, channel: Channel, conversation: str, attachment: Attachment) -> str:
     """Download into the conversation's folder, and return the path to store."""
     name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", attachment.name)[-LONGEST_NAME:].strip(". ")
     path = conversations.folder(db, conversation) / inbox.digest(attachment.id) / (name or "file")
-    await asyncio.to_thread(_write, path, await _download(channel, attachment))
+    data = await _download(channel, attachment)
+    try:
+        await asyncio.to_thread(_write, path, data)
+    except OSError as error:
+        log.error("An attachment could not be saved: %s", error)
+        raise UsageError(NOT_SAVED.format(name=attachment.name, reason=error.strerror)) from None
     return _stored(db, path)
 
 
@@ -26,10 +35,9 @@ def locate(db: Database, stored: str) -> Path:
 
 
 async def kept(db: Database, conversation: str, sender: str) -> list[str]:
-    """Those that await the sender's next question, unless retention has deleted them."""
-    folder = conversations.folder(db, conversation)
-    paths = [folder / name for name in await inbox.kept_files(db, conversation, sender)]
-    return [_stored(db, path) for path in paths if path.exists()]
+    """Return the files that await the sender's next question, less those since deleted."""
+    paths = await inbox.kept_files(db, conversation, sender)
+    return [path for path in paths if locate(db, path).exists()]
 
 
 async def keep(
@@ -44,11 +52,10 @@ async def keep(
     except UsageError:
         path.unlink(missing_ok=True)
         raise
-    name = path.relative_to(conversations.folder(db, conversation)).as_posix()
-    await inbox.keep_file(db, conversation, sender, name)
+    await inbox.keep_file(db, conversation, sender, _stored(db, path))
 
 
-async def hear(config: Config, channel: Channel, attachment: Attachment) -> str:
+async def transcribe(config: Config, channel: Channel, attachment: Attachment) -> str:
     data = await _download(channel, attachment)
     return await asyncio.to_thread(voice.transcribe, config, data, attachment.name)
 

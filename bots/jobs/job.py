@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from twosource.agent.schema import Status
 from twosource.bots.channel import Attachment, Place
 from twosource.storage import Database, jobs
 from twosource.storage.db import Statement
@@ -14,14 +15,19 @@ from twosource.storage.jobs import JobRow
 QUESTION_CHARS = 200
 HEARD_CHARS = 1500
 
+Ending = Status | Literal["planned"]
 
-class Details(BaseModel):
+
+class JobDetails(BaseModel):
+    """The JSON in a job's row."""
+
+    version: Literal[1] = 1
     question: str
     method: str | None = None
     follows: str | None = None
     note: str = ""  # how the message was read
     attachments: list[Attachment] = []  # not downloaded yet
-    files: list[str] = []  # within the data folder
+    files: list[str] = []  # relative to the data folder
     heard: bool = False
     approved: bool = False  # a deep run's plan
     edits: list[str] = []
@@ -30,17 +36,18 @@ class Details(BaseModel):
     aside: Place | None = None
     private: bool
     progress_id: str | None = None
-    ending: str = ""  # the progress message's last status
+    journalled: int = 0  # how many results the run had when it last started
+    ending: Ending | None = None
 
 
 @dataclass
 class Job:
     row: JobRow
-    details: Details
+    details: JobDetails
 
     @classmethod
     def load(cls, row: JobRow) -> Self:
-        return cls(row, Details.model_validate_json(row.details))
+        return cls(row, JobDetails.model_validate_json(row.details))
 
     @property
     def id(self) -> str:
@@ -57,11 +64,11 @@ class Job:
         await jobs.save(db, self.stored(), *also)
 
     async def conversation(self, db: Database) -> str:
-        """As it is now: a chat can move while its question waits or runs."""
+        """Return the conversation's key as it is now: a chat can move during a run."""
         return (await jobs.get(db, self.id) or self.row).conversation
 
     def heading(self, question: str) -> str:
-        """What the progress message says above the status, given the question as it may show."""
+        """Return the lines above the status in the progress message, for a redacted question."""
         details, words = self.details, " ".join(question.split())
         most = HEARD_CHARS if details.heard else QUESTION_CHARS
         quoted = f"“{words[:most]}{'…' if len(words) > most else ''}”" if words else "A voice note"

@@ -1,4 +1,4 @@
-"""The line for a free slot. First come, first served, but one chat never takes the last slot."""
+"""The queue for a free slot. First come, first served, but one chat never takes the last slot."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -15,7 +15,9 @@ class _Ticket:
     on_place: Callable[[int], None]
 
 
-class Line:
+class RunQueue:
+    """Hands out `slots` places to run in, for all platforms together."""
+
     def __init__(self, slots: int) -> None:
         self._slots = slots
         self._share = max(1, slots - 1)
@@ -24,14 +26,14 @@ class Line:
         self._waiting: list[_Ticket] = []
 
     def place_for(self, conversation: str) -> int:
-        """Where a newcomer would stand; 0 if it would start at once."""
+        """Return where a newcomer would stand; 0 if it would start at once."""
         return 0 if self._has_room(conversation) else len(self._waiting) + 1
 
     @contextmanager
     def ticket(
         self, conversation: str, called: asyncio.Event, on_place: Callable[[int], None]
     ) -> Iterator[None]:
-        """Sets `called` when a slot is the holder's. Leaving gives up the slot or the place."""
+        """Join the queue, and set `called` on getting a slot. Leaving frees the slot or place."""
         ticket = _Ticket(conversation, called, on_place)
         self._waiting.append(ticket)
         self._advance()

@@ -1,88 +1,117 @@
 """The channel for Slack."""
 
-import asyncio
+import json
 import logging
-import re
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from typing import Any
 
 import aiohttp
-from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
-from slack_bolt.async_app import AsyncAck, AsyncApp
+from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
-from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
-from twosource.agent import UsageError
+from twosource.agent.runtime import network
 from twosource.bots import channel
-from twosource.bots.channel import Attachment, Part, Place, Receiver
-from twosource.bots.slack import downloads, errors, formatting, incoming
+from twosource.bots.channel import Attachment, Deliver, Incoming, Part, Place, Receiver, Update
+from twosource.bots.slack import downloads, errors, formatting, incoming, socket
 
 log = logging.getLogger(__name__)
 
 CALL_SECONDS = 30
-START_SECONDS = 10
+MEMBERS, MEMBER_SECONDS = 10_000, 600  # how many look-ups are remembered, and for how long
 NO_UNFURLS: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
-_UNREACHABLE = "Slack cannot be reached: check the network and TWOSOURCE_SLACK_API_URL."
 
 
 @asynccontextmanager
 async def connect(bot_token: str, app_token: str, url: str) -> AsyncIterator["Slack"]:
-    """Check both tokens: left alone, bolt would retry a bad one for ever."""
-    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(CALL_SECONDS)) as session:
-        client = AsyncWebClient(bot_token, f"{url}/api/", session=session, retry_handlers=[])
-        async with _starting("SLACK_BOT_TOKEN", "copy the xoxb- token from OAuth & Permissions"):
-            me = await client.auth_test()
-        async with _starting("SLACK_APP_TOKEN", "make an xapp- token with connections:write"):
-            socket = await client.apps_connections_open(app_token=app_token)
-        yield Slack(client, me, app_token, socket["url"])
+    """Open the HTTP client and give the adapter, which has made no call yet."""
+    context, timeout = network.ssl_context(), aiohttp.ClientTimeout(CALL_SECONDS)
+    connector = aiohttp.TCPConnector(ssl=context)
+    async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session:
+        client = AsyncWebClient(
+            bot_token, f"{url}/api/", ssl=context, session=session, retry_handlers=[]
+        )
+        client.proxy = network.proxy_for(url, socks=False)
+        yield Slack(client, app_token)
 
 
 class Slack:
     name = "slack"
     calls_a_second = 100  # Slack's limits are for a channel or a method, and none is for all
     edit_gap = 1.25  # chat.update takes 50 a minute for the whole workspace
+    group_help = "In a channel, mention me or use the command:"
     split = staticmethod(formatting.split)
 
-    def __init__(
-        self, client: AsyncWebClient, me: AsyncSlackResponse, app_token: str, socket_url: str
-    ) -> None:
-        self.workspace: str = me["team_id"]
+    def __init__(self, client: AsyncWebClient, app_token: str) -> None:
         self._client = client
-        self._me = me
         self._app_token = app_token
-        self._socket_url = socket_url
+        self._me = self._workspace = ""
+        self._organisation: str | None = None  # on Enterprise Grid
+        self._unused_url: str | None = None
+        self._members: TTLCache[str, bool] = TTLCache(MEMBERS, MEMBER_SECONDS)
 
-    @asynccontextmanager
-    async def listen(self, receive: Receiver) -> AsyncIterator[None]:
-        handler = AsyncSocketModeHandler(self._app(receive), self._app_token)
-        handler.client.wss_uri = self._socket_url
-        try:
-            async with _starting("SLACK_APP_TOKEN", "turn on Socket Mode"):
-                await handler.connect_async()  # type: ignore[no-untyped-call]
-            log.info("Listening on Slack in workspace %s", self.workspace)
-            yield
-        finally:
-            await handler.close_async()  # type: ignore[no-untyped-call]
+    async def login(self) -> None:
+        await self.identify()
+        self._unused_url = await self.socket_url()
+
+    async def identify(self) -> set[str] | None:
+        """Check the bot token and learn who the bot is. Return its scopes, if Slack lists them."""
+        fix = "copy the xoxb- token from OAuth & Permissions"
+        async with errors.logging_in(self._client.base_url, "SLACK_BOT_TOKEN", fix):
+            me = await self._client.auth_test()
+            if not me.get("bot_id"):
+                raise channel.ChatError("it is not a bot's")
+        self._me, self._workspace = me["user_id"], me["team_id"]
+        self._organisation = me.get("enterprise_id")
+        scopes = {name.lower(): value for name, value in me.headers.items()}.get("x-oauth-scopes")
+        return set(scopes.replace(",", " ").split()) if scopes else None
+
+    async def socket_url(self) -> str:
+        """Check the app token, and return a socket address, which is good for one connection."""
+        fix = "make an xapp- token with connections:write, and turn on Socket Mode"
+        async with errors.logging_in(self._client.base_url, "SLACK_APP_TOKEN", fix):
+            opened = await self._client.apps_connections_open(app_token=self._app_token)
+        return str(opened["url"])
+
+    async def listen(self, receiver: Receiver) -> None:
+        async def store(body: dict[str, Any]) -> bool:
+            message = self._read(body)  # a channel's talk that is not for the bot is never stored
+            if message is None:
+                return True
+            key = f"slack:update:{body.get('event_id') or message.key}"
+            return await receiver.store([Update(key, json.dumps(body))])
+
+        url, self._unused_url = self._unused_url or await self.socket_url(), None
+        await socket.listen(self._client, self._app_token, url, store, receiver.connected)
+
+    @contextmanager
+    def decoder(self, deliver: Deliver) -> Iterator[Callable[[Update], None]]:
+        yield lambda update: deliver([update], self.decode([update]))
+
+    def decode(self, updates: Sequence[Update]) -> Incoming | None:
+        return self._read(json.loads(updates[0].payload))
+
+    def spell(self, command: str, *, private: bool) -> str:
+        return "/research" if command == "research" else f"/research {command}"
 
     def gap(self, place: Place) -> float:
         return 1.0
 
     async def send(self, place: Place, part: Part) -> str:
+        if place.hook:
+            await self._respond(place.hook, place.thread, part)
+            return ""
         content = formatting.render(part) | NO_UNFURLS
         with errors.translated(sending=True):
-            if place.hook:
-                await self._respond(place.hook, place.thread, content)
-                return ""
             sent = await self._client.chat_postMessage(
                 channel=place.chat, thread_ts=place.thread, **content
             )
         return str(sent["ts"])
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None:
-        with errors.translated():
+        with errors.translated(sending=True):
             await self._client.chat_update(
                 channel=place.chat, ts=message_id, **formatting.render(part)
             )
@@ -102,11 +131,23 @@ class Slack:
     async def download(self, attachment: Attachment) -> bytes:
         return await downloads.download(self._client, attachment)
 
+    async def is_member(self, message: Incoming) -> bool:
+        """Tell whether the sender is in the app's workspace, or in its Enterprise Grid."""
+        if message.workspace and message.workspace in (self._workspace, self._organisation):
+            return True
+        if not self._organisation:
+            return False
+        # On Grid a payload names any one of the sender's workspaces, so ask about the person.
+        if (known := self._members.get(message.sender)) is None:
+            known = self._members[message.sender] = self._is_ours(await self._user(message.sender))
+        return known
+
     async def is_admin(self, place: Place, sender: str) -> bool:
-        with errors.translated():
-            user = (await self._client.users_info(user=sender))["user"]
-        ours = user.get("team_id", self.workspace) == self.workspace
-        return ours and bool(user.get("is_admin") or user.get("is_owner"))
+        user = await self._user(sender)
+        grid = user.get("enterprise_user") or {}
+        is_here = self._workspace in (user.get("team_id", self._workspace), *grid.get("teams", ()))
+        roles = [user] * is_here + [grid] * self._is_ours(user)
+        return any(role.get("is_admin") or role.get("is_owner") for role in roles)
 
     async def set_menu(self, commands: Mapping[str, str]) -> None:
         """Slack takes its one command from the app's manifest, so there is nothing to set."""
@@ -119,44 +160,35 @@ class Slack:
             opened = await self._client.conversations_open(users=sender)
         return Place(opened["channel"]["id"])
 
-    def _app(self, receive: Receiver) -> AsyncApp:
-        async def on_command(ack: AsyncAck, body: dict[str, Any]) -> None:
-            await ack()
-            receive(incoming.read_command(body))
+    def _read(self, body: dict[str, Any]) -> Incoming | None:
+        try:
+            return incoming.read(body, self._me)
+        except (LookupError, TypeError, AttributeError):
+            log.exception("A payload from Slack cannot be read")
+            return None
 
-        async def on_press(ack: AsyncAck, body: dict[str, Any]) -> None:
-            await ack()
-            receive(incoming.read_press(body))
+    async def _user(self, sender: str) -> dict[str, Any]:
+        with errors.translated():
+            return dict((await self._client.users_info(user=sender))["user"])
 
-        async def on_event(body: dict[str, Any]) -> None:
-            if message := incoming.read_event(body, self._me["user_id"]):
-                receive(message)
+    def _is_ours(self, user: dict[str, Any]) -> bool:
+        organisation = (user.get("enterprise_user") or user).get("enterprise_id")
+        in_grid = bool(organisation) and organisation == self._organisation
+        return in_grid or user.get("team_id") == self._workspace
 
-        # Bolt finds the client's own token in the environment, and warns that it goes unused.
-        bolt_log = logging.getLogger("slack_bolt")
-        bolt_log.addFilter(lambda record: "`token` will be unused" not in record.getMessage())
-        app = AsyncApp(client=self._client, logger=bolt_log, request_verification_enabled=False)
-        app.command(re.compile(""))(on_command)  # any name, in case /research was taken
-        app.action(re.compile(""))(on_press)
-        app.event(re.compile(""))(on_event)  # all of them: Slack retries what has no listener
-        return app
-
-    async def _respond(self, hook: str, thread: str | None, content: dict[str, Any]) -> None:
-        webhook = AsyncWebhookClient(hook, session=self._client.session, retry_handlers=[])
+    async def _respond(self, hook: str, thread: str | None, part: Part) -> None:
+        """Post to a response_url, for the sender's eyes only."""
+        client = self._client
+        webhook = AsyncWebhookClient(
+            hook, ssl=client.ssl, session=client.session, retry_handlers=[]
+        )
+        webhook.proxy = network.proxy_for(hook, socks=False)
+        content = formatting.render(part, for_hook=True) | NO_UNFURLS
         # Left to itself, the reply to a press would replace the message that has the button.
         content |= {"response_type": "ephemeral", "replace_original": False}
-        response = await webhook.send_dict(content | ({"thread_ts": thread} if thread else {}))
+        with errors.translated(sending=True):
+            response = await webhook.send_dict(content | ({"thread_ts": thread} if thread else {}))
+        if response.status_code >= 500:  # a hook answers so to blocks that it does not take
+            raise channel.FormatRefused(f"HTTP {response.status_code} from a response_url")
         if response.status_code != 200:
             raise errors.error(response.status_code, str(response.body), response.headers)
-
-
-@asynccontextmanager
-async def _starting(setting: str, fix: str) -> AsyncIterator[None]:
-    try:
-        with errors.translated():
-            async with asyncio.timeout(START_SECONDS):
-                yield
-    except (channel.Unreachable, channel.SlowDown):
-        raise UsageError(_UNREACHABLE) from None
-    except channel.ChatError as refusal:
-        raise UsageError(f"Slack refused {setting} ({refusal}): {fix}.") from None

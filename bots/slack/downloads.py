@@ -4,6 +4,7 @@ import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
+from twosource.agent.runtime import network
 from twosource.bots.channel import (
     MOST_DOWNLOAD_BYTES,
     Attachment,
@@ -24,7 +25,7 @@ ELSEWHERE = "{name} is kept outside Slack, where I do not fetch files. Upload th
 
 
 class _Declined(ChatError):
-    """Its text is already a sentence for the user."""
+    """A refusal whose text is already a sentence for the user."""
 
 
 async def download(client: AsyncWebClient, attachment: Attachment) -> bytes:
@@ -59,7 +60,10 @@ async def _fetch(client: AsyncWebClient, attachment: Attachment) -> bytes:
         if not is_slack(url, URL(client.base_url)):
             raise _Declined(ELSEWHERE.format(name=attachment.name))
         async with client.session.get(
-            url, headers=headers, allow_redirects=False, proxy=client.proxy
+            url,
+            headers=headers,
+            allow_redirects=False,
+            proxy=network.proxy_for(str(url), socks=False),
         ) as response:
             if location := response.headers.get("Location"):
                 url = url.join(URL(location))

@@ -1,4 +1,4 @@
-"""Text as Slack takes it: one Markdown block for a message, or unformatted text."""
+"""Text as Slack takes it: a Markdown block, mrkdwn sections for a hook, or unformatted text."""
 
 import html
 import re
@@ -13,8 +13,9 @@ from twosource.bots.channel import text as spans
 from twosource.bots.channel.tables import Row
 from twosource.bots.channel.text import JOINER, Size, Span, Text
 
-# Bytes, and lines: Slack expands Markdown into blocks, of which a message may have 50.
-LIMITS = (11_000, 45)
+# Bytes; lines, which Slack expands into blocks, of which a message may have 50; and tables.
+LIMITS = (11_000, 45, 1)
+SECTION_LIMITS = (3_000,)
 PLAIN_LIMITS = (3_800,)
 PREVIEW_CHARS = 300
 CAPTION_CHARS = 1000
@@ -25,6 +26,7 @@ BAR = "\u2223"  # looks like "|", which would end a cell and has no escape in Sl
 # Slack documents a backslash escape for only some characters. Others get the invisible joiner.
 _ESCAPED = re.compile(r"[\\`*\[\]]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|!$")
 _BROKEN = re.compile(r"~(?=~)|(?<!\w):(?=[\w+-]+:)")
+_MRKDWN = re.compile(r"[*~`]|(?<![^\W_])_|_(?![^\W_])")  # these have no escape at all
 _OPENS_BLOCK = re.compile(r"(?m)^(?=[ \t]|[-+#>|=:]|\d+[.)](?:\s|$))")
 
 
@@ -36,15 +38,13 @@ def split(text: Text, *, plain: bool = False) -> list[Part]:
     return [Part(part) for part in spans.split(shown, _size, LIMITS)]
 
 
-def render(part: Part) -> dict[str, Any]:
-    """A message's content arguments. Beside blocks, `text` is what a notification shows."""
+def render(part: Part, *, for_hook: bool = False) -> dict[str, Any]:
+    """Return a message's content arguments. Beside blocks, `text` is what a notification shows."""
     words = "".join(span.text for span in part.text)
     if part.plain:  # the last resort, so it has no blocks, and thus no buttons
         return {"text": _entities(words), "mrkdwn": False, "parse": "none"}
     preview = words if len(words) <= PREVIEW_CHARS else f"{words[:PREVIEW_CHARS]}…"
-    runs = groupby(part.text, lambda span: span.quote)
-    markdown = "".join(_passage(list(run), quote=quote) for quote, run in runs)
-    blocks: list[dict[str, Any]] = [{"type": "markdown", "text": markdown}]
+    blocks = _sections(part.text) if for_hook else [_markdown_block(part.text)]
     if part.buttons:
         buttons = [_button(button, position) for position, button in enumerate(part.buttons)]
         blocks.append({"type": "actions", "elements": buttons})
@@ -54,6 +54,44 @@ def render(part: Part) -> dict[str, Any]:
 def caption(words: str) -> str:
     cut = "…" if len(words) > CAPTION_CHARS else ""
     return _entities(spans.defuse(words[:CAPTION_CHARS])) + cut
+
+
+def _markdown_block(text: Text) -> dict[str, Any]:
+    runs = groupby(text, lambda span: span.quote)
+    markdown = "".join(_passage(list(run), quote=quote) for quote, run in runs)
+    return {"type": "markdown", "text": markdown}
+
+
+def _sections(text: Text) -> list[dict[str, Any]]:
+    """Write text as mrkdwn sections, since a response_url takes no Markdown block, nor a table."""
+    flat = tables.rewrite(text, tables.as_blocks)
+    sections = spans.split(flat, lambda span: (len(_mrkdwn([span])),), SECTION_LIMITS)
+    return [
+        {"type": "section", "text": {"type": "mrkdwn", "text": _mrkdwn(each), "verbatim": True}}
+        for each in sections
+    ]
+
+
+def _mrkdwn(text: Text) -> str:
+    runs = ((quote, "".join(map(_mrkdwn_span, run))) for quote, run in groupby(text, _is_quote))
+    return "".join(spans.quoted(words) if quote else words for quote, words in runs)
+
+
+def _is_quote(span: Span) -> bool:
+    return span.quote
+
+
+def _mrkdwn_span(span: Span) -> str:
+    words = _BROKEN.sub(rf"\g<0>{JOINER}", _entities(span.text))
+    words = _MRKDWN.sub(rf"{JOINER}\g<0>{JOINER}", words)
+    if not (core := words.strip()):
+        return words
+    styled = f"<{_entities(_address(span.url))}|{core}>" if span.url else core
+    return words.replace(core, f"*{styled}*" if span.bold else styled, 1)
+
+
+def _address(url: str) -> str:
+    return quote(url, safe="%/:?#=&+,;@$~!*")
 
 
 def _defused(text: Text) -> Text:
@@ -69,7 +107,7 @@ def _button(button: Button, position: int) -> dict[str, Any]:
 
 
 def _table(header: Row, rows: list[Row]) -> Text:
-    """As many tables as Slack's limits demand, each under the header; failing that, blocks."""
+    """Lay out as many tables as Slack's limits demand, each under the header; or else blocks."""
     rule = Span(f"|{'---|' * len(header)}\n", marker=True, row=0, column=len(header) - 1)
     top = [*_row(header, 0), rule]
     lines = [list(_row(row, number)) for number, row in enumerate(rows, 1)]
@@ -109,7 +147,7 @@ def _markdown(span: Span, *, opens_line: bool = True) -> str:
         return _OPENS_BLOCK.sub(lambda at: JOINER if at.start() or opens_line else "", words)
     styled = core = words.strip()
     if span.url:
-        styled = f"[{styled}]({quote(span.url, safe='%/:?#=&+,;@$~!*')})"
+        styled = f"[{styled}]({_address(span.url)})"
     return words.replace(core, f"**{styled}**" if span.bold else styled, 1)
 
 
@@ -119,7 +157,8 @@ def _entities(words: str) -> str:
 
 def _size(span: Span) -> Size:
     markdown = _passage([span], quote=span.quote)
-    return len(markdown.encode()), int("\n" in span.text and span.row is None)
+    is_rule = span.marker and span.text.startswith("|-")  # each table has one
+    return len(markdown.encode()), int("\n" in span.text and span.row is None), int(is_rule)
 
 
 def _bytes(text: Text) -> int:

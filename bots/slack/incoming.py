@@ -10,6 +10,17 @@ _FROM_PEOPLE = (None, "file_share", "thread_broadcast")
 _MENTION = re.compile(r"<(?:@|!(?:here|channel|everyone|subteam))")
 
 
+def read(body: Mapping[str, Any], me: str) -> Incoming | None:
+    """Read any payload of Socket Mode. None if it is not for the bot."""
+    if "event" in body:
+        return read_event(body, me)
+    if "command" in body:
+        return read_command(body)
+    if body.get("type") == "block_actions" and "response_url" in body:
+        return read_press(body)
+    return None
+
+
 def read_event(body: Mapping[str, Any], me: str) -> Incoming | None:
     event = body["event"]
     if event.get("type") not in ("message", "app_mention") or "user" not in event:
@@ -82,7 +93,7 @@ def _attachment(file: Mapping[str, Any]) -> Attachment:
 
 
 def _shared_posts(event: Mapping[str, Any]) -> list[str]:
-    """The words of forwarded messages. Previews of links come in the same list."""
+    """Return the words of forwarded messages. Previews of links come in the same list."""
     posts = event.get("attachments") or []
     return [_as_typed(post.get("text") or "") for post in posts if post.get("is_share")]
 

@@ -1,29 +1,28 @@
 """The channel for Telegram."""
 
-import logging
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from typing import Any
 
-from telegram import (
-    CallbackQuery,
-    ChatMember,
-    LinkPreviewOptions,
-    Message,
-    ReplyParameters,
-    Update,
-    error,
-)
-from telegram.ext import Application, TypeHandler
+from telegram import Bot, ChatMember, LinkPreviewOptions, ReplyParameters, error
+from telegram.request import HTTPXRequest
 
-from twosource.agent import UsageError
+from twosource.agent.runtime import network
 from twosource.bots import channel
-from twosource.bots.channel import MOST_DOWNLOAD_BYTES, Attachment, Part, Place, Receiver
-from twosource.bots.telegram import formatting, incoming
-from twosource.bots.telegram.errors import translated
+from twosource.bots.channel import (
+    MOST_DOWNLOAD_BYTES,
+    Attachment,
+    Deliver,
+    Incoming,
+    Part,
+    Place,
+    Receiver,
+    Update,
+)
+from twosource.bots.telegram import formatting, incoming, polling
+from twosource.bots.telegram.errors import logging_in, translated
 from twosource.bots.telegram.joiner import Joiner
-
-log = logging.getLogger(__name__)
+from twosource.bots.telegram.updates import parse
 
 # A send that times out may have arrived, and is then repeated, so wait longer than PTB's 5 s.
 READ_SECONDS = 30
@@ -31,65 +30,69 @@ START_SECONDS = 10
 UPLOAD_SECONDS = 120
 JOIN_SECONDS = 2.0  # the pieces of a paste can come a second apart
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
-_UNREACHABLE = "Telegram cannot be reached: check the network and TWOSOURCE_TELEGRAM_API_URL."
-
-App = Application[Any, Any, Any, Any, Any, Any]
 
 
 @asynccontextmanager
 async def connect(
     token: str, url: str, join_seconds: float = JOIN_SECONDS
 ) -> AsyncIterator["Telegram"]:
-    builder = Application.builder().token(token).job_queue(None).read_timeout(START_SECONDS)
-    app = builder.base_url(f"{url}/bot").base_file_url(f"{url}/file/bot").build()
-    async with AsyncExitStack() as stack:
-        stack.push_async_callback(app.bot.shutdown)
-        with _starting():
-            await stack.enter_async_context(app)
-        yield Telegram(app, join_seconds)
+    """Open the HTTP client and give the adapter, which has made no call yet."""
+    request = HTTPXRequest(
+        read_timeout=START_SECONDS,
+        proxy=network.proxy_for(url),
+        httpx_kwargs={"verify": network.ssl_context(), "trust_env": False},
+    )
+    bot = Bot(token, f"{url}/bot", f"{url}/file/bot", request, get_updates_request=request)
+    try:
+        yield Telegram(bot, url, join_seconds)
+    finally:
+        await request.shutdown()
 
 
 class Telegram:
     name = "telegram"
     calls_a_second = 30
     edit_gap = 0.1  # leaves most of those calls to answers
+    group_help = "In a group, reply to me or use the command with my name:"
     split = staticmethod(formatting.split)
 
-    def __init__(self, app: App, join_seconds: float) -> None:
-        self._app = app
+    def __init__(self, bot: Bot, url: str, join_seconds: float) -> None:
+        self.bot = bot
+        self._url = url
         self._join_seconds = join_seconds
 
-    @asynccontextmanager
-    async def listen(self, receive: Receiver) -> AsyncIterator[None]:
-        app, updater = self._app, self._app.updater
-        assert updater is not None
+    async def login(self) -> None:
+        with logging_in(self._url):
+            await self.bot.initialize()
 
-        def deliver(pieces: Sequence[Message]) -> None:
-            if message := incoming.read(pieces, app.bot.bot):
-                receive(message)
+    async def listen(self, receiver: Receiver) -> None:
+        await polling.listen(self.bot, receiver)
 
-        async def on_update(update: Update, _: object) -> None:
-            if update.message:  # an edit has none, so it never starts a second run
-                joiner.add(update.message)
-            elif query := update.callback_query:
-                app.create_task(_acknowledge(query))
-                if press := incoming.read_press(query):
-                    receive(press)
+    @contextmanager
+    def decoder(self, deliver: Deliver) -> Iterator[Callable[[Update], None]]:
+        def release(updates: Sequence[Update]) -> None:
+            deliver(updates, self.decode(updates))
 
-        joiner = Joiner(deliver, self._join_seconds)
-        app.add_handler(TypeHandler(Update, on_update))
-        async with AsyncExitStack() as stack:
-            stack.callback(joiner.flush)  # Telegram will not deliver these again
-            await app.start()
-            stack.push_async_callback(app.stop)
-            with _starting():
-                await updater.start_polling(
-                    allowed_updates=[Update.MESSAGE, Update.CALLBACK_QUERY],
-                    error_callback=_polling_failed,
-                )
-            stack.push_async_callback(updater.stop)
-            log.info("Listening on Telegram as @%s", app.bot.username)
-            yield
+        def take(update: Update) -> None:
+            if (parsed := parse(update, self.bot)) and parsed.message:
+                joiner.add(update, parsed.message)
+            else:
+                release([update])
+
+        with closing(Joiner(release, self._join_seconds)) as joiner:
+            yield take
+
+    def decode(self, updates: Sequence[Update]) -> Incoming | None:
+        parsed = [each for update in updates if (each := parse(update, self.bot))]
+        if parsed and parsed[0].callback_query:
+            return incoming.read_press(parsed[0].callback_query)
+        # An edit has no `message`, so it never starts a second run.
+        pieces = {each.message.message_id: each.message for each in parsed if each.message}
+        return incoming.read(list(pieces.values()), self.bot.bot) if pieces else None
+
+    def spell(self, command: str, *, private: bool) -> str:
+        """Add the bot's name in a group, where a bare command may go only to the last bot."""
+        return f"/{command}" if private else f"/{command}{self.bot.name}"
 
     def gap(self, place: Place) -> float:
         return 3.0 if place.chat.startswith("-") else 1.0  # groups take 20 a minute
@@ -97,7 +100,7 @@ class Telegram:
     async def send(self, place: Place, part: Part) -> str:
         words, entities = formatting.render(part)
         with translated(sending=True):
-            sent = await self._app.bot.send_message(
+            sent = await self.bot.send_message(
                 text=words,
                 entities=entities,
                 reply_markup=formatting.keyboard(part),
@@ -108,9 +111,9 @@ class Telegram:
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None:
         words, entities = formatting.render(part)
-        with translated():
+        with translated(sending=True):
             try:
-                await self._app.bot.edit_message_text(
+                await self.bot.edit_message_text(
                     words,
                     int(place.chat),
                     int(message_id),
@@ -123,7 +126,7 @@ class Telegram:
                     raise
 
     async def send_file(self, place: Place, name: str, data: bytes, caption: str = "") -> None:
-        options = _destination(place) | {
+        options: dict[str, Any] = _destination(place) | {
             "filename": name,
             "caption": formatting.caption(caption),
             "write_timeout": UPLOAD_SECONDS,
@@ -131,16 +134,16 @@ class Telegram:
         with translated(sending=True):
             if name.lower().endswith(".png"):
                 with suppress(error.BadRequest):  # too large or too long for a photo
-                    await self._app.bot.send_photo(photo=data, **options)
+                    await self.bot.send_photo(photo=data, **options)
                     return
-            await self._app.bot.send_document(document=data, **options)
+            await self.bot.send_document(document=data, **options)
 
     async def download(self, attachment: Attachment) -> bytes:
         if attachment.size > MOST_DOWNLOAD_BYTES:
             raise channel.ChatError(attachment.too_big)
         try:
             with translated():
-                file = await self._app.bot.get_file(attachment.id)
+                file = await self.bot.get_file(attachment.id)
                 if (file.file_size or 0) <= MOST_DOWNLOAD_BYTES:
                     return bytes(await file.download_as_bytearray(read_timeout=READ_SECONDS))
         except (channel.Unreachable, channel.SlowDown):
@@ -156,12 +159,12 @@ class Telegram:
         if sender.startswith("-"):  # someone who writes as their channel
             return False
         with translated():
-            member = await self._app.bot.get_chat_member(int(place.chat), int(sender))
+            member = await self.bot.get_chat_member(int(place.chat), int(sender))
         return member.status in (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
 
     async def set_menu(self, commands: Mapping[str, str]) -> None:
         with translated():
-            await self._app.bot.set_my_commands(list(commands.items()))
+            await self.bot.set_my_commands(list(commands.items()))
 
     def after(self, place: Place, message_id: str) -> Place:
         return place
@@ -182,30 +185,3 @@ def _destination(place: Place) -> dict[str, Any]:
         "reply_parameters": reply,
         "read_timeout": READ_SECONDS,
     }
-
-
-async def _acknowledge(query: CallbackQuery) -> None:
-    try:
-        await query.answer()
-    except error.TelegramError as failure:  # the press still counts
-        log.info("A press was not acknowledged: %s", failure)
-
-
-def _polling_failed(failure: error.TelegramError) -> None:
-    if isinstance(failure, error.Conflict):
-        log.error("Another program is using this TELEGRAM_BOT_TOKEN: stop one of the two")
-    else:
-        log.warning("Telegram did not answer, trying again: %s", failure)
-
-
-@contextmanager
-def _starting() -> Iterator[None]:
-    """PTB's own errors quote the token, so they are not chained."""
-    try:
-        yield
-    except error.InvalidToken:
-        raise UsageError(
-            "Telegram refused TELEGRAM_BOT_TOKEN: copy it again from @BotFather."
-        ) from None
-    except error.TelegramError:
-        raise UsageError(_UNREACHABLE) from None

@@ -6,14 +6,28 @@ from datetime import timedelta
 
 from telegram import error
 
+from twosource.agent.runtime import network
 from twosource.bots import channel
 
 _SHUT_OUT = ("not found", "rights", "topic_closed", "forbidden", "restricted")
 
 
 @contextmanager
+def logging_in(url: str) -> Iterator[None]:
+    """Raise the SDK's errors as sentences with the fix. Its own may quote the token."""
+    try:
+        yield
+    except error.InvalidToken:
+        fix = "copy it again from @BotFather"
+        raise channel.LoginFailed(f"Telegram refused TELEGRAM_BOT_TOKEN: {fix}.") from None
+    except (error.TelegramError, LookupError, TypeError) as failure:  # the last two: not its API
+        sentence = network.unreachable("Telegram", failure, url, "TWOSOURCE_TELEGRAM_API_URL")
+        raise channel.Unreachable(sentence) from None
+
+
+@contextmanager
 def translated(*, sending: bool = False) -> Iterator[None]:
-    """While `sending`, a revoked token is an outage: the answer waits for a new one."""
+    """Raise the SDK's errors as ChatErrors. While `sending`, a revoked token is an outage."""
     try:
         yield
     except error.RetryAfter as failure:

@@ -91,12 +91,12 @@ def read_press(query: CallbackQuery) -> Incoming | None:
 
 
 def command_in(message: Message) -> re.Match[str] | None:
-    """A forwarded post is someone else's words, so it gives no command."""
+    """Match the command that opens a message. A forwarded post is someone else's, and has none."""
     return None if message.forward_origin else _COMMAND.match(message.text or message.caption or "")
 
 
 def topic(message: MaybeInaccessibleMessage) -> str | None:
-    """Plain reply chains have a thread id too, but are no topic."""
+    """Return the message's topic id. Plain reply chains have a thread id too, but no topic."""
     if isinstance(message, Message) and message.is_topic_message:
         return str(message.message_thread_id)
     return None
@@ -111,7 +111,7 @@ def _conversation(message: MaybeInaccessibleMessage) -> str:
 
 
 def _move(notice: Message, sender: str) -> Incoming:
-    """The old chat and the new one each get a notice. They share a key, so one counts."""
+    """Read a migration notice. The old chat and the new each get one, with the same key."""
     old = notice.migrate_from_chat_id or notice.chat_id
     new = notice.migrate_to_chat_id or notice.chat_id
     return Incoming(
@@ -134,13 +134,13 @@ def _replies_to(message: Message, me: User) -> str | None:
 
 
 def _pointed_at(message: Message, me: User) -> Message | None:
-    """Someone's post that "is this true?" replies to."""
+    """Return someone's post that a question such as "is this true?" replies to."""
     earlier = message.reply_to_message
     return None if _replies_to(message, me) else earlier
 
 
 def _words(message: Message) -> str:
-    """The text with each hidden link written out, ready for the next piece to follow."""
+    """Return the text with each hidden link written out, ready for the next piece to follow."""
     words = message.text or message.caption or ""
     encoded = words.encode("utf-16-le")  # entities count UTF-16 units
     links = [
@@ -162,7 +162,7 @@ def _origin(message: Message) -> str:
 
 
 def _names_someone(message: Message) -> bool:
-    """People with no username are mentioned by an entity alone."""
+    """Tell whether it mentions someone who has no username, which takes an entity."""
     entities = (*message.entities, *message.caption_entities)
     return any(entity.type == MessageEntity.TEXT_MENTION for entity in entities)
 

@@ -1,9 +1,11 @@
 """The real bots on a thread of their own, with research that the test controls."""
 
 import asyncio
+import sqlite3
 import threading
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
+from types import SimpleNamespace
 
 from twosource.agent import Config, Report
 from twosource.agent.errors import Suspended
@@ -75,6 +77,33 @@ def running(env, research=None, tempo=TEMPO, **settings):
     finally:
         loop.call_soon_threadsafe(done.set)
         thread.join()
+
+
+@asynccontextmanager
+async def listening(channel):
+    """Listen on an adapter alone, storing nothing, and give a queue of the messages it reads."""
+    queue = asyncio.Queue()
+
+    async def store(updates):
+        for update in updates:
+            decode(update)
+        return True
+
+    with channel.decoder(lambda _, message: message and queue.put_nowait(message)) as decode:
+        receiver = SimpleNamespace(store=store, connected=lambda: None)
+        listener = asyncio.create_task(channel.listen(receiver))
+        try:
+            yield queue
+        finally:
+            listener.cancel()
+            await asyncio.wait([listener])
+
+
+def sql(statement, *values):
+    """Run a statement on the test's database, from outside the bot."""
+    path = Config().data_dir / "twosource.db"
+    with closing(sqlite3.connect(path, timeout=10)) as db, db:
+        return db.execute(statement, values).fetchall()
 
 
 def visible(words):

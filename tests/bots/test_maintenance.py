@@ -10,8 +10,8 @@ import pytest
 
 from tests.command import twosource
 from twosource.agent import Config, UsageError
-from twosource.bots.cli import health as pulse
-from twosource.bots.maintenance import upkeep
+from twosource.bots.cli import health
+from twosource.bots.maintenance import maintaining
 from twosource.storage import (
     StorageError,
     backup,
@@ -53,19 +53,19 @@ async def test_a_second_serve_is_refused_until_the_first_dies(db):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as first:
         first.stdout.readline()
         with pytest.raises(UsageError, match="Another `twosource serve`"):
-            await upkeep(Config(), db).__aenter__()
+            await maintaining(Config(), db).__aenter__()
         first.kill()
-    async with upkeep(Config(), db):
-        assert pulse.trouble() is None
+    async with maintaining(Config(), db):
+        assert health.trouble() is None
 
 
 async def test_health_needs_the_lock_and_a_fresh_heartbeat(db, monkeypatch, tmp_path):
     monkeypatch.delenv("TWOSOURCE_DATA_DIR")
     (tmp_path / ".env").write_text(f'\ufeffexport TWOSOURCE_DATA_DIR="{db.path.parent}"\r\n')
-    async with upkeep(Config(), db):
+    async with maintaining(Config(), db):
         assert (await asyncio.to_thread(twosource, "health")).returncode == 0
         os.utime(db.path.parent / lock.HEARTBEAT, (0, 0))
-        assert "no life" in pulse.trouble()
+        assert "no life" in health.trouble()
     lock.beat(db.path.parent)
     done = twosource("health")
     assert (done.returncode, "No `twosource serve`" in done.stderr) == (1, True)
@@ -98,7 +98,7 @@ async def test_retention(db, tmp_path, days, kept, texts):
     (files / "link").symlink_to(outside)
     for path in (old, old.parent, outside / "c.pdf"):
         os.utime(path, (0, 0))
-    async with upkeep(Config(retention_days=days), db):
+    async with maintaining(Config(retention_days=days), db):
         for _ in range(500 if days else 10):
             await asyncio.sleep(0.01)
             if not old.parent.exists():
@@ -118,7 +118,10 @@ async def test_retention_waits_for_an_unanswered_question(db):
     columns = "id, conversation, platform, sender, details, created_at"
     await db.write(
         (f"INSERT INTO jobs ({columns}) VALUES ('r', 'team', 'slack', 'U1', '{{}}', ?)", (asked,)),
-        ("INSERT INTO kept_files VALUES ('team', 'U1', ?)", (file.name,)),
+        (
+            "INSERT INTO kept_files VALUES ('team', 'U1', ?)",
+            (str(file.relative_to(db.path.parent)),),
+        ),
     )
     assert await retention.sweep(db, datetime.now(UTC)) == (0, 0)
     assert len(await db.read("SELECT path FROM kept_files")) == 1

@@ -64,9 +64,9 @@ def test_a_wrong_token_is_named_but_not_shown(env, change, message):
 
 
 @pytest.mark.parametrize("platform", ["Telegram", "Slack"])
-def test_an_unreachable_platform_is_named(env, closed_url, platform):
+def test_when_no_platform_can_be_reached_each_is_named(env, closed_url, platform):
     with pytest.raises(UsageError, match=f"{platform} cannot be reached"):
-        serve(config_for(env, **{f"{platform.lower()}_api_url": closed_url}))
+        serve(config_for(env, telegram_api_url=closed_url, slack_api_url=closed_url))
 
 
 def test_one_process_answers_on_both_platforms_and_exits_on_sigterm():

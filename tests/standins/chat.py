@@ -62,6 +62,7 @@ class ChatServer(Server):
 
     def __init__(self, gap=0.0):
         self.gap = gap
+        self.down = False  # if set, every call gets a 502 or 503
         self.messages = []
         self.files = []
         self.admins = set()  # user ids

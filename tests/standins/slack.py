@@ -6,12 +6,15 @@ with Slack() as slack:  # start the bot with `slack.env`
     slack.press("Proof")  # also .upload(...), .voice(...), .admins, .files
 """
 
+import asyncio
 import html
 import itertools
 import json
 import mimetypes
 import re
 import time
+from contextlib import suppress
+from dataclasses import dataclass
 
 from aiohttp import web
 from markdown_it import MarkdownIt
@@ -21,7 +24,20 @@ from tests.standins.chat import Call, ChatServer, File, Message, Refusal
 BOT_TOKEN, APP_TOKEN = "xoxb-stand-in-bot-token", "xapp-stand-in-app-token"
 TEAM, BOT, USER, CHANNEL = "T1", "UBOT", "U1", "C1"
 ACK_SECONDS = 3
+RETRY_SECONDS = (0, 60, 300)  # before each further delivery of an event
+HOOK_USES, HOOK_SECONDS = 5, 1800
 LOGIN_PAGE = "<!DOCTYPE html><title>Slack</title>Sign in to your workspace"
+
+
+@dataclass
+class Delivery:
+    """One payload's fate. It is `settled` once it is acknowledged or Slack has given up."""
+
+    kind: str
+    payload: dict
+    attempts: int = 0
+    acknowledged: bool = False
+    settled: bool = False
 
 
 def dm_of(user):
@@ -29,11 +45,23 @@ def dm_of(user):
 
 
 class Slack(ChatServer):
-    """The bot is a member of `joined`, and of every DM with it."""
+    """The bot is a member of `joined`, and of every DM with it.
+
+    By default a user's action waits for the bot, and fails unless it is acknowledged in time.
+    With `lifelike` set it returns at once, and Slack's own rules apply: an event is tried again
+    after each of `retry_seconds`, and a command or a press never is. See `deliveries`.
+    """
 
     def __init__(self, gap=0.0):
         super().__init__(gap)
         self.joined = {CHANNEL}
+        self.lifelike = False
+        self.retry_seconds = RETRY_SECONDS
+        self.deliveries = []
+        self.enterprise = None  # the id of the Grid organisation, if the workspace is in one
+        self.users = {}  # what users.info adds for each
+        self.dead_tickets = 0  # how many of the next socket addresses never open
+        self._tickets = set()
         self.may_read_files = True  # if not, a download is a login page with status 200
         self.redirect_files_to = None
         self._uploads = {}  # from users: each file's description and bytes
@@ -41,7 +69,7 @@ class Slack(ChatServer):
         self._numbers = itertools.count(1)
         self._socket = None
         self._acks = set()
-        self._hooks = []  # each response_url's channel, uses left and pressed message
+        self._hooks = []  # each response_url's channel, uses left, pressed message and expiry
 
     @property
     def env(self):
@@ -113,6 +141,13 @@ class Slack(ChatServer):
         payload["response_url"] = self._new_hook(message.chat, message)
         self._deliver("interactive", payload)
 
+    def disconnect(self, *, warn=False):
+        """Drop the socket, or with `warn` ask the bot to replace it, as Slack often does."""
+        socket = self.wait_until(lambda: self._socket is not None and [self._socket])[0]
+        notice = {"type": "disconnect", "reason": "refresh_requested"}
+        self.call(socket.send_json(notice) if warn else socket.close())
+        self.wait_until(lambda: self._socket is not socket)
+
     def routes(self):
         return [
             web.route("*", "/api/{method}", self._api),
@@ -123,7 +158,7 @@ class Slack(ChatServer):
         ]
 
     def _new_hook(self, channel, pressed=None):
-        self._hooks.append([channel, 5, pressed])
+        self._hooks.append([channel, HOOK_USES, pressed, time.monotonic() + HOOK_SECONDS])
         return f"{self.url}/hooks/{len(self._hooks) - 1}"
 
     async def _download(self, request):
@@ -142,13 +177,37 @@ class Slack(ChatServer):
         return f"{int(time.time())}.{next(self._numbers):06}"
 
     def _deliver(self, kind, payload, **fields):
-        """Waits for the bot to connect, and fails unless it acknowledges in time."""
+        if self.lifelike:
+            self.deliveries.append(delivery := Delivery(kind, payload))
+            asyncio.run_coroutine_threadsafe(self._deliver_with_retries(delivery), self.loop)
+            return
         self.wait_until(lambda: self._socket is not None, timeout=30)
         envelope = {"type": kind, "envelope_id": self._timestamp(), "payload": payload, **fields}
         self.call(self._socket.send_json(envelope))
         self.wait_until(lambda: envelope["envelope_id"] in self._acks, ACK_SECONDS)
 
+    async def _deliver_with_retries(self, delivery):
+        pauses = self.retry_seconds if delivery.kind == "events_api" else ()
+        for attempt, pause in enumerate((0, *pauses)):
+            await asyncio.sleep(pause)
+            delivery.attempts += 1
+            number, socket = self._timestamp(), self._socket
+            envelope = {"type": delivery.kind, "envelope_id": number, "payload": delivery.payload}
+            deadline = time.monotonic() + ACK_SECONDS
+            if socket is not None:
+                with suppress(ConnectionError):
+                    await socket.send_json(envelope | {"retry_attempt": attempt})
+            while number not in self._acks and time.monotonic() < deadline:
+                await asyncio.sleep(0.02)
+            if number in self._acks:
+                delivery.acknowledged = True
+                break
+        delivery.settled = True
+
     async def _connect(self, request):
+        if self.down or request.query.get("ticket") not in self._tickets:
+            raise web.HTTPRequestTimeout
+        self._tickets.remove(request.query["ticket"])  # an address opens once
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         await socket.send_json({"type": "hello"})
@@ -168,6 +227,8 @@ class Slack(ChatServer):
         self.calls.append(call)
         token = APP_TOKEN if call.method == "apps.connections.open" else BOT_TOKEN
         try:
+            if self.down:
+                raise Refusal(503, "service_unavailable")
             if request.headers.get("Authorization") != f"Bearer {token}":
                 raise Refusal(200, "invalid_auth")
             self._raise_fault(call.method, params)
@@ -185,23 +246,38 @@ class Slack(ChatServer):
         hook = self._hooks[int(request.match_info["number"])]
         if not hook[1]:
             return web.Response(status=404, text="used_url")
-        hook[1] -= 1
+        if time.monotonic() > hook[3]:
+            return web.Response(status=404, text="expired_url")
         params = await request.json()
+        self.calls.append(call := Call("response_url", params))
         try:
+            self._raise_fault(call.method, params)
+            if "markdown_text" in params or any(
+                block["type"] == "markdown" for block in params.get("blocks", ())
+            ):
+                raise Refusal(500, "")
             if hook[2] and params.get("replace_original", True):
                 _show(hook[2], params)
             else:
                 self._add(hook[0], params).ephemeral = params.get("response_type") != "in_channel"
+            hook[1] -= 1
         except Refusal as refusal:
-            return web.Response(status=400, text=refusal.error)
+            call.error = refusal.error or str(refusal.status)
+            return web.Response(status=max(refusal.status, 400), text=refusal.error)
         return web.Response(text="ok")
 
     def _result(self, method, params):
         match method:
             case "auth.test":
-                return {"user_id": BOT, "bot_id": "B1", "team_id": TEAM}
+                grid = {"enterprise_id": self.enterprise} if self.enterprise else {}
+                return {"user_id": BOT, "bot_id": "B1", "team_id": TEAM, **grid}
             case "apps.connections.open":
-                return {"url": f"ws://127.0.0.1:{self.port}/socket"}
+                ticket = self._timestamp()
+                if self.dead_tickets:
+                    self.dead_tickets -= 1
+                else:
+                    self._tickets.add(ticket)
+                return {"url": f"{self.url.replace('http', 'ws', 1)}/socket?ticket={ticket}"}
             case "conversations.open":
                 return {"channel": {"id": dm_of(params["users"])}}
             case "chat.postMessage":
@@ -209,7 +285,8 @@ class Slack(ChatServer):
             case "chat.update":
                 return {"channel": params["channel"], "ts": self._update(params).id}
             case "users.info":
-                return {"user": {"id": params["user"], "is_admin": params["user"] in self.admins}}
+                user = {"id": params["user"], "is_admin": params["user"] in self.admins}
+                return {"user": user | {"team_id": TEAM} | self.users.get(params["user"], {})}
             case "files.info" if params["file"] in self._uploads:
                 return {"file": self._uploads[params["file"]][0]}
             case "files.info":
@@ -271,11 +348,14 @@ def _show(message, params):
         raise Refusal(200, "no_text")
     if not blocks:
         return message.show(params, html.unescape(text[:40_000]), [], [], _pings(text))
-    kinds = {"markdown": [], "actions": []}
+    kinds = {"markdown": [], "section": [], "actions": []}
     for block in blocks:
         _require(block["type"] in kinds and (block.get("text") or block.get("elements")))
         kinds[block["type"]].append(block)
     buttons = _buttons(kinds["actions"])
+    if kinds["section"]:
+        _require(len(blocks) <= 50 and not kinds["markdown"])
+        return _show_sections(message, params, kinds["section"], buttons)
     markdown = "\n\n".join(block["text"] for block in kinds["markdown"])
     if len(markdown) > 12_000:
         raise Refusal(200, "msg_blocks_too_long")
@@ -294,10 +374,31 @@ def _show(message, params):
         [[_words(cell) for cell in _inside("t[hd]", row)] for row in _inside("tr", table)]
         for table in _inside("table", page)
     ]
-    _require(all(len(rows) <= 100 and len(rows[0]) <= 20 for rows in tables))
+    _require(len(tables) <= 1 and all(len(rows) <= 100 and len(rows[0]) <= 20 for rows in tables))
     pings = _pings(text) + _pings(markdown) + _pings(_words(page))
     extras = {"buttons": buttons, "quotes": quotes, "tables": tables}
     return message.show(params, _words(page), links, bold, pings, **extras)
+
+
+def _show_sections(message, params, sections, buttons):
+    """Show mrkdwn: *bold*, <url|label> and lines that start with ">"."""
+    texts = [section["text"] for section in sections]
+    _require(all(text["type"] == "mrkdwn" and 1 <= len(text["text"]) <= 3000 for text in texts))
+    source = "\n".join(text["text"] for text in texts)
+    if len(source) > 13_000:
+        raise Refusal(200, "msg_blocks_too_long")
+    pings = _pings(source) + _pings(params.get("text", ""))
+    if not all(text.get("verbatim") for text in texts):
+        pings += re.findall(r"@(?:here|channel|everyone)", source)
+    link, strong = r"<(https?://[^|>]*)\|([^>]*)>", r"(?<![\w\u2060])\*([^*\n]+)\*(?![\w\u2060])"
+    links = [html.unescape(url) for url, _ in re.findall(link, source)]
+    source = re.sub(link, r"\2", source)
+    bold = [html.unescape(words) for words in re.findall(strong, source)]
+    source = re.sub(strong, r"\1", source)
+    quoted = re.findall(r"(?m)(?:^> ?.*\n?)+", source)
+    quotes = [html.unescape(re.sub(r"(?m)^> ?", "", quote)).strip() for quote in quoted]
+    words = html.unescape(re.sub(r"(?m)^> ?", "", source))
+    return message.show(params, words, links, bold, pings, buttons=buttons, quotes=quotes)
 
 
 def _buttons(blocks):

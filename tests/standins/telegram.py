@@ -35,7 +35,11 @@ def bad(description):
 
 
 class Telegram(ChatServer):
-    """With `privacy` on, a group's messages arrive only if they are commands or replies."""
+    """With `privacy` on, a group gives only replies to the bot and commands that name it.
+
+    A bare command arrives there only if this bot was the last to post. An update is delivered
+    again until a poll with a higher offset confirms it.
+    """
 
     def __init__(self, gap=0.0):
         super().__init__(gap)
@@ -43,6 +47,8 @@ class Telegram(ChatServer):
         self.menu = {}
         self._uploads = {}
         self._moved = {}
+        self._last_to_post = set()  # the groups where no other bot has posted since this one
+        self._polls = 0
         self._presses = {}  # whether each was answered
         self._allowed = None
         self._updates = []
@@ -72,12 +78,27 @@ class Telegram(ChatServer):
             message["entities" if text else "caption_entities"] = [entity]
         if topic:
             message |= {"message_thread_id": topic, "is_topic_message": True}
-        message |= fields
+        message = {key: value for key, value in (message | fields).items() if value is not None}
         answers_bot = message.get("reply_to_message", {}).get("from") == BOT
         service = "migrate_to_chat_id" in fields or "migrate_from_chat_id" in fields
-        if not self.privacy or chat > 0 or command or answers_bot or service:
+        if message["from"]["is_bot"]:
+            self._last_to_post.discard(chat)
+        name = command and command[1]
+        is_ours = (
+            name.lower() == f"@{BOT['username'].lower()}" if name else chat in self._last_to_post
+        )
+        if not self.privacy or chat > 0 or (command and is_ours) or answers_bot or service:
             self.deliver(message=message)
         return message
+
+    def rich(self, *blocks, **fields):
+        """A user sends or forwards a rich message, which has blocks and no text."""
+        return self.say(None, rich_message={"blocks": list(blocks)}, **fields)
+
+    @property
+    def unconfirmed(self):
+        """The updates that Telegram would deliver again."""
+        return self._wanted()
 
     def upload(self, name, data, text=None, *, size=None, **fields):
         """A user sends a document, with `text` as its caption."""
@@ -146,6 +167,8 @@ class Telegram(ChatServer):
         call = Call(request.match_info["method"], params)
         self.calls.append(call)
         try:
+            if self.down:
+                raise Refusal(502, "Bad Gateway")
             if request.match_info["token"] != TOKEN:
                 raise Refusal(401, "Unauthorized")
             self._raise_fault(call.method, params)
@@ -231,8 +254,13 @@ class Telegram(ChatServer):
     async def _poll(self, offset, timeout):
         self._updates = [update for update in self._updates if update["update_id"] >= offset]
         deadline = time.monotonic() + timeout
+        self._polls = mine = self._polls + 1
         while not self._wanted() and time.monotonic() < deadline:
             await asyncio.sleep(0.005)
+            if self.down:
+                raise Refusal(502, "Bad Gateway")
+            if self._polls != mine:
+                raise Refusal(409, "Conflict: terminated by other getUpdates request")
         return self._wanted()[:100]
 
     def _wanted(self):
@@ -243,6 +271,7 @@ class Telegram(ChatServer):
         message = Message(next(self._message_ids), int(params["chat_id"]), thread)
         _show(message, params)
         self.messages.append(message)
+        self._last_to_post.add(message.chat)
         return message
 
     def _edit(self, params):

@@ -1,3 +1,4 @@
+import random
 import time
 
 import pytest
@@ -48,7 +49,7 @@ def test_a_question_follows_the_reply_or_the_latest_run_until_new(telegram):
             "@ann look", chat=GROUP, reply_to_message=telegram.as_json(telegram.sent(GROUP)[1])
         )
         telegram.say("/help", chat=GROUP)
-        telegram.wait_for("/proof 2")
+        telegram.wait_for("/proof@TwoSourceBot 2")
     one = research.orders[0].id
     assert [order.follows for order in research.orders] == [None, one, one, None, None]
     assert {"research", "proof", "stop", "forget"} <= set(telegram.menu)
@@ -183,7 +184,7 @@ def test_a_file_sent_alone_waits_for_the_next_question_only(telegram):
     with running(telegram.env) as research:
         telegram.upload("../a.txt", b"Oats cost 4 euros a kilo. " * 9)
         telegram.wait_for("for your next question")
-        telegram.upload("b.bin", bytes(range(256)))
+        telegram.upload("b.bin", b"\x7fELF\2\1\1" + random.Random(0).randbytes(4000))
         telegram.wait_for("b.bin cannot be read")
         telegram.upload("c.txt", b"Rye", "price?")
         telegram.wait_for("Answer to price?")

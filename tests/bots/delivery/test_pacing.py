@@ -13,5 +13,7 @@ async def test_all_chats_together_keep_to_the_platforms_rate():
         return time.monotonic()
 
     began = time.monotonic()
-    starts = sorted(await asyncio.gather(*(pacer.insist(Place(str(n)), call) for n in range(4))))
+    starts = sorted(
+        await asyncio.gather(*(pacer.send_with_retry(Place(str(n)), call) for n in range(4)))
+    )
     assert starts[2] < starts[3] > began + 1

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.bots.harness import HOSTILE, escaped, running, visible
+from tests.bots.harness import HOSTILE, escaped, running, sql, visible
 from tests.standins.slack import BOT, CHANNEL, USER, Slack, dm_of
 from twosource.agent import Progress
 
@@ -161,3 +161,75 @@ def test_an_answer_outlasts_a_revoked_token(slack, research):
     )
     slack.dm("this")
     assert [answer.text for answer in answers(slack)] == ["Answer to this"]
+
+
+def test_a_private_reply_is_sent_as_sections_with_its_styles(slack, research):
+    slack.command(f"remember: {HOSTILE.replace('&', '&amp;').replace('<', '&lt;')}")
+    slack.wait_for("note 1")
+    slack.command("notes")
+    listing = slack.wait_for("Note 1")
+    assert {block["type"] for block in listing.params["blocks"]} == {"section"}
+    assert (visible(listing.text), listing.bold, listing.pings) == (f"Note 1: {HOSTILE}", [], [])
+    assert slack.refused == []
+
+
+@pytest.mark.parametrize("failures", [1, 99])
+def test_a_failing_private_reply_goes_plain_once_and_holds_up_nobody(slack, research, failures):
+    slack.fail("response_url", 500, "", times=failures)
+    slack.command("help")
+    slack.mention("mine", user="U2")
+    slack.wait_for("Done.")
+    slack.wait_until(lambda: not sql("SELECT 1 FROM outbox"))
+    attempts = [call.params for call in slack.calls if call.method == "response_url"]
+    assert ["blocks" in params for params in attempts] == [True, False]
+    assert any("Ask me a question" in m.text for m in slack.messages) == (failures == 1)
+
+
+def test_a_rate_limited_private_reply_does_not_hold_its_channel(slack, research):
+    slack.fail("response_url", 429, "rate_limited", times=999)
+    slack.command("help")
+    slack.wait_until(lambda: slack.refused)
+    slack.mention("mine", user="U2")
+    slack.wait_for("Answer to mine")
+
+
+def test_members_of_an_enterprise_grid_are_let_in_and_other_organisations_are_not(slack):
+    slack.enterprise = "E1"
+    slack.users["U2"] = {"team_id": "T2", "enterprise_user": {"enterprise_id": "E1"}}
+    slack.users["U9"] = {"team_id": "T9", "enterprise_user": {"enterprise_id": "E9"}}
+    slack.admins.add("U9")
+    with running(slack.env) as research:
+        slack.mention("shared", user="U3", user_team="E1")
+        slack.wait_for("Answer to shared")
+        slack.dm("sibling", user="U2", team="T2")
+        slack.wait_for("Answer to sibling")
+        slack.mention("slow", user="U2")
+        progress = slack.wait_for("“slow”")
+        slack.wait_until(lambda: len(research.asked) == 3)
+        slack.press("Stop", user="U9", team="T9", message=progress)
+        assert slack.wait_for("only members").ephemeral
+        slack.press("Stop", user="U2", team="T2", message=progress)
+        slack.wait_for("Stopped.")
+
+
+@pytest.mark.parametrize(
+    "code", ["posting_to_channel_denied", "no_permission", "ekm_access_denied"]
+)
+def test_any_ban_on_posting_sends_the_answer_by_dm(slack, research, code):
+    slack.fail("chat.postMessage", 200, code, times=9, when=lambda p: p["channel"] == CHANNEL)
+    slack.mention("this")
+    assert slack.wait_for("Answer to this").chat == dm_of(USER)
+
+
+def test_rate_limited_without_a_429_is_waited_out(slack, research):
+    slack.fail("chat.postMessage", 200, "rate_limited", when=lambda p: "Answer" in p["text"])
+    slack.dm("this")
+    [answer] = answers(slack)
+    assert "blocks" in answer.params
+
+
+def test_a_failed_closing_edit_is_tried_again(slack, research):
+    slack.fail("chat.update", 503, "down", times=3, when=lambda p: "Done." in p["text"])
+    slack.dm("this")
+    assert slack.wait_for("Done.").buttons == {}
+    assert len(slack.refused) == 3

@@ -7,6 +7,7 @@ from urllib.parse import quote
 import pytest
 from yarl import URL
 
+from tests.bots.harness import listening
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, CHANNEL, TEAM, Slack
 from twosource.bots.channel import Button, CannotPost, ChatError, Place, Press
 from twosource.bots.channel.text import literal, parse
@@ -25,19 +26,19 @@ def slack():
 @pytest.fixture
 async def channel(slack):
     async with connect(BOT_TOKEN, APP_TOKEN, slack.url) as channel:
+        await channel.login()
         yield channel
 
 
 @pytest.fixture
 async def hear(channel):
     """Do something in Slack, and return the next message that the receiver gets."""
-    queue = asyncio.Queue()
 
     async def hear(act, *args, **options):
         await asyncio.to_thread(act, *args, **options)
         return await asyncio.wait_for(queue.get(), 5)
 
-    async with channel.listen(queue.put_nowait):
+    async with listening(channel) as queue:
         yield hear
 
 
@@ -178,3 +179,13 @@ async def test_cells_and_quotes_stay_text(slack, channel):
     assert rich.quotes == ["\u2060# one\ntwo <\u2060!here>"]
     assert plain.text.replace("\u2060", "").startswith("a \u2223 b: <!channel> *x*\n")
     assert rich.pings == plain.pings == []
+
+
+async def test_a_hook_gets_links_quotes_and_tables_in_sections(slack, channel, hear):
+    hook = (await hear(slack.command, "proof")).aside
+    markdown = "> It is **long** [[1]](https://a.example/?a=1&b=|)\n\n| A | B |\n|-|-|\n| x | y |"
+    await channel.send(hook, *channel.split(parse(f"{markdown}\n\n{'word ' * 1500}")))
+    [message] = slack.messages
+    assert (message.links, message.bold) == (["https://a.example/?a=1&b=%7C"], ["long", "x"])
+    assert message.quotes == ["It is long [1]"]
+    assert "A: x\nB: y" in message.text and message.text.count("word") == 1500

@@ -3,6 +3,7 @@ import pytest
 from tests.bots.harness import HOSTILE, escaped, running, visible
 from tests.standins.telegram import BOT, GROUP, TOKEN, USER, Telegram
 from twosource.agent import Progress, UsageError
+from twosource.storage import StorageError
 
 
 @pytest.fixture
@@ -252,3 +253,34 @@ def test_the_line_has_an_end_and_everyone_in_it_is_answered_after_a_restart(tele
     answered = [m.text for m in telegram.messages if m.text.startswith("Answer")]
     assert answered == [f"Answer to slow {number}" for number in range(21)]
     assert after.orders[0].id == before.orders[0].id
+
+
+def test_what_the_help_teaches_for_groups_arrives_in_privacy_mode(telegram, research):
+    telegram.privacy = True
+    telegram.say("/research bare", chat=GROUP)
+    telegram.say("/help")
+    lines = telegram.wait_for("Ask me a question").text.splitlines()
+    telegram.say(next(line for line in lines if line.startswith("/research")), chat=GROUP)
+    telegram.wait_for("Done.", chat=GROUP)
+    assert [question for _, question in research.asked] == ["How long do heat pumps last?"]
+
+
+def test_no_server_path_reaches_the_chat(telegram, tmp_path):
+    folder = tmp_path / "data"
+    with running(telegram.env, skills_dir=tmp_path) as research:
+        research.markdown = escaped(f"Skill {tmp_path}/a.md is left out. See {folder}/x or /data.")
+        telegram.say("one")
+        telegram.wait_for("Skill [skills folder]/a.md is left out. See [data folder]/x or /data.")
+        research.error = StorageError("The database /srv/elsewhere.db cannot be used.")
+        telegram.say("two")
+        telegram.wait_for("cannot use my storage")
+    assert not any(str(tmp_path) in m.text or "/srv" in m.text for m in telegram.messages)
+
+
+def test_a_kept_file_survives_the_groups_migration(telegram, research):
+    telegram.upload("a.txt", b"Oats cost 4 euros a kilo. " * 9, "/research", chat=GROUP)
+    telegram.wait_for("for your next question")
+    telegram.migrate(GROUP, -9)
+    telegram.say("/research price?", chat=-9)
+    telegram.wait_for("Answer to price?")
+    assert [path.read_bytes()[:4] for path in research.orders[0].files] == [b"Oats"]

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
+from tests.bots.harness import listening
 from tests.standins.telegram import ANONYMOUS, GROUP, PNG, TOKEN, USER, Telegram
 from twosource.bots.channel import Button, ChatError, Moved, Place, Press, SlowDown, Unreachable
 from twosource.bots.channel.text import literal, parse
@@ -26,13 +27,13 @@ def telegram():
 async def channel(telegram, request):
     options = getattr(request, "param", {"join_seconds": 60})
     async with connect(TOKEN, telegram.url, **options) as channel:
+        await channel.login()
         yield channel
 
 
 @pytest.fixture
 async def heard(channel):
-    queue = asyncio.Queue()
-    async with channel.listen(queue.put_nowait):
+    async with listening(channel) as queue:
         yield lambda: asyncio.wait_for(queue.get(), 5)
 
 
@@ -65,13 +66,33 @@ async def test_a_waiting_paste_delays_no_command_and_nobody_else(telegram, heard
     assert (await heard()).command == "stop"
 
 
-async def test_a_waiting_paste_is_handed_over_at_shutdown(telegram, channel):
-    queue = asyncio.Queue()
-    async with channel.listen(queue.put_nowait):
-        telegram.say("a" * 4000)
-        telegram.say("hello", user=2)
-        await asyncio.wait_for(queue.get(), 5)
-    assert queue.get_nowait().text == "a" * 4000
+async def test_a_message_sent_long_after_a_paste_is_no_part_of_it(telegram, heard):
+    paste = telegram.say("a" * 4000)
+    telegram.say("another question", date=paste["date"] + 600)
+    assert [(await heard()).text, (await heard()).text] == ["a" * 4000, "another question"]
+
+
+async def test_a_rich_message_is_read_as_text_also_when_it_is_replied_to(telegram, heard):
+    link = {"type": "url", "text": {"type": "bold", "text": "Acme"}, "url": "https://a.example/"}
+    item = {"label": "1.", "blocks": [{"type": "paragraph", "text": "Oats"}]}
+    post = telegram.rich(
+        {"type": "heading", "text": "Prices", "size": 1},
+        {"type": "paragraph", "text": ["From ", link, "."]},
+        {"type": "divider"},
+        {"type": "list", "items": [item]},
+        {"type": "table", "cells": [[{"text": "kg"}, {"text": "€4"}]], "caption": "In May"},
+        forward_origin=FORWARDED,
+    )
+    telegram.say("/check", reply_to_message=post)
+    words = "Prices\nFrom Acme (https://a.example/).\n1. Oats\nkg | €4\nIn May"
+    words += "\nForwarded from https://t.me/news/8"
+    assert [(await heard()).text, (await heard()).text] == [words, words]
+
+
+async def test_an_update_that_cannot_be_parsed_holds_up_no_other(telegram, heard):
+    telegram.deliver(message={"text": "no id, date or chat"})
+    telegram.say("next")
+    assert (await heard()).text == "next"
 
 
 @pytest.mark.parametrize("channel", [{"join_seconds": 0.2}], indirect=True)

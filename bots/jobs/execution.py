@@ -1,0 +1,176 @@
+"""Runs one job's research on a thread. It is the only place in chat that starts a run."""
+
+import asyncio
+import threading
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from twosource.agent import Config, Listener, Progress, Report, UsageError, validate_question
+from twosource.agent.conversation.orders import Order, budget_for
+from twosource.agent.conversation.questions import is_pleasantry
+from twosource.agent.errors import PlanReady, Suspended
+from twosource.bots.channel import Attachment
+from twosource.bots.delivery.outbox import Outbox
+from twosource.bots.jobs import answers, files, progress
+from twosource.bots.jobs.answers import Reply
+from twosource.bots.jobs.caps import Caps
+from twosource.bots.jobs.job import Ending, Job
+from twosource.bots.jobs.progress import ProgressMessage
+from twosource.storage import Database, jobs, journal, lock, spending
+
+MOST_CRASHES = 3
+
+GIVEN_UP = (
+    f"I went down {MOST_CRASHES} times at the same point of this question, so I have given it up. "
+    "Ask it another way, or ask whoever runs this bot to check its log."
+)
+NO_QUESTION_HEARD = "I heard no question in that voice note, so I did not start."
+
+
+class Research(Protocol):
+    """The engine's `perform`, or a test's stand-in for it."""
+
+    def __call__(
+        self,
+        config: Config,
+        order: Order,
+        *,
+        on_event: Listener,
+        stop: threading.Event,
+        suspend: threading.Event,
+    ) -> Report: ...
+
+
+@dataclass
+class ActiveJob:
+    """A job that this process is working on, with its signals."""
+
+    job: Job
+    outbox: Outbox
+    progress: ProgressMessage
+    stop: threading.Event = field(default_factory=threading.Event)
+    suspend: threading.Event = field(default_factory=threading.Event)
+    called: asyncio.Event = field(default_factory=asyncio.Event)  # ends its wait in the queue
+
+
+class Outcome(NamedTuple):
+    ending: Ending
+    replies: list[Reply]
+    report: Report | None = None
+
+
+class Executor:
+    """Turns a job that has a slot into an outcome."""
+
+    def __init__(self, config: Config, db: Database, caps: Caps, research: Research) -> None:
+        self.closing = False
+        self._config = config
+        self._db = db
+        self._caps = caps
+        self._research = research
+        self._last_attempt = asyncio.Lock()
+
+    async def run(self, active: ActiveJob) -> Outcome:
+        """Research a job. Any failure is an outcome too; only a shutdown raises Suspended."""
+        try:
+            report = await self._counting_crashes(active)
+            if report is None:
+                return Outcome("stopped", [])
+            replies = await asyncio.to_thread(answers.for_report, report)
+        except Suspended:
+            raise
+        except PlanReady as plan:
+            return Outcome("planned", [answers.for_plan(str(plan), active.job.id)])
+        except Exception as error:
+            if self.closing:  # it may be the shutdown's doing, and the next start will tell
+                raise Suspended from error
+            return Outcome("failed", [answers.for_error(error)])
+        return Outcome(report.status, replies, report)
+
+    async def _counting_crashes(self, active: ActiveJob) -> Report | None:
+        """Run the job unless it keeps crashing at one point. None if stopped before it began."""
+        job = active.job
+        journalled = await journal.successes(self._db, job.id)
+        crashes = job.row.crashes if journalled == job.details.journalled else 0
+        if crashes >= MOST_CRASHES:
+            raise UsageError(GIVEN_UP)
+        # Last attempts run one by one, so that only the job that causes crashes is given up.
+        async with self._last_attempt if crashes == MOST_CRASHES - 1 else nullcontext():
+            if self.closing:
+                raise Suspended
+            if active.stop.is_set() and await spending.held(self._db, job.id) is None:
+                return None
+            job.details.journalled = journalled
+            await job.save(self._db, jobs.crashes_statement(job.id, crashes + 1))
+            try:
+                return await self._through_outages(active)
+            finally:  # an orderly end takes the count back
+                await self._db.write(jobs.crashes_statement(job.id, crashes))
+
+    async def _through_outages(self, active: ActiveJob) -> Report:
+        """Run the job, and resume it from its journal after each storage outage."""
+        while True:
+            if self.closing:
+                raise Suspended
+            active.suspend.clear()
+            try:
+                return await self._perform(active)
+            except Suspended:
+                if self.closing:
+                    raise
+            await lock.probe(self._db)  # returns once the database takes writes again
+
+    async def _perform(self, active: ActiveJob) -> Report:
+        job, details, loop = active.job, active.job.details, asyncio.get_running_loop()
+
+        def on_event(event: Progress) -> None:
+            if not self.closing:
+                loop.call_soon_threadsafe(active.progress.show, progress.describe(event))
+
+        wanted = budget_for(self._config, details.method)
+        await self._take_attachments(active)
+        budget = await self._caps.grant(job.id, job.person, wanted)
+        active.progress.show(progress.first_status(job))
+        order = Order(
+            id=job.id,
+            question=details.question,
+            method=details.method,
+            conversation=await job.conversation(self._db),
+            follows=details.follows,
+            files=tuple(files.locate(self._db, path) for path in details.files),
+            ask_first=self._config.approve_plans and not details.approved,
+            edits=tuple(details.edits),
+        )
+        config = self._config.model_copy(update={"budget_usd": budget})
+        return await asyncio.to_thread(
+            self._research,
+            config,
+            order,
+            on_event=on_event,
+            stop=active.stop,
+            suspend=active.suspend,
+        )
+
+    async def _take_attachments(self, active: ActiveJob) -> None:
+        """Download the files and transcribe the voice notes, saving the job after each."""
+        job, details, channel = active.job, active.job.details, active.outbox.channel
+        while details.attachments:
+            attachment = details.attachments[0]
+            if attachment.is_voice:
+                await self._transcribe(active, attachment)
+            else:
+                conversation = await job.conversation(self._db)
+                details.files.append(await files.save(self._db, channel, conversation, attachment))
+            del details.attachments[0]
+            await job.save(self._db)
+
+    async def _transcribe(self, active: ActiveJob, attachment: Attachment) -> None:
+        job, details = active.job, active.job.details
+        if await spending.held(self._db, job.id) is None:
+            await self._caps.check(job.person, with_held=True)
+        heard = await files.transcribe(self._config, active.outbox.channel, attachment)
+        details.question, details.heard = f"{details.question}\n{heard}".strip(), True
+        if not details.question or is_pleasantry(details.question):
+            raise UsageError(NO_QUESTION_HEARD)
+        details.question = validate_question(details.question)
