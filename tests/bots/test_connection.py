@@ -63,7 +63,7 @@ def test_no_proxy_is_obeyed_by_every_client(telegram, slack, monkeypatch):
     with Telegram() as proxy:  # it would answer each of these with a 404
         for name in ("HTTP_PROXY", "HTTPS_PROXY"):
             monkeypatch.setenv(name, proxy.url)
-        with pytest.raises(UsageError, match="Slack cannot be reached.*HTTPS_PROXY"):
+        with pytest.raises(UsageError, match=r"Slack cannot be reached.*HTTPS_PROXY"):
             check_bot_token(slack.url, BOT_TOKEN)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         with running(telegram.env | slack.env):

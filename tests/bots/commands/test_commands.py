@@ -1,4 +1,3 @@
-import random
 import time
 
 import pytest
@@ -184,8 +183,8 @@ def test_a_file_sent_alone_waits_for_the_next_question_only(telegram):
     with running(telegram.env) as research:
         telegram.upload("../a.txt", b"Oats cost 4 euros a kilo. " * 9)
         telegram.wait_for("for your next question")
-        telegram.upload("b.bin", b"\x7fELF\2\1\1" + random.Random(0).randbytes(4000))
-        telegram.wait_for("b.bin cannot be read")
+        telegram.upload("b.pdf", b"%PDF-1.7 cut off")
+        telegram.wait_for("b.pdf cannot be read")
         telegram.upload("c.txt", b"Rye", "price?")
         telegram.wait_for("Answer to price?")
         ask(telegram, "more")
