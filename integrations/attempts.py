@@ -1,6 +1,7 @@
-"""Deadlines and retries for calls to the model and search services."""
+"""The deadline that every outside call draws on, and retries within it."""
 
 import math
+import random
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -15,10 +16,12 @@ T = TypeVar("T")
 
 CONNECT_SECONDS = 4.0
 MAX_REPLY_BYTES = 4 << 20
+_FIRST_BACKOFF_SECONDS = 0.15
+_LEAST_ATTEMPT_SECONDS = 0.5
 
 
-class Setback(ServiceError):
-    """A failure that says whether it may pass at once, and how long to stay away."""
+class RetryableError(ServiceError):
+    """A service's own failure. `passing` means try again now, and `wait` after so many seconds."""
 
     def __init__(
         self, cause: Cause, message: str, *, passing: bool = False, wait: float | None = None
@@ -37,13 +40,18 @@ class Deadline:
     def left(self) -> float:
         return max(0.0, self._end - time.monotonic())
 
+    def require(self) -> float:
+        """The seconds left. Raises TimeoutError when there are none."""
+        if not (seconds := self.left):
+            raise TimeoutError
+        return seconds
+
     def run(self, call: Callable[[], T]) -> T:
         """Return what `call` does, or raise TimeoutError on time.
 
         Socket timeouts cover neither DNS nor a server that drips its reply, hence the thread.
         """
-        if not self.left:
-            raise TimeoutError
+        self.require()
         outcome: Future[T] = Future()
 
         def work() -> None:
@@ -60,28 +68,23 @@ class Deadline:
         body = bytearray()
         for chunk in chunks:
             body += chunk
-            if not self.left:
-                raise TimeoutError
+            self.require()
             if len(body) > MAX_REPLY_BYTES:
                 return None
         return bytes(body)
 
 
 def retrying(call: Callable[[], T], deadline: Deadline, *, attempts: int, max_wait: float) -> T:
-    """Repeat `call` after a passing setback, if the wait leaves time for another try."""
-    import stamina
-
-    def backoff(error: BaseException) -> bool | float:
-        if not (isinstance(error, Setback) and error.passing):
-            return False
-        if (error.wait or 0) + 0.5 > deadline.left or (error.wait or 0) > max_wait:
-            return False
-        return error.wait or True
-
-    retry = stamina.RetryingCaller(
-        attempts=attempts, timeout=None, wait_initial=0.15, wait_max=0.5, wait_jitter=0.1
-    )
-    return retry(backoff, call)
+    """Repeat `call` after a passing failure, if the wait leaves time for another try."""
+    for attempt in range(attempts - 1):
+        try:
+            return call()
+        except RetryableError as error:
+            wait = error.wait or _FIRST_BACKOFF_SECONDS * 2**attempt * random.uniform(1, 1.5)
+            if not error.passing or wait > min(max_wait, deadline.left - _LEAST_ATTEMPT_SECONDS):
+                raise
+        time.sleep(wait)
+    return call()
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -30,8 +30,8 @@ class Store(Protocol):
     def put(self, key: str, value: str, now: float, keep_until: float) -> None: ...
 
 
-class Flights:
-    """The calls under way. Thread-safe."""
+class SingleFlight:
+    """Lets callers who ask for the same thing at once share one call. Thread-safe."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -44,19 +44,18 @@ class Flights:
             with self._lock:
                 flight = self._calls.setdefault(key, mine)
             if flight is mine:
-                self._fly(key, call, mine)
+                self._run(key, call, mine)
                 return mine.result(), True
             try:
                 return flight.result(deadline.left), False
             except TimeoutError:
                 raise ServiceError("timeout", "It took too long.") from None
             except ServiceError as error:
-                if (
-                    error.cause != "timeout" or not deadline.left
-                ):  # the other may have had less time
+                # The caller who made the call may have had less time.
+                if error.cause != "timeout" or not deadline.left:
                     raise
 
-    def _fly(self, key: str, call: Callable[[], T], flight: Future[T]) -> None:
+    def _run(self, key: str, call: Callable[[], T], flight: Future[T]) -> None:
         try:
             try:
                 result = call()
@@ -74,7 +73,7 @@ class Cache:
     store: Store | None = None
     seconds: float = 0  # for which an entry is fresh
     scope: str = ""  # the settings that decide what a call may see; no entry crosses scopes
-    flights: Flights = field(default_factory=Flights)
+    flights: SingleFlight = field(default_factory=SingleFlight)
     clock: Callable[[], float] = time.time
 
     def share(self, key: str, call: Callable[[], T], deadline: Deadline) -> tuple[T, bool]:

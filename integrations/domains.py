@@ -1,10 +1,11 @@
 """Which site a URL belongs to. Nothing here raises on a malformed URL."""
 
+import threading
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from twosource.integrations.once import once
+from cachetools import cached
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
@@ -69,7 +70,7 @@ def _parameters(query: str) -> list[tuple[str, str]]:
     ]
 
 
-@once
+@cached({}, condition=threading.Condition())
 def _suffix_list() -> "TLDExtract":
     from tldextract import TLDExtract
 

@@ -2,15 +2,22 @@
 
 import json
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from twosource.integrations.attempts import CONNECT_SECONDS, Deadline, Setback, retry_after
+from twosource.integrations import network
+from twosource.integrations.attempts import CONNECT_SECONDS, Deadline, RetryableError, retry_after
+from twosource.integrations.errors import ServiceError
+from twosource.integrations.limiter import CircuitBreaker, Rate
 
 if TYPE_CHECKING:
     import httpx
+
+T = TypeVar("T")
+
+_LEAST_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -36,11 +43,11 @@ class Response:
 
 
 class Service:
-    """A server named in the settings. Its Setbacks have a clause as message: cause, then fix."""
+    """A server named in the settings. A RetryableError's message is a clause: cause, then fix."""
 
     label: str
     url_setting: str
-    rate: tuple[int, float] | None = None  # so many calls in so many seconds
+    rate: Rate | None = None
     refusal = "refused the request"
     connect_seconds = CONNECT_SECONDS
 
@@ -48,6 +55,14 @@ class Service:
         self._url = url.rstrip("/")
         self._client: httpx.Client | None = None
         self._lock = threading.Lock()
+
+    def call_if_up(self, breaker: CircuitBreaker, work: Callable[[], T], deadline: Deadline) -> T:
+        """Do the work in its turn, unless the service has lately failed."""
+        if deadline.left < _LEAST_SECONDS:  # a timeout would count against it for no fault
+            raise self.too_slow()
+        if breaker.is_failing:
+            raise RetryableError("unreachable", f"{self.label} has just failed (try again later)")
+        return breaker.call(work, patience=deadline.left / 4)
 
     @contextmanager
     def _any_reply(self) -> Iterator[None]:
@@ -59,15 +74,17 @@ class Service:
 
     def _send(self, method: str, path: str, deadline: Deadline, **options: Any) -> Response:
         import httpx
+        import socksio
 
         try:
             return deadline.run(lambda: self._exchange(method, path, deadline, options))
         except (TimeoutError, httpx.ReadTimeout):
             raise self.too_slow() from None
-        except (httpx.RequestError, httpx.InvalidURL) as error:
-            message = f"{self.label} cannot be reached (check the network and {self.url_setting})"
+        except (httpx.RequestError, httpx.InvalidURL, socksio.SOCKSError) as error:
+            fix = network.advice(error, self._url, self.url_setting)
+            message = f"{self.label} cannot be reached ({fix})"
             dropped = isinstance(error, httpx.RemoteProtocolError | httpx.ReadError)
-            raise Setback("unreachable", message, passing=dropped) from None
+            raise RetryableError("unreachable", message, passing=dropped) from None
 
     def _exchange(
         self, method: str, path: str, deadline: Deadline, options: dict[str, Any]
@@ -77,12 +94,17 @@ class Service:
         with self._lock:
             if self._client is None:
                 # Uncompressed, so that the size limit is a limit on memory too.
-                headers = {"User-Agent": "twosource", "Accept-Encoding": "identity"}
-                self._client = httpx.Client(headers=headers)
+                headers = {"User-Agent": network.user_agent(), "Accept-Encoding": "identity"}
+                self._client = httpx.Client(
+                    headers=headers,
+                    verify=network.ssl_context(),
+                    proxy=network.proxy_for(self._url),
+                    trust_env=False,
+                )
         timeout = httpx.Timeout(deadline.left, connect=min(self.connect_seconds, deadline.left))
         with self._client.stream(method, self._url + path, timeout=timeout, **options) as reply:
             if (body := deadline.read(reply.iter_raw())) is None:
-                raise self._unusable()
+                raise self._too_large()
             return Response(reply.status_code, reply.headers, body)
 
     def _check(self, response: Response, limit_fix: str = "try again later") -> None:
@@ -92,23 +114,26 @@ class Service:
             raise self._limited(wait, limit_fix)
         if status >= 500:
             message = f"{self.label} is failing with HTTP {status} (try again later)"
-            raise Setback("unreachable", message, passing=True, wait=wait)
+            raise RetryableError("unreachable", message, passing=True, wait=wait)
         if status in (400, 403, 422):
             raise self._refused()
         if status != 200:
             message = f"{self.label} answered HTTP {status} (check {self.url_setting})"
-            raise Setback("unreachable", message)
+            raise RetryableError("unreachable", message)
 
-    def _limited(self, wait: float | None, fix: str) -> Setback:
+    def _limited(self, wait: float | None, fix: str) -> RetryableError:
         message = f"{self.label} has reached its rate limit ({fix})"
-        return Setback("rate_limit", message, passing=wait is not None, wait=wait)
+        return RetryableError("rate_limit", message, passing=wait is not None, wait=wait)
 
-    def _refused(self) -> Setback:
-        return Setback("rejected", f"{self.label} {self.refusal}")
+    def _refused(self) -> RetryableError:
+        return RetryableError("rejected", f"{self.label} {self.refusal}")
 
-    def _unusable(self) -> Setback:
+    def _unusable(self) -> RetryableError:
         message = f"{self.label} sent a reply that cannot be read (check {self.url_setting})"
-        return Setback("unusable", message)
+        return RetryableError("unusable", message)
 
-    def too_slow(self) -> Setback:
-        return Setback("timeout", f"{self.label} did not answer in time (try again later)")
+    def _too_large(self) -> ServiceError:
+        return self._unusable()
+
+    def too_slow(self) -> RetryableError:
+        return RetryableError("timeout", f"{self.label} did not answer in time (try again later)")

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from twosource.integrations.attempts import Deadline, Setback, as_seconds
+from twosource.integrations.attempts import Deadline, RetryableError, as_seconds
+from twosource.integrations.limiter import Rate
 from twosource.integrations.service import Response, Service
 
 
 class TavilyService(Service):
     label = "Tavily"
     url_setting = "TWOSOURCE_TAVILY_URL"
-    rate = (100, 60.0)
+    rate = Rate(100, 60.0)
 
     def __init__(self, url: str, key: str | None) -> None:
         super().__init__(url)
@@ -32,9 +33,11 @@ class TavilyService(Service):
                     as_seconds(error.get("retry_after_seconds", response.wait)), fix
                 )
         if response.status in (401, 403) and not self._key:
-            raise Setback("auth", "Tavily refused access without a key (set TAVILY_API_KEY)")
+            raise RetryableError("auth", "Tavily refused access without a key (set TAVILY_API_KEY)")
         if response.status == 401:
-            raise Setback("auth", "Tavily did not accept the key (check TAVILY_API_KEY)")
+            raise RetryableError("auth", "Tavily did not accept the key (check TAVILY_API_KEY)")
         if response.status in (432, 433):
-            raise Setback("credit", "Tavily is out of credit (raise the limit of TAVILY_API_KEY)")
+            raise RetryableError(
+                "credit", "Tavily is out of credit (raise the limit of TAVILY_API_KEY)"
+            )
         self._check(response, fix)

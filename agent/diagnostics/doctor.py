@@ -16,9 +16,9 @@ from twosource.integrations.errors import ServiceError
 from twosource.integrations.llm import Message, Request
 from twosource.integrations.notebook import Notebook
 from twosource.integrations.pages.outside import Jina, OutsideReader, TavilyExtract
-from twosource.integrations.pages.wayback import Wayback
 from twosource.integrations.search import Query
 from twosource.integrations.search.route import Route
+from twosource.integrations.wayback import Wayback
 from twosource.storage import StorageError, backup, open_database
 
 SECONDS = 20.0

@@ -14,7 +14,7 @@ from pydantic import SecretStr
 from twosource.agent.config import OPENAI_URL, Config, SearchRoute
 from twosource.agent.runtime.domains import DomainFilter
 from twosource.integrations.archive import Archive
-from twosource.integrations.cache import Cache, Flights
+from twosource.integrations.cache import Cache, SingleFlight
 from twosource.integrations.llm import Model
 from twosource.integrations.llm.client import OpenAIModel
 from twosource.integrations.pages import Reader
@@ -22,7 +22,6 @@ from twosource.integrations.pages.outside import Jina, OutsideReader, TavilyExtr
 from twosource.integrations.pages.pool import shared_pool
 from twosource.integrations.pages.reader import WebReader
 from twosource.integrations.pages.routes import Routes
-from twosource.integrations.pages.wayback import Wayback
 from twosource.integrations.reranker.loader import Loader
 from twosource.integrations.search import Search
 from twosource.integrations.search.brave import Brave
@@ -34,13 +33,14 @@ from twosource.integrations.search.route import Route
 from twosource.integrations.search.searxng import Searxng
 from twosource.integrations.search.tavily import Tavily
 from twosource.integrations.structured import DataReader
+from twosource.integrations.wayback import Wayback
 from twosource.integrations.web.fetcher import Fetcher
 from twosource.integrations.youtube import YouTube
 from twosource.storage import Database
 from twosource.storage.cache import CacheTable
 
 _building = threading.Lock()
-_flights = Flights()
+_flights = SingleFlight()
 
 _RUN_SETTINGS = ("budget_usd", "max_steps", "max_tokens", "max_seconds")
 
@@ -114,12 +114,13 @@ def _shared(config: Config) -> _Shared:
     routes = (search_route(config, name) for name in dict.fromkeys(config.search))
     domains = DomainFilter(config.only_domains, config.skip_domains)
     fetcher = Fetcher(config.proxy, config.allow_private_hosts, check_url=domains.check)
+    wayback = Wayback(config.archive_url, config.wayback_url)
     return _Shared(
         search=Chain([route for route in routes if route]),
         fetcher=fetcher,
-        routes=_page_routes(config, fetcher),
+        routes=_page_routes(config, fetcher, wayback),
         videos=YouTube(proxy=config.proxy),
-        archive=Archive(config.wayback_url),
+        archive=Archive(wayback),
         model=model_client(config) if config.has_model else None,
     )
 
@@ -130,14 +131,13 @@ def _cache(config: Config, db: Database) -> Cache:
     return Cache(store, config.cache_minutes * 60, scope, _flights)
 
 
-def _page_routes(config: Config, fetcher: Fetcher) -> Routes:
+def _page_routes(config: Config, fetcher: Fetcher, wayback: Wayback) -> Routes:
     known: dict[str, OutsideReader] = {
         "jina": Jina(config.jina_url, reveal(config.jina_api_key)),
         "tavily": TavilyExtract(config.tavily_url, reveal(config.tavily_api_key)),
     }
     outside = [known[name] for name in dict.fromkeys(config.readers) if name in known]
-    archive = Wayback(config.archive_url, config.wayback_url)
-    return Routes(fetcher, outside, archive if "archive" in config.readers else None)
+    return Routes(fetcher, outside, wayback if "archive" in config.readers else None)
 
 
 @cache

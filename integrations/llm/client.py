@@ -45,7 +45,7 @@ class OpenAIModel:
             try:
                 body = self._post(self._format.encode(request, quirks), deadline)
                 break
-            except failures.Complaint as complaint:
+            except failures.RejectedParameter as complaint:
                 if (quirk := next_quirk(complaint.said, quirks)) is None:
                     raise ServiceError(complaint.cause, str(complaint)) from None
                 quirks |= {quirk}

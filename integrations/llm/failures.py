@@ -2,7 +2,7 @@
 
 import re
 
-from twosource.integrations.attempts import Setback
+from twosource.integrations.attempts import RetryableError
 from twosource.integrations.errors import Cause, ServiceError
 
 _CREDIT = re.compile(r"insufficient_quota|credit.balance|spend_limit_exceeded")
@@ -13,7 +13,7 @@ _NO_TOOLS = re.compile(r"not support tools|tool.choice|--jinja")
 _MODELS = "TWOSOURCE_MODEL and TWOSOURCE_FAST_MODEL"
 
 
-class Complaint(ServiceError):
+class RejectedParameter(ServiceError):
     """A refusal, perhaps of an optional parameter. Never show `said`, the server's text."""
 
     def __init__(self, cause: Cause, message: str, said: str) -> None:
@@ -32,7 +32,7 @@ def failure(status: int, said: str, wait: float | None, model: str) -> ServiceEr
     if status == 429:
         fix = "try again later, or lower TWOSOURCE_MODEL_CONCURRENCY"
         message = f"The model server's rate limit was reached: {fix}."
-        return Setback("rate_limit", message, passing=True, wait=wait)
+        return RetryableError("rate_limit", message, passing=True, wait=wait)
     if status == 413 or _OVERFLOW.search(said):
         fix = "lower TWOSOURCE_PASSAGE_CHARS, or give the model a larger context"
         return ServiceError("too_large", f"The prompt is too long for {model}: {fix}.")
@@ -41,11 +41,11 @@ def failure(status: int, said: str, wait: float | None, model: str) -> ServiceEr
     # Some local servers report a parameter that they cannot validate as a 500.
     if status in (400, 422, 501) or (status == 500 and "response_format" in said):
         message = f"The model server refused the request (HTTP {status}): check {_MODELS}."
-        return Complaint("rejected", message, said)
+        return RejectedParameter("rejected", message, said)
     if status >= 500 or status in (408, 409):
         fix = "try again later, or check OPENAI_BASE_URL"
         message = f"The model server is failing (HTTP {status}): {fix}."
-        return Setback("unreachable", message, passing=True, wait=wait)
+        return RetryableError("unreachable", message, passing=True, wait=wait)
     fix = "check that OPENAI_BASE_URL is its API address, which usually ends in /v1"
     return ServiceError("rejected", f"The model server answered HTTP {status}: {fix}.")
 
@@ -66,7 +66,9 @@ def _rejection(status: int, said: str, model: str) -> str | None:
 
 def unreachable(*, passing: bool) -> ServiceError:
     fix = "check the network, and that OPENAI_BASE_URL names a running server"
-    return Setback("unreachable", f"The model server cannot be reached: {fix}.", passing=passing)
+    return RetryableError(
+        "unreachable", f"The model server cannot be reached: {fix}.", passing=passing
+    )
 
 
 def too_slow(seconds: float) -> ServiceError:

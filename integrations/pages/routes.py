@@ -2,29 +2,27 @@
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from html import escape
+from typing import NamedTuple
 from urllib.parse import unquote, urldefrag, urlsplit
 
-from twosource.integrations.attempts import Deadline, Setback
+from twosource.integrations.attempts import Deadline
 from twosource.integrations.domains import host_of
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.gate import Gate, S
+from twosource.integrations.limiter import CircuitBreaker
 from twosource.integrations.pages import Page
-from twosource.integrations.pages.outside import OutsideReader
+from twosource.integrations.pages.outside import Copy, OutsideReader
 from twosource.integrations.pages.pool import Job, Pool, shared_pool
-from twosource.integrations.pages.wayback import Wayback
+from twosource.integrations.wayback import Wayback
 from twosource.integrations.web.fetcher import Fetcher
 from twosource.integrations.web.response import Outage, Response, Version, is_pdf
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
-
 _SHARE = 0.6  # of the time left, so that a route that hangs leaves some for the next
-_LEAST_SECONDS = 0.25
 _LOGIN = re.compile(r"/(log-?in|sign[-_]?in|sso|authwall|oauth2?)(\.\w+)?(/|$)", re.I)
 
 
@@ -34,7 +32,7 @@ class Reading(NamedTuple):
 
 
 class Routes:
-    """Thread-safe. Share one, so that all runs keep to the same rate limits and rests."""
+    """Thread-safe. Share one, so that all runs keep to the same rate limits and pauses."""
 
     def __init__(
         self,
@@ -44,15 +42,20 @@ class Routes:
         pool: Pool | None = None,
     ) -> None:
         self._fetcher = fetcher
-        self._outside = [Gate(reader) for reader in outside]
-        self._archive = Gate(archive) if archive else None
+        self._outside = {each: CircuitBreaker(each.label, each.rate) for each in outside}
+        self._archive = archive
         self._pool = pool or shared_pool()
+
+    @property
+    def max_cost_usd(self) -> float:
+        """What to set aside for one page, since each keyed reader may be asked."""
+        return sum(reader.max_cost_usd for reader in self._outside)
 
     def read(
         self, url: str, deadline: Deadline, known: Reading | None = None, whole: bool = False
     ) -> Reading:
         """Gives `known` back if the site says that it is still current."""
-        if self._archive and (capture := self._archive.route.capture_at(url)):
+        if self._archive and (capture := self._archive.capture_at(url)):
             return Reading(self.snapshot(capture.original, capture.stamp, deadline))
         try:
             response = self._fetcher.get(url, deadline.left, known.version if known else None)
@@ -89,7 +92,9 @@ class Routes:
         return self._pool.parse(replace(_job(response), whole=whole), response.body, deadline.left)
 
     def _undelivered(self, url: str, error: ServiceError, deadline: Deadline) -> Page:
-        if isinstance(error, Outage) and (page := self._from_outside(url, error.url, deadline)):
+        if isinstance(error, Outage) and (
+            page := self._from_outside(url, error.url, deadline, error.is_allowed)
+        ):
             return page
         is_dead = error.cause in ("gone", "unreachable")
         if is_dead and self._archive and self._fetcher.may_share(url, deadline.left):
@@ -99,15 +104,27 @@ class Routes:
                 log.info("No snapshot for %s: %s", host_of(url), miss)
         raise error
 
-    def _from_outside(self, asked: str, url: str, deadline: Deadline) -> Page | None:
-        """`url` is where the `asked` one led, and robots.txt allows it."""
-        gates = [gate for gate in self._outside if not gate.troubled]
-        if not (gates and all(self._fetcher.may_share(u, deadline.left) for u in {asked, url})):
+    def _from_outside(
+        self, asked: str, url: str, deadline: Deadline, is_allowed: bool = True
+    ) -> Page | None:
+        """Read `url`, where the `asked` one led, through the first outside reader that can.
+
+        `is_allowed` is false if we could not read robots.txt: only a reader that does is asked.
+        """
+        readers = [
+            reader
+            for reader, breaker in self._outside.items()
+            if not breaker.is_failing and (is_allowed or reader.checks_robots)
+        ]
+        if not (readers and all(self._fetcher.may_share(u, deadline.left) for u in {asked, url})):
             return None
-        for gate in gates:
+        for reader in readers:
             turn = Deadline(deadline.left * _SHARE)
             try:
-                copy = _through(gate, partial(gate.route.read, url, turn), turn)
+                read = partial(reader.read, url, turn)
+                copy = reader.call_if_up(self._outside[reader], read, turn)
+                if copy.may_be_bot_check:
+                    self._refuse_bot_check(url, copy, deadline)
                 job = Job(url, host_of(url), "text/markdown; charset=utf-8")
                 page = self._pool.parse(job, copy.markdown.encode(), deadline.left)
             except ServiceError as error:
@@ -125,29 +142,21 @@ class Routes:
         except ServiceError:
             raise error from None
 
-    def _from_archive(self, gate: Gate[Wayback], url: str, at: str, deadline: Deadline) -> Page:
-        find = partial(gate.route.nearest, urldefrag(url.strip()).url, at, deadline)
+    def _refuse_bot_check(self, url: str, copy: Copy, deadline: Deadline) -> None:
+        """Raise if the copy would count as a bot check had the site sent it to us."""
+        html = f"<html><title>{escape(copy.title)}</title><body><p>{escape(copy.markdown)}</p>"
         try:
-            copy = _through(gate, find, deadline)
-        except Setback as setback:
-            cause = "gone" if setback.cause == "rejected" else setback.cause
-            raise ServiceError(cause, f"{setback}.") from None
+            job = Job(url, host_of(url), "text/html; charset=utf-8")
+            self._pool.parse(job, html.encode(), deadline.left)
+        except ServiceError as error:
+            if error.cause == "blocked":
+                raise
+
+    def _from_archive(self, archive: Wayback, url: str, at: str, deadline: Deadline) -> Page:
+        copy = archive.nearest(urldefrag(url.strip()).url, at, deadline)
         job = Job(copy.capture.original, host_of(url), copy.content_type)
         page = self._pool.parse(job, copy.body, deadline.left)
         return page.model_copy(update={"url": copy.url, "snapshot": copy.capture.day})
-
-
-def _through(gate: Gate[S], call: Callable[[], T], deadline: Deadline) -> T:
-    if deadline.left < _LEAST_SECONDS:  # a timeout would rest the route for no fault of its own
-        raise gate.route.too_slow()
-    if gate.troubled:
-        raise Setback("unreachable", f"{gate.route.label} is resting after a failure (try later)")
-    gate.enter(patience=deadline.left / 4)
-    try:
-        return call()
-    except Setback as setback:
-        gate.failed(setback)
-        raise
 
 
 def _job(response: Response) -> Job:

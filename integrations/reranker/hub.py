@@ -1,6 +1,6 @@
 """A model's files, from the Hugging Face hub or its cache on this machine."""
 
-import sys
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,8 @@ import huggingface_hub as hub
 from tqdm import tqdm  # type: ignore[import-untyped]
 
 from twosource.integrations.reranker import FILES, WEIGHTS
+
+log = logging.getLogger(__name__)
 
 PROBE_SECONDS = 3
 BAR_STEPS = 10
@@ -20,14 +22,20 @@ def cached(name: str) -> Path | None:
 
 
 def download(name: str) -> Path:
-    # One short try first, because a download goes on retrying when there is no network.
-    hub.get_hf_file_metadata(hub.hf_hub_url(name, WEIGHTS), timeout=PROBE_SECONDS)
-    paths = [hub.hf_hub_download(name, file, tqdm_class=_Bar) for file in FILES]
+    hub_log = logging.getLogger("huggingface_hub")  # it has a handler of its own, on stderr
+    level = hub_log.level
+    hub_log.setLevel(logging.ERROR)
+    try:
+        # One short try first, because a download goes on retrying when there is no network.
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, WEIGHTS), timeout=PROBE_SECONDS)
+        paths = [hub.hf_hub_download(name, file, tqdm_class=_Bar) for file in FILES]
+    finally:
+        hub_log.setLevel(level)
     return Path(paths[0]).parent
 
 
 class _Bar(tqdm):  # type: ignore[misc]
-    """Draws a whole line for each step, so that it reads well beside a spinner and in a log."""
+    """Logs a line for each step: as a warning, which the terminal shows and a library does not."""
 
     def __init__(self, total: int | None = None, initial: int = 0, **_: Any) -> None:
         super().__init__(total=total, initial=initial, disable=True)
@@ -40,4 +48,4 @@ class _Bar(tqdm):  # type: ignore[misc]
             self._steps = steps
             bar = ("#" * steps).ljust(BAR_STEPS)
             done = f"{self.n / 1e6:.0f}/{megabytes:.0f} MB"
-            print(f"Downloading the ranking model, once: [{bar}] {done}", file=sys.stderr)
+            log.warning("Downloading the ranking model, once: [%s] %s", bar, done)

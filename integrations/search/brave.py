@@ -1,6 +1,6 @@
 """Brave's search API, which needs a key."""
 
-from twosource.integrations.attempts import Deadline, Setback
+from twosource.integrations.attempts import Deadline, RetryableError
 from twosource.integrations.search import Query, Results
 from twosource.integrations.search.route import MAX_HITS, MAX_SITE_OPERATORS, Route, hit, with_sites
 
@@ -24,9 +24,11 @@ class Brave(Route):
             "GET", "/res/v1/web/search", deadline, headers=headers, params=_params(query)
         )
         if response.status in (401, 422) and "SUBSCRIPTION_TOKEN_INVALID" in response.text:
-            raise Setback("auth", "Brave did not accept the key (check BRAVE_API_KEY)")
+            raise RetryableError("auth", "Brave did not accept the key (check BRAVE_API_KEY)")
         if response.status == 402:
-            raise Setback("credit", "Brave is out of credit (raise the limit of BRAVE_API_KEY)")
+            raise RetryableError(
+                "credit", "Brave is out of credit (raise the limit of BRAVE_API_KEY)"
+            )
         self._check(response)
         hits = (
             hit(item.get("url"), item.get("title"), item.get("description"), item.get("page_age"))

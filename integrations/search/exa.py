@@ -3,7 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from twosource.integrations.attempts import Deadline, Setback
+from twosource.integrations.attempts import Deadline, RetryableError
+from twosource.integrations.limiter import Rate
 from twosource.integrations.search import Query, Results
 from twosource.integrations.search.route import MAX_HITS, Route, clip, hit
 
@@ -14,7 +15,7 @@ class Exa(Route):
     name = "exa"
     label = "Exa"
     url_setting = "TWOSOURCE_EXA_URL"
-    rate = (10, 1.5)  # ten a second, with room for a call that must first connect
+    rate = Rate(10, 1.5)  # ten a second, with room for a call that must first connect
     max_cost_usd = 0.007
 
     def __init__(self, url: str, key: str) -> None:
@@ -25,9 +26,11 @@ class Exa(Route):
         headers = {"x-api-key": self._key}
         response = self._send("POST", "/search", deadline, headers=headers, json=_body(query))
         if response.status == 401:
-            raise Setback("auth", "Exa did not accept the key (check EXA_API_KEY)")
+            raise RetryableError("auth", "Exa did not accept the key (check EXA_API_KEY)")
         if response.status == 402:
-            raise Setback("credit", "Exa is out of credit (top up the account behind EXA_API_KEY)")
+            raise RetryableError(
+                "credit", "Exa is out of credit (top up the account behind EXA_API_KEY)"
+            )
         self._check(response)
         body = response.json()
         hits = (

@@ -4,7 +4,8 @@ import json
 import re
 from typing import Any
 
-from twosource.integrations.attempts import Deadline, Setback
+from twosource.integrations.attempts import Deadline, RetryableError
+from twosource.integrations.limiter import Rate
 from twosource.integrations.search import Hit, Query, Results
 from twosource.integrations.search.route import MAX_HITS, Route, clip, hit, with_sites
 from twosource.integrations.service import Response
@@ -19,13 +20,13 @@ class ExaMcp(Route):
     name = "exa"
     label = "Exa"
     url_setting = "TWOSOURCE_EXA_MCP_URL"
-    rate = (2, 1.5)  # two a second, with room for a call that must first connect
+    rate = Rate(2, 1.5)  # two a second, with room for a call that must first connect
 
     def _find(self, query: Query, deadline: Deadline) -> Results:
         headers = {"Accept": "application/json, text/event-stream"}
         response = self._send("POST", "", deadline, headers=headers, json=_call(query))
         if response.status in (401, 402, 403):
-            raise Setback("auth", "Exa refused access without a key (set EXA_API_KEY)")
+            raise RetryableError("auth", "Exa refused access without a key (set EXA_API_KEY)")
         self._check(response, _LIMIT_FIX)
         text = self._text(_message(response)["result"])
         if text.startswith("No search results found"):
@@ -43,7 +44,7 @@ class ExaMcp(Route):
         if result.get("isError") and "rate limit" in text.lower():
             raise self._limited(None, _LIMIT_FIX)
         if result.get("isError"):
-            raise Setback("unreachable", f"Exa's free search failed ({_LIMIT_FIX})")
+            raise RetryableError("unreachable", f"Exa's free search failed ({_LIMIT_FIX})")
         return text
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from twosource.integrations.attempts import Deadline, Setback
+from twosource.integrations.attempts import Deadline, RetryableError
 from twosource.integrations.search import Query, Results
 from twosource.integrations.search.route import Route, hit, with_sites
 
@@ -22,12 +22,12 @@ class Searxng(Route):
         response = self._send("GET", "/search", deadline, params=params)
         if response.status == 403:
             fix = "add json to search.formats in its settings.yml"
-            raise Setback("blocked", f"SearXNG refuses to answer in JSON ({fix})")
+            raise RetryableError("blocked", f"SearXNG refuses to answer in JSON ({fix})")
         self._check(response, "turn off the limiter in its settings.yml")
         body = response.json()
         if not body["results"] and body.get("unresponsive_engines"):
             message = "SearXNG's engines are not answering (try again later, or enable others)"
-            raise Setback("unreachable", message)
+            raise RetryableError("unreachable", message)
         hits = (
             hit(item.get("url"), item.get("title"), item.get("content"), item.get("publishedDate"))
             for item in body["results"]

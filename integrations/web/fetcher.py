@@ -1,20 +1,15 @@
 """Fetches a URL: guarded, polite, and bounded in time and size."""
 
-import ssl
-import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
-from importlib.metadata import version
-from itertools import chain
 
-import httpcore
 import httpx
 
+from twosource.integrations import network
+from twosource.integrations.attempts import Deadline
+from twosource.integrations.domains import within
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.web import robots
-from twosource.integrations.web.connection import Backend
-from twosource.integrations.web.deadline import Deadline, too_slow
 from twosource.integrations.web.guard import Guard, Resolver, system_resolver
 from twosource.integrations.web.pacing import Pacer
 from twosource.integrations.web.response import (
@@ -22,14 +17,18 @@ from twosource.integrations.web.response import (
     Response,
     Version,
     check_status,
-    is_pdf,
-    read_body,
     too_large,
+    too_slow,
 )
+from twosource.integrations.web.session import Session, UnknownIssuer
 
 _MAX_REDIRECTS = 8
-_PDF_ALLOWANCE = 5  # times the size limit, since fonts and pictures are inside a PDF
 _REDIRECTS = (301, 302, 303, 307, 308)
+# Wikimedia's policy requires a contact in the user agent.
+_WANT_CONTACT = tuple(
+    f"{name}.org"
+    for name in ("wikipedia", "wikimedia", "wikidata", "wiktionary", "wikisource", "wikivoyage")
+)
 
 
 class Fetcher:
@@ -41,20 +40,19 @@ class Fetcher:
         allow_private: bool = False,
         resolver: Resolver = system_resolver,
         max_bytes: int = 10_000_000,
-        ssl_context: ssl.SSLContext | None = None,
         check_url: Callable[[str], None] = lambda _: None,
+        contact: str | None = None,
     ) -> None:
         """`check_url` sees each URL before its site is contacted, and may raise ServiceError."""
         self._check_url = check_url
-        self._proxy = _proxy(proxy) if proxy else None
+        self._proxy = proxy
+        self._contact = contact
         self._guard = Guard(resolver, allow_private)
         self._max_bytes = max_bytes
-        self._ssl_context = ssl_context
-        self._ssl_lock = threading.Lock()
         self._robots = robots.Robots()
         self._pacer = Pacer()
         self._headers = {
-            "User-Agent": f"{robots.AGENT}/{version('twosource')}",
+            "User-Agent": network.user_agent(contact),
             "Accept": "text/html,application/xhtml+xml,text/*;q=0.9,*/*;q=0.5",
             "Accept-Encoding": "gzip, deflate",
         }
@@ -70,26 +68,31 @@ class Fetcher:
         allowed = ""  # the URL being fetched, once robots.txt has allowed it
 
         def fetch_robots(url: httpx.URL) -> Response:
-            return self._follow(pool, url, robots.MAX_BYTES, lambda _: {})
+            return self._follow(session, url, robots.MAX_BYTES, lambda _: {})
 
-        def ask_leave(url: httpx.URL) -> dict[str, str]:
+        def before_each(url: httpx.URL) -> dict[str, str]:
             nonlocal allowed
             allowed = ""
             self._check_url(str(url))
-            crawl_delay = self._robots.check(url, fetch_robots, deadline)
+            try:
+                crawl_delay = self._robots.check(url, fetch_robots, deadline)
+            except UnknownIssuer as error:  # a browser may find the missing certificate
+                raise Outage(error, str(url), is_allowed=False) from error
             if url.raw_host not in paced:  # a redirect within a host is the same visit
                 paced.add(url.raw_host)
-                time.sleep(self._pacer.reserve(str(url), crawl_delay, deadline.left()))
+                time.sleep(self._pacer.reserve(str(url), crawl_delay, deadline.require()))
             allowed = str(url)
             return known.conditions(allowed) if known else {}
 
         try:
-            with self._pool(deadline) as pool:
-                response = self._follow(pool, target, self._max_bytes, ask_leave)
+            with Session(self._guard, self._proxy, deadline) as session:
+                response = self._follow(session, target, self._max_bytes, before_each)
             if _redirects(response):
                 raise ServiceError("unusable", "It redirects too often.")
             if not (known and known.url == response.url and response.status == 304):
-                check_status(response)
+                self._check_status(response)
+        except TimeoutError:
+            raise (Outage(too_slow(), allowed) if allowed else too_slow()) from None
         except ServiceError as error:
             if allowed and error.cause in ("unreachable", "timeout"):
                 raise Outage(error, allowed) from error
@@ -102,72 +105,39 @@ class Fetcher:
         """Whether the URL is public, so that an outside service may be told of it."""
         return self._guard.is_shareable(url, Deadline(timeout))
 
-    def _pool(self, deadline: Deadline) -> httpcore.ConnectionPool:
-        """Connections for one fetch, so that robots.txt and the page share a handshake."""
-        with self._ssl_lock:
-            self._ssl_context = self._ssl_context or httpx.create_ssl_context()
-        # With a proxy, the only host connected to is the proxy, which may well be private.
-        addresses = self._guard.look_up if self._proxy else self._guard.addresses
-        return httpcore.ConnectionPool(
-            ssl_context=self._ssl_context,
-            proxy=self._proxy,
-            max_connections=None,
-            network_backend=Backend(addresses, deadline),
-        )
-
     def _follow(
         self,
-        pool: httpcore.ConnectionPool,
+        session: Session,
         url: httpx.URL,
         limit: int,
         before_each: Callable[[httpx.URL], dict[str, str]],
     ) -> Response:
-        """`before_each` may refuse a URL, and gives the extra headers for it."""
+        """Follow redirects. `before_each` may refuse a URL, and gives the extra headers for it."""
+        cookies = httpx.Cookies()  # some sites redirect until theirs comes back
         for _ in range(_MAX_REDIRECTS + 1):
-            headers = before_each(url)
-            try:
-                response = self._request(pool, url, limit, headers)
-            except httpcore.TimeoutException:
-                raise too_slow() from None
-            except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError) as error:
-                raise self._unreachable(error) from error
+            request = httpx.Request(
+                "GET", url, headers=self._headers | before_each(url), cookies=cookies
+            )
+            response = session.send(request, limit)
             if not _redirects(response):
                 break
-            url = self._guard.admit(response.headers["location"], base=url)
+            set_cookies = [
+                ("set-cookie", v) for v in response.headers.get_list("set-cookie") if v.isascii()
+            ]
+            cookies.extract_cookies(httpx.Response(302, headers=set_cookies, request=request))
+            url = self._guard.admit(response.headers.get_list("location")[0], base=url)
         return response
 
-    def _request(
-        self, pool: httpcore.ConnectionPool, url: httpx.URL, limit: int, extra: dict[str, str]
-    ) -> Response:
-        headers = {"Host": url.netloc.decode(), **self._headers, **extra}
-        with pool.stream("GET", _core_url(url), headers=list(headers.items())) as reply:
-            response = Response(str(url), reply.status, httpx.Headers(reply.headers), b"")
-            if reply.status >= 300:
-                return response
-            encoding = response.headers.get("content-encoding", "")
-            chunks = reply.iter_stream()
-            start = next(chunks, b"")
-            limit *= _PDF_ALLOWANCE if is_pdf(start) else 1
-            body = read_body(chain([start], chunks), encoding, limit)
-            return replace(response, body=body, cut_at=limit if len(body) > limit else None)
-
-    def _unreachable(self, error: Exception) -> ServiceError:
-        if error.args and isinstance(error.args[0], ssl.SSLCertVerificationError):
-            return ServiceError("unreachable", "Its certificate is not valid.")
-        route = " through TWOSOURCE_PROXY" if self._proxy else ""
-        return ServiceError("unreachable", f"The site could not be reached{route}.")
+    def _check_status(self, response: Response) -> None:
+        try:
+            check_status(response)
+        except ServiceError as error:
+            is_refused = response.status in (403, 429) and within(response.url, _WANT_CONTACT)
+            if is_refused and not self._contact:
+                message = "Wikimedia asks programs for a contact: set TWOSOURCE_CONTACT."
+                raise ServiceError(error.cause, message) from error
+            raise
 
 
 def _redirects(response: Response) -> bool:
     return response.status in _REDIRECTS and "location" in response.headers
-
-
-def _core_url(url: httpx.URL) -> httpcore.URL:
-    return httpcore.URL(
-        scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
-    )
-
-
-def _proxy(address: str) -> httpcore.Proxy:
-    proxy = httpx.Proxy(address)
-    return httpcore.Proxy(_core_url(proxy.url), auth=proxy.raw_auth)

@@ -2,22 +2,25 @@
 
 import re
 import socket
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from contextlib import suppress
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 from urllib.parse import unquote
 
 import httpx
 
+from twosource.integrations.attempts import Deadline
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.web.deadline import Deadline, too_slow
 
 Resolver = Callable[[str], Sequence[str]]
 """Gives a host name's addresses, or raises OSError."""
 
 _NAT64 = IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
+# VPNs such as Clash and Surge give every name an address from here, and then act as a proxy.
+_FAKE_IP = IPv4Network("198.18.0.0/15")
+_SURELY_PUBLIC = "example.com"
+_LOOK_UP_SECONDS = 1.0  # behind a proxy, where there may be no DNS at all
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 _ENDS_IN_NUMBER = re.compile(r"(^|\.)(\d+|0x[0-9a-f]*)$")
 _INTRANET = re.compile(
@@ -68,7 +71,7 @@ class Guard:
             self._require_public(is_public(literal))
             return url.copy_with(host=str(literal))
         self._require_public(not f".{host}".endswith(".localhost"))
-        return url
+        return url.copy_with(host=host)  # no certificate has the closing dot
 
     def is_shareable(self, link: str, deadline: Deadline) -> bool:
         """Whether a link is neither on an intranet nor carries credentials."""
@@ -82,29 +85,50 @@ class Guard:
         if _INTRANET.search(host):
             return False
         try:
-            return all(is_public(ip_address(address)) for address in self.look_up(host, deadline))
-        except ServiceError as error:
+            return self._are_public(host, self.look_up(host, deadline), deadline)
+        except TimeoutError:
+            return False
+        except ServiceError:
             # Where intranets are in use, a name without an address may be one of theirs.
-            return error.cause != "timeout" and not self._allow_private
+            return not self._allow_private
 
     def addresses(self, host: str, deadline: Deadline) -> list[str]:
         """The host's addresses, IPv4 first. One private address refuses them all."""
         found = self.look_up(host, deadline)
-        self._require_public(all(is_public(ip_address(address)) for address in found))
+        self._require_public(self._are_public(host, found, deadline))
         return found
 
+    def check_name(self, host: str, deadline: Deadline) -> None:
+        """Refuse a host that a proxy will look up, if this machine can tell that it is private."""
+        if self._allow_private or _literal(host):
+            return
+        self._require_public(not _INTRANET.search(host))
+        try:
+            with suppress(TimeoutError):
+                self.addresses(host, Deadline(min(deadline.left, _LOOK_UP_SECONDS)))
+        except ServiceError as error:
+            if error.cause == "private":
+                raise
+
+    def _are_public(self, host: str, found: list[str], deadline: Deadline) -> bool:
+        private = [address for address in map(ip_address, found) if not is_public(address)]
+        if not private:
+            return True
+        if _literal(host) or _INTRANET.search(host) or any(a not in _FAKE_IP for a in private):
+            return False
+        try:
+            return any(ip_address(a) in _FAKE_IP for a in self.look_up(_SURELY_PUBLIC, deadline))
+        except ServiceError:
+            return False
+
     def look_up(self, host: str, deadline: Deadline) -> list[str]:
-        """The host's addresses, unchecked."""
+        """The host's addresses, unchecked. Raises TimeoutError at the deadline."""
         if _literal(host):
             return [host]
-        seconds = deadline.left()
-        answer: Future[Sequence[str]] = Future()
-        # The system's look-up has no timeout, so it runs in a thread that can be left behind.
-        threading.Thread(target=self._resolve, args=(host, answer), daemon=True).start()
         try:
-            found = answer.result(seconds)
+            found = deadline.run(lambda: self._resolver(host))
         except TimeoutError:
-            raise too_slow() from None
+            raise
         except OSError as error:
             if error.errno not in (socket.EAI_NONAME, socket.EAI_NODATA):
                 raise ServiceError("unreachable", "Its host could not be looked up.") from None
@@ -112,12 +136,6 @@ class Guard:
         if not found:
             raise ServiceError("gone", "Its host does not exist.")
         return sorted(dict.fromkeys(found), key=lambda address: ":" in address)
-
-    def _resolve(self, host: str, answer: Future[Sequence[str]]) -> None:
-        try:
-            answer.set_result(self._resolver(host))
-        except OSError as error:
-            answer.set_exception(error)
 
     def _require_public(self, public: bool) -> None:
         if not (public or self._allow_private):

@@ -1,5 +1,7 @@
 """What a server sent, read within a size limit, and what its status means."""
 
+import gzip
+import io
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -43,11 +45,12 @@ class Version:
 
 
 class Outage(ServiceError):
-    """robots.txt allows `url`, but its server failed to deliver it."""
+    """The server failed to deliver `url`. `is_allowed` says whether robots.txt was read first."""
 
-    def __init__(self, error: ServiceError, url: str) -> None:
+    def __init__(self, error: ServiceError, url: str, *, is_allowed: bool = True) -> None:
         super().__init__(error.cause, str(error))
         self.url = url
+        self.is_allowed = is_allowed
 
 
 def is_pdf(body: bytes) -> bool:
@@ -73,6 +76,8 @@ def read_body(chunks: Iterable[bytes], encoding: str, limit: int) -> bytes:
 def _inflate(raw: bytes, limit: int, cut: bool) -> bytes:
     if cut:
         raise too_large(limit)
+    if raw.startswith(b"\x1f\x8b"):
+        return _gunzip(raw, limit)
     for window in (32 + zlib.MAX_WBITS, -zlib.MAX_WBITS):  # with a header, then bare
         inflater = zlib.decompressobj(window)
         try:
@@ -82,6 +87,23 @@ def _inflate(raw: bytes, limit: int, cut: bool) -> bytes:
         if inflater.eof or len(body) > limit or not raw:
             return body
     raise ServiceError("unusable", "Its compressed data is damaged.")
+
+
+def _gunzip(raw: bytes, limit: int) -> bytes:
+    """A gzip file may be several members in a row. What follows the last one is ignored."""
+    body = bytearray()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(raw)) as file:
+            while len(body) <= limit and (part := file.read1(limit + 1 - len(body))):
+                body += part
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        if not (body and str(error).startswith("Not a gzipped file")):
+            raise ServiceError("unusable", "Its compressed data is damaged.") from None
+    return bytes(body)
+
+
+def too_slow() -> ServiceError:
+    return ServiceError("timeout", "The site took too long.")
 
 
 def too_large(limit: int) -> ServiceError:
@@ -99,7 +121,7 @@ def check_status(response: Response) -> None:
     if status in REFUSALS:
         raise ServiceError("blocked", f"The site refused access (HTTP {status}).")
     if status == 407:
-        raise ServiceError("auth", "The proxy refused the login: check TWOSOURCE_PROXY.")
+        raise ServiceError("auth", "The proxy refused the login: check its address and password.")
     if status == 429:
         raise ServiceError("rate_limit", "The site asks for fewer requests (HTTP 429).")
     if status in (408, 504):

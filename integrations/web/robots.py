@@ -9,14 +9,14 @@ from functools import lru_cache
 import httpx
 from protego import Protego
 
+from twosource.integrations.attempts import Deadline, RetryableError
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.web.deadline import Deadline, too_slow
+from twosource.integrations.network import AGENT
 from twosource.integrations.web.response import Response
 
-AGENT = "twosource"
 MAX_BYTES = 512 * 1024
 _KEEP_SECONDS = 6 * 3600
-_KEEP_FAILURE_SECONDS = 60
+_KEEP_FAILURE_SECONDS = 1  # enough for those who were waiting; later readers ask again
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Robots:
         """Raise unless the URL may be fetched. Returns the site's Crawl-delay in seconds."""
         rules = self._rules(url.copy_with(raw_path=b"/robots.txt"), fetch, deadline)
         if rules is None:
-            raise ServiceError("robots", "The site is failing, so robots.txt cannot be read.")
+            raise RetryableError("robots", "The site is failing, so robots.txt cannot be read.")
         if not rules.can_fetch(str(url), AGENT):
             raise ServiceError("robots", "robots.txt disallows it.")
         return rules.crawl_delay(AGENT) or 0.0
@@ -48,8 +48,8 @@ class Robots:
     ) -> Protego | None:
         with self._lock:
             site = self._site(str(url))
-        if not site.lock.acquire(timeout=deadline.left()):
-            raise too_slow()
+        if not site.lock.acquire(timeout=deadline.require()):
+            raise TimeoutError
         try:
             if self._clock() >= site.expires:
                 site.rules = _parse(fetch(url))

@@ -1,12 +1,15 @@
 """A YouTube video's subtitles as a page, through yt-dlp."""
 
 import re
+import ssl
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
 from datetime import UTC, datetime
 from typing import IO, Any, Protocol
 from urllib.parse import parse_qs, urlsplit
 
+from twosource.integrations import network
 from twosource.integrations.attempts import Deadline
 from twosource.integrations.domains import within
 from twosource.integrations.errors import Cause, ServiceError
@@ -99,7 +102,7 @@ class YouTube:
     def _read(self, url: str, deadline: Deadline) -> Page:
         log = _Log()
         try:
-            with self._downloader(self._options(log, deadline)) as downloader:
+            with self._downloader(self._options(url, log, deadline)) as downloader:
                 video = Video.model_validate(downloader.extract_info(url, download=False))
                 texts = (_transcript(downloader, track) for track in video.tracks())
                 text = next(filter(None, texts), "")
@@ -123,17 +126,23 @@ class YouTube:
             authors=(author,) if author else (),
         )
 
-    def _options(self, log: "_Log", deadline: Deadline) -> dict[str, Any]:
+    def _options(self, url: str, log: "_Log", deadline: Deadline) -> dict[str, Any]:
+        # yt-dlp takes no context of ours, and by default trusts only certifi's authorities.
+        has_store = sys.platform == "win32" or ssl.get_default_verify_paths().cafile
         return {
             "allowed_extractors": ["youtube"],
             "skip_download": True,
+            # Nothing is written, but only with these does it warn of subtitles that are withheld.
+            "writesubtitles": True,
+            "writeautomaticsub": True,
             "ignore_no_formats_error": True,  # which makes refusals warnings, hence the log
             "logger": log,
             "quiet": True,
             "cachedir": False,
             "extractor_retries": 1,
             "socket_timeout": max(deadline.left, 0.1),
-            "proxy": self._proxy or "",  # as for pages, the environment's proxy is not used
+            "proxy": self._proxy or network.proxy_for(url) or "",
+            "compat_opts": {"no-certifi"} if has_store else set(),
             "extractor_args": {"youtube": {"skip": ["hls", "dash", "translated_subs"]}},
         }
 

@@ -110,11 +110,11 @@ def test_the_real_model_matches_the_reference():
     assert CrossEncoder(folder).scores(QUESTION, PASSAGES) == pytest.approx(REAL_SCORES, abs=0.02)
 
 
-def test_downloads_once_with_a_bar_on_stderr(server, tmp_path, capsys):
+def test_downloads_once_with_a_bar_in_the_log(server, tmp_path, capsys, caplog):
     model = load("acme/tiny", tmp_path)
     assert model.scores(QUESTION, PASSAGES) == pytest.approx(TINY_SCORES, abs=0.0005)
     shown = capsys.readouterr()
-    assert "[##########] 1/1 MB" in shown.err and not shown.out
+    assert "[##########] 1/1 MB" in caplog.text and not (shown.out or shown.err)
     server.requests = 0
     load("acme/tiny", tmp_path)
     assert (server.requests, capsys.readouterr().err) == (0, "")

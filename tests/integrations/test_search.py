@@ -119,8 +119,8 @@ def test_when_all_fail_each_cause_and_fix_is_named_and_kept(server):
         search = Chain([dead, Tavily(server.tavily_url, "secret"), ExaMcp(server.exa_mcp_url)])
         for _ in range(2):
             assert str(failure(search)) == (
-                "Search failed: SearXNG cannot be reached (check the network and SEARXNG_URL); "
-                "Tavily did not accept the key (check TAVILY_API_KEY); "
+                "Search failed: Tavily did not accept the key (check TAVILY_API_KEY); "
+                "SearXNG cannot be reached (check the network and SEARXNG_URL); "
                 "Exa has reached its rate limit (set EXA_API_KEY, or try again later)."
             )
     assert asked(server) == ["tavily", "exa_mcp"]

@@ -175,3 +175,13 @@ def test_the_real_yt_dlp_is_confined_and_fetches_subtitles_through_the_proxy():
         web.add(track["url"], json3((3, "Hello")))
         assert YouTube(web.url, Listed).read(URL, 20).text == "# [0:03]\nHello"
         assert [request.url for request in web.requests] == [track["url"]]
+
+
+def test_the_real_extractor_says_when_subtitles_are_withheld():
+    class Withheld(YtDlp):
+        def extract_info(self, url, download):
+            with YoutubeDL(self.options) as real:
+                real.get_info_extractor("Youtube")._report_pot_subtitles_skipped(ID, "mweb")
+            return self.info
+
+    assert failure(Withheld()) == "blocked: YouTube withholds the subtitles from programs."

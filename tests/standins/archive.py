@@ -109,7 +109,8 @@ class Wayback(Server):
         if (refusal := await self._refusal(request, url)) is not None:
             return refusal
         found = {}
-        if capture := self._nearest(url, request.query.get("timestamp"), only_good=True):
+        capture = self._nearest(url, request.query.get("timestamp"), only_good=True)
+        if capture and "://" not in url:  # with a scheme, the real one often finds nothing
             found["closest"] = {
                 "available": True,
                 "url": f"{self.url}/web/{capture.timestamp}/{capture.original}",

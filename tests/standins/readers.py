@@ -20,6 +20,8 @@ class Readers(Server):
     def __init__(self):
         self.rendered, self.warnings, self.captures, self.faults = {}, {}, {}, {}
         self.requests = []
+        self.unlisted = set()  # URLs of which the availability API wrongly knows nothing
+        self.disallowed = set()  # URLs that robots.txt disallows, if Jina is asked to look
 
     def settings(self):
         routes = ("jina", "tavily", "archive", "wayback")
@@ -34,13 +36,14 @@ class Readers(Server):
             web.get("/jina/{url:.*}", partial(self._serve, "jina")),
             web.post("/tavily/extract", partial(self._serve, "tavily")),
             web.get("/archive/wayback/available", partial(self._serve, "archive")),
+            web.get("/wayback/cdx/search/cdx", partial(self._serve, "cdx")),
             web.get(r"/wayback/web/{stamp:\d+}id_/{url:.*}", partial(self._serve, "wayback")),
         ]
 
     async def _serve(self, route, request):
         if route == "tavily":
             url = (await request.json())["urls"][0]
-        elif route == "archive":
+        elif route in ("archive", "cdx"):
             url = request.query["url"]
         else:
             url = request.raw_path[request.raw_path.index("/http") + 1 :]
@@ -57,7 +60,9 @@ class Readers(Server):
         need(request.headers.get("Authorization") in (None, f"Bearer {self.key}"), Fault(401))
         need(request.headers.get("Accept") == "application/json", Fault(200, "Title: Rendered"))
         need(url in self.rendered, Fault(422, {"data": None, "code": 422}))
+        need(url not in self.disallowed or "X-Robots-Txt" not in request.headers, Fault(403))
         data = {"title": "Rendered", "url": url, "content": self.rendered[url]}
+        data["usage"] = {"tokens": len(self.rendered[url]) // 4}
         warning = {"warning": self.warnings[url]} if url in self.warnings else {}
         return respond(200, {"code": 200, "status": 20000, "data": data | warning})
 
@@ -70,11 +75,20 @@ class Readers(Server):
         return respond(200, {"results": [{"url": url, "raw_content": self.rendered[url]}]})
 
     def _archive(self, request, url):
+        """It finds nothing for a URL that comes with its scheme."""
         found = {}
+        url = next((u for u in self.captures.keys() - self.unlisted if u.endswith(f"//{url}")), "")
         if stamp := self._nearest(url, request.query.get("timestamp", "29990101")):
             link = f"{self.url}/wayback/web/{stamp}/{url}"
             found["closest"] = {"available": True, "url": link, "timestamp": stamp, "status": "200"}
         return respond(200, {"archived_snapshots": found})
+
+    def _cdx(self, request, url):
+        query, limit = request.query, int(request.query["limit"])
+        first, last = query.get("from", "0"), query.get("to", "9").ljust(14, "9")
+        stamps = [stamp for stamp in sorted(self.captures.get(url, ())) if first <= stamp <= last]
+        rows = [[stamp, url] for stamp in (stamps[:limit] if limit > 0 else stamps[limit:])]
+        return web.json_response([["timestamp", "original"], *rows] if rows else [])
 
     def _wayback(self, request, url):
         need(stamp := self._nearest(url, request.match_info["stamp"]), Fault(404))

@@ -1,9 +1,11 @@
 import socket
 import time
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
 
+from tests.standins.network import Authority, Proxy
 from tests.standins.readers import SCAN, Readers, pdf
 from tests.standins.search import Fault, drip
 from tests.standins.web import Web, article
@@ -12,7 +14,7 @@ from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages.outside import Jina, TavilyExtract
 from twosource.integrations.pages.reader import WebReader
 from twosource.integrations.pages.routes import Routes
-from twosource.integrations.pages.wayback import Wayback
+from twosource.integrations.wayback import Wayback
 from twosource.integrations.web.fetcher import Fetcher
 
 URL = "http://a.example/fares?zone=1"
@@ -104,7 +106,7 @@ def test_an_error_page_from_jina_is_not_the_page(web, outside):
 @pytest.mark.parametrize("warning", ["Target URL returned error 403", "maybe requiring CAPTCHA"])
 def test_a_site_that_refuses_one_reader_is_not_tried_with_another(web, outside, warning):
     web.add(URL, SHELL)
-    outside.warnings[URL] = warning
+    outside.warnings[URL], outside.rendered[URL] = warning, "Verify you are human."
     assert failure(reader(web, outside).read, URL, 20).cause == "blocked"
     assert outside.asked() == ["jina"]
 
@@ -201,3 +203,35 @@ def test_a_dripping_page_is_dropped_at_the_deadline(web, outside):
     start = time.monotonic()
     assert failure(reader(web, outside).read, URL, 0.3).cause == "timeout"
     assert time.monotonic() - start < 1.5
+
+
+def test_a_short_page_with_a_captcha_in_its_form_is_read(web, outside):
+    web.add(URL, SHELL)
+    outside.warnings[URL] = "This page maybe requiring CAPTCHA"
+    outside.rendered[URL] = "Write to us at 4 Mill Lane. This site is protected by reCAPTCHA."
+    assert "4 Mill Lane" in reader(web, outside).read(URL, 20).text
+
+
+@pytest.mark.parametrize("trouble", ["says none", "fails"])
+def test_the_index_is_asked_when_the_availability_api_has_nothing(web, outside, trouble):
+    outside.unlisted.add(URL)
+    if trouble == "fails":
+        outside.faults["archive"] = Fault(503)
+    pages = reader(web, outside)
+    assert pages.read(URL, 20).snapshot == date(2024, 6, 7)
+    days = [pages.read_snapshot(URL, date(year, 1, 1), 20).snapshot for year in (2019, 2021, 2024)]
+    assert [day.year for day in days] == [2020, 2020, 2024]
+
+
+def test_a_site_without_its_intermediate_certificate_goes_to_jina(outside, tmp_path, monkeypatch):
+    root, site = Authority(tmp_path), Web()
+    site.ssl_context = Authority(tmp_path, "Intermediate", root).server_context("a.example")
+    monkeypatch.setenv("SSL_CERT_FILE", str(root.file))
+    allowed, disallowed = "https://a.example/open", "https://a.example/closed"
+    outside.rendered |= {allowed: MARKDOWN, disallowed: MARKDOWN}
+    outside.disallowed.add(disallowed)
+    with site, Proxy({443: site.port}) as proxy:
+        pages = reader(SimpleNamespace(url=proxy.socks), outside)
+        assert "€3" in pages.read(allowed, 20).text
+        assert "SSL_CERT_FILE" in str(failure(pages.read, disallowed, 20))
+    assert "tavily" not in outside.asked()

@@ -7,8 +7,9 @@ import tracemalloc
 import zlib
 
 import pytest
-from aiohttp.web import StreamResponse
+from aiohttp.web import Response, StreamResponse
 
+from tests.standins.network import Authority, Proxy
 from tests.standins.web import Web
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.web.fetcher import Fetcher
@@ -29,7 +30,7 @@ def cause(fetcher, url=URL, timeout=5):
     return caught.value.cause
 
 
-def test_follows_redirects_honestly_and_without_cookies(web):
+def test_follows_redirects_honestly_and_keeps_cookies_to_their_site(web):
     web.add(URL, status=302, headers={"Location": "//b.example/ü", "Set-Cookie": "id=1"})
     web.add("http://b.example/ü", "here")
     response = Fetcher(web.url).get("http://me:secret@a.example/x#top", 5)
@@ -147,3 +148,113 @@ def test_a_turn_past_the_deadline_is_not_taken():
     with pytest.raises(ServiceError):
         pacer.reserve(URL, 5, 3)
     assert pacer.reserve(URL, 5, 10) == 5
+
+
+def local(**options):
+    return Fetcher(allow_private=True, resolver=lambda host: ["127.0.0.1"], **options)
+
+
+def nowhere(host):
+    raise socket.gaierror(socket.EAI_NONAME, host)
+
+
+@pytest.fixture
+def secure(tmp_path, monkeypatch):
+    """A site at a.example whose certificate is from a company's authority, which is trusted."""
+    authority, web = Authority(tmp_path), Web()
+    monkeypatch.setenv("SSL_CERT_FILE", str(authority.file))
+    web.ssl_context = authority.server_context("a.example")
+    with web:
+        web.add("/x", "page")
+        yield web
+
+
+def test_the_user_agent_has_the_contact_and_wikimedias_refusal_asks_for_one(web):
+    web.add("/x", status=403)
+    with pytest.raises(ServiceError, match="TWOSOURCE_CONTACT"):
+        Fetcher(web.url).get("http://de.wikipedia.org/x", 5)
+    with pytest.raises(ServiceError, match="403"):
+        Fetcher(web.url, contact="ann@a.example").get("http://de.wikipedia.org/x", 5)
+    assert web.requests[-1].headers["User-Agent"].endswith(" (ann@a.example)")
+
+
+@pytest.mark.parametrize(("name", "kind"), [("HTTPS_PROXY", "http"), ("ALL_PROXY", "socks")])
+def test_pages_go_through_the_environments_proxy_without_dns(secure, monkeypatch, name, kind):
+    with Proxy({443: secure.port}) as proxy:
+        monkeypatch.setenv(name, getattr(proxy, kind))
+        assert Fetcher(resolver=nowhere).get("https://a.example/x", 5).body == b"page"
+        monkeypatch.setenv("NO_PROXY", "a.example")
+        assert cause(Fetcher(resolver=nowhere), "https://a.example/x") == "gone"
+    assert set(proxy.asked) == {("a.example", 443)}
+
+
+def test_the_environments_proxy_is_no_way_into_a_private_network(web, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", web.url)
+    assert cause(Fetcher(resolver=lambda host: ["127.0.0.1"])) == "private"
+    assert cause(Fetcher(resolver=nowhere), "http://wiki.corp/") == "private"
+    assert web.requests == []
+
+
+def test_a_proxy_that_is_wrong_is_not_taken_for_a_dead_page(web):
+    assert cause(Fetcher("http://proxy.example", resolver=nowhere)) == "unreachable"
+    assert cause(Fetcher(web.url.replace("http", "socks5")), timeout=1) in (
+        "unreachable",
+        "timeout",
+    )
+
+
+def test_a_host_may_end_in_a_dot(secure):
+    assert local().get(f"https://a.example.:{secure.port}/x", 5).body == b"page"
+
+
+def test_a_cookie_comes_back_within_one_fetch_only(web):
+    async def gate(request):
+        if request.cookies.get("seen"):
+            return Response(text="page")
+        return Response(status=302, headers={"Location": "/x", "Set-Cookie": "seen=1; Path=/"})
+
+    web.handle(URL, gate)
+    fetcher = Fetcher(web.url)
+    assert [fetcher.get(URL, 5).body for _ in range(2)] == [b"page"] * 2
+    assert [r.headers.get("Cookie") for r in web.requests[1:]] == [None, "seen=1"] * 2
+
+
+@pytest.mark.parametrize("tail", [b"", b"\n<!-- cached -->"])
+def test_every_member_of_a_gzip_body_is_read(web, tail):
+    body = gzip.compress(b"one ") + gzip.compress(b"two")
+    web.add(URL, body + tail, headers={"Content-Encoding": "gzip"})
+    assert Fetcher(web.url).get(URL, 5).body == b"one two"
+    web.add(URL, body[:-12], headers={"Content-Encoding": "gzip"})
+    assert cause(Fetcher(web.url)) == "unusable"
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        b"200 OK\r\nX Frame Options: deny\r\nContent-Length: 4\r\nno colon",
+        b"302 Found\r\nLocation: /y\r\nLocation: /y\r\nContent-Length: 4",
+    ],
+)
+def test_headers_that_browsers_forgive(web, head):
+    async def sloppy(request):
+        request.transport.write(b"HTTP/1.1 " + head + b"\r\n\r\npage")
+        request.transport.close()
+        return Response()
+
+    web.handle(URL, sloppy)
+    web.add("/y", "page")
+    assert Fetcher(web.url).get(URL, 5).body == b"page"
+
+
+def test_a_kept_connection_that_is_dropped_is_made_again(web):
+    async def one_request_a_connection(request):
+        if request.transport in served:
+            request.transport.close()
+        served.append(request.transport)
+        return Response(text="page")
+
+    served = []
+    for path in ("/robots.txt", "/x"):
+        web.handle(path, one_request_a_connection)
+    assert local().get(f"http://a.example:{web.port}/x", 5).body == b"page"
+    assert len(served) == 3

@@ -2,8 +2,8 @@ from ipaddress import ip_address
 
 import pytest
 
+from twosource.integrations.attempts import Deadline
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.web.deadline import Deadline
 from twosource.integrations.web.guard import Guard, is_public
 
 # These tests only classify text: none of them opens a socket.
@@ -44,3 +44,14 @@ def test_public_addresses_pass(address):
 def test_one_private_address_refuses_the_name():
     guard = Guard(lambda host: [PUBLIC, "127.0.0.1"], False)
     assert refusal(guard.addresses, "a.example", Deadline(5)) == "private"
+
+
+def test_a_vpns_made_up_addresses_pass_only_where_every_name_gets_one():
+    fake = ["198.18.0.7"]
+    vpn = Guard(lambda host: fake, False)
+    assert vpn.addresses("a.example", Deadline(5)) == fake
+    assert vpn.is_shareable("https://a.example/", Deadline(5))
+    assert refusal(vpn.addresses, "wiki.corp", Deadline(5)) == "private"
+    assert refusal(vpn.admit, "http://198.18.0.7/") == "private"
+    plain = Guard(lambda host: fake if host == "a.example" else [PUBLIC], False)
+    assert refusal(plain.addresses, "a.example", Deadline(5)) == "private"

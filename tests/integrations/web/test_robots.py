@@ -4,8 +4,8 @@ import httpx
 import pytest
 
 from tests.standins.web import Web
+from twosource.integrations.attempts import Deadline
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.web.deadline import Deadline
 from twosource.integrations.web.fetcher import Fetcher
 from twosource.integrations.web.response import Response
 from twosource.integrations.web.robots import Robots
