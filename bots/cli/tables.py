@@ -24,7 +24,7 @@ def describe(
     decimal_comma: DecimalComma = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a CSV or XLSX table as the agent sees it."""
+    """Print a table as the agent sees it."""
     from twosource.agent.diagnostics import inspection
     from twosource.bots.cli import terminal
 

@@ -41,6 +41,7 @@ class Profile:
         self.missing = 0
         self._flags: set[str] = set()
         self._strays: list[str] = []
+        self._serials: tuple[int, int] | None = (dates.SERIALS.stop, 0)  # the least and the most
 
     def see(self, cells: Sequence[str]) -> None:
         if self.counts["word"] > max(SURELY_TEXT, 0.9 * self.counts.total()):
@@ -53,10 +54,35 @@ class Profile:
                 self.counts["blank"] += count if shape else 0
             elif not self._see_number(examples[shape], count):
                 others.add(shape)
+        if self.counts["number"]:
+            self._see_serials(cells)
         if others:
             rest = Counter(c for c, shape in zip(cells, shapes, strict=True) if shape in others)
             for cell, count in rest.items():
                 self.counts[self._see_other(cell)] += count
+
+    def see_name(self, name: str) -> None:
+        """Takes numbers such as 45292 for Excel's dates, if the name or the other cells say so."""
+        if not (self._serials and self.counts["number"]):
+            return
+        if self.counts["date"] * 4 >= self.counts["number"] or dates.is_date_heading(name):
+            self.counts["date"] += self.counts.pop("number")
+            self._flags |= {"serials", "time"} if "serial time" in self._flags else {"serials"}
+        elif all(serial in dates.RECENT_SERIALS for serial in self._serials):
+            self._flags.add("perhaps serials")
+
+    def _see_serials(self, cells: Sequence[str]) -> None:
+        """Keeps their range for as long as every number could be an Excel date."""
+        for cell in dict.fromkeys(cells):
+            if self._serials is None:
+                return
+            if moment := dates.from_serial(cell):
+                day = int(cell.removeprefix(EXACT)[:5])
+                self._serials = min(self._serials[0], day), max(self._serials[1], day)
+                if moment.time:
+                    self._flags.add("serial time")
+            elif numbers.read(cell) or self.counts["word"] > SURELY_TEXT:
+                self._serials = None
 
     def _see_number(self, cell: str, count: int) -> bool:
         if numbers.is_code(cell):
@@ -135,7 +161,8 @@ class Profile:
         return _chosen(self.choice, number.comma, number.point) if number else ""
 
     def _date(self, cell: str) -> str:
-        if not (moment := dates.read(cell)):
+        moment = dates.read(cell) or ("serials" in self._flags and dates.from_serial(cell))
+        if not moment:
             return ""
         day = _chosen(self.choice, moment.day_first, moment.month_first)
         return f"{day}T{moment.time or '00:00:00'}" if "time" in self._flags else day
@@ -156,6 +183,12 @@ class Profile:
             found.append("mixes decimal commas and decimal points")
         if self.is_dated and len(self.order.proven) > 1:
             found.append("mixes dates with the day first and with the month first")
+        if self.is_dated and "serials" in self._flags:
+            found.append("had Excel's day numbers, such as 45292 for 2024-01-01, read as dates")
+        if self.is_numeric and "perhaps serials" in self._flags:
+            found.append(
+                'may hold Excel\'s day numbers: to have them read so, add "date" to its name'
+            )
         if self.is_dated and "utc" in self._flags:
             found.append("had time zones, and is given in UTC")
         if self.is_dated and "short year" in self._flags:

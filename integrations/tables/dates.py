@@ -5,10 +5,22 @@ import re
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-LANGUAGES = ("en", "de", "fr", "es", "it", "nl", "pt")
+LANGUAGES = ("en", "de", "fr", "es", "it", "nl", "pt", "ru")
 _WIDTHS: tuple[Literal["wide", "abbreviated"], ...] = ("wide", "abbreviated")
 CENTURY_TURN = 69  # as in POSIX: 68 is 2068, and 69 is 1969
+SERIALS = range(10_000, 73_051)  # Excel's day numbers from 1927 to 2099
+RECENT_SERIALS = range(42_005, 47_849)  # 2015 to 2030
 
+_SERIAL = re.compile(r"\0?([0-9]{5})(?:[.,]([0-9]{1,17}))?")
+_DATE_HEADING = re.compile(
+    r"(?i:(?<![a-z])(?:dates?|datetime|timestamp|deadline|birthday|dob|fecha)(?![a-z])|datum"
+    r"|дата|日付|日期|日時|날짜|일자|日$"
+    r"|^(?:day|created|updated|modified|opened|closed)$|ed[ _]?(?:at|on)$)"
+    r"|(?<=[a-z])Date(?![a-z])"
+)
+_NOT_DATE_HEADING = re.compile(r"(?i)(?:\b(?:to|per|a)|/)[ _-]?date|/日")  # "year to date"
+_ERA = re.compile(r"(令和|平成|昭和)(\d\d?|元)(?=[年./])")
+_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}
 _TIME = re.compile(
     r"(?:T|,? (?:at )?)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?"
     r" ?([ap]m)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$",
@@ -52,12 +64,30 @@ def _read(cell: str) -> Moment | None:
     return Moment(first and first[:10], second and second[:10], time, bool(clock[6]), date[4])
 
 
+def from_serial(cell: str) -> Moment | None:
+    """The moment that Excel stores as this number of days."""
+    if not (found := _SERIAL.fullmatch(cell)) or int(found[1]) not in SERIALS:
+        return None
+    seconds = round(float(f"0.{found[2] or 0}") * 86_400)
+    moment = dt.datetime(1899, 12, 30) + dt.timedelta(int(found[1]), seconds)
+    day, _, time = moment.isoformat().partition("T")
+    return Moment(day, day, time if seconds else "")
+
+
+def is_date_heading(name: str) -> bool:
+    return bool(_DATE_HEADING.search(name)) and not _NOT_DATE_HEADING.search(name.replace("_", " "))
+
+
 def is_american(cell: str) -> bool:
     """Those who write "May 3, 2024" also write a decimal point."""
     return _NAMED[1].fullmatch(cell) is not None
 
 
 def _date(text: str) -> Moment | None:
+    if not text.isascii():
+        text = text.removesuffix(" г.")
+        if era := _ERA.match(text):
+            text = f"{_ERAS[era[1]] + int(era[2].replace('元', '1'))}{text[era.end() :]}"
     if found := _YEAR_FIRST.fullmatch(text):
         year = found[1]
         first = second = _iso(year, int(found[2]), int(found[3]))

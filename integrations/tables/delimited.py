@@ -1,6 +1,5 @@
-"""Text files: their encoding, their separator and their rows."""
+"""Text files: their separator and their rows."""
 
-import codecs
 import csv
 import io
 import re
@@ -16,78 +15,40 @@ from twosource.integrations.tables.schema import MAX_ROWS, Row, Sheet, TableErro
 DELIMITERS = "\t;|,"  # in a tie the first wins, since commas also occur in numbers and names
 HEAD_LINES = 200
 CSV_AGREEMENT, TEXT_AGREEMENT = 0.3, 0.7  # the share of lines that a separator must split
-MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 _DECLARED = re.compile(r'"?sep=([^\w"\n])"?[;,\s]*', re.IGNORECASE)
 _FENCE = re.compile(r"```\w*\s*")
 _FORMULA = re.compile(r'="([^"]*)"')  # how exports keep leading zeros from Excel
 _NO_DELIMITER = "\x1f"
 
 
-def sheet(content: bytes, name: str) -> Sheet:
-    encoding = _encoding(content, name)
-    head = list(islice(_lines(content, encoding), HEAD_LINES))
-    if re.match(r"\s*(%PDF-|<(!doctype|html|\?xml|table)\b)", "".join(head), re.IGNORECASE):
-        raise TableError(f"{name} is a document, not a table: export the data as CSV or XLSX.")
+def sheet(text: str, name: str) -> Sheet:
+    head = list(islice(_lines(text), HEAD_LINES))
     if head and (declared := _DECLARED.fullmatch(head[0])):
         delimiter = declared[1]
     else:
         is_csv = name.lower().endswith((".csv", ".tsv"))
         delimiter = _delimiter(head, CSV_AGREEMENT if is_csv else TEXT_AGREEMENT)
-    if content.count(b"\n") > MAX_ROWS:  # counting alone is many times faster than reading
+    if text.count("\n") > MAX_ROWS:  # counting alone is many times faster than reading
         with suppress(csv.Error):
-            if (
-                sum(map(any, csv.reader(_lines(content, encoding), delimiter=delimiter)))
-                > MAX_ROWS + 1
-            ):
+            if sum(map(any, csv.reader(_lines(text), delimiter=delimiter))) > MAX_ROWS + 1:
                 raise too_many_rows(name)
-    notes = ("The file is not UTF-8 and was read as Windows-1252.",) if encoding == "cp1252" else ()
-    return Sheet(_rows(_lines(content, encoding), delimiter, name), "", delimiter, notes)
+    return Sheet(_rows(_lines(text), delimiter, name), "", delimiter)
 
 
-def is_grid(content: bytes, name: str) -> bool:
+def is_grid(found: Sheet) -> bool:
     """Whether the lines split evenly into short fields, which sentences with commas do not."""
-    found = sheet(content, name)
     head = [row for row in islice(found.rows, HEAD_LINES) if any(row)]
     if len(head) < 2 or found.delimiter == _NO_DELIMITER:
         return False
-    width = Counter(map(len, head)).most_common(1)[0][0]
-    header = next(row for row in head if len(row) == width)
+    width = max(map(len, head))
+    header = next(row for row in head if len(row) * 2 > width)
     is_sentence = header[-1].endswith((".", "!")) and " " in header[-1]
     return not is_sentence and sum(len(cell.split()) for cell in header) <= 3 * width
 
 
-def _encoding(content: bytes, name: str) -> str:
-    start = content[:2000]
-    marked = [encoding for mark, encoding in MARKS.items() if start.startswith(mark)]
-    if marked:
-        candidates = marked[:1]
-    elif (even := start[::2].count(0)) + (odd := start[1::2].count(0)) > len(start) / 4:
-        candidates = ["utf-16-le" if odd > even else "utf-16-be"]
-    else:
-        candidates = ["utf-8", "cp1252"] if _is_western(content) else ["utf-8"]
-    for encoding in candidates:
-        try:
-            text = content.decode(encoding)[:2000]
-        except UnicodeError:
-            continue
-        if len(re.findall(r"[\x01-\x08\x0e-\x19]", text)) <= len(text) / 50:
-            return encoding
-    raise TableError(f'{name} is damaged or in an unknown encoding: save it as "CSV UTF-8".')
-
-
-def _is_western(content: bytes) -> bool:
-    """Western accents stand alone, where other scripts and UTF-8 have runs of high bytes."""
-    runs = re.findall(rb"[\x80-\xff]+", content[:1_000_000])
-    return sum(len(run) > 2 or run[0] == 0xC3 for run in runs) <= len(runs) / 4
-
-
-def _lines(content: bytes, encoding: str) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(content), encoding)
+def _lines(text: str) -> Iterator[str]:
+    """The lines, with any line end as a line feed. StringIO would take four bytes a character."""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
 
 
 def _delimiter(head: list[str], agreement: float) -> str:

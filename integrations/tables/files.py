@@ -1,53 +1,84 @@
 """Opening a file as sheets of rows, by its content and within the limits."""
 
-import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from twosource.integrations.tables import delimited, schema
-from twosource.integrations.tables.schema import EXACT, Row, Sheet, TableError
+from twosource.integrations.documents.kinds import WORKBOOKS, Kind, kind_of
+from twosource.integrations.documents.text import decode_file
+from twosource.integrations.errors import ServiceError
+from twosource.integrations.tables import delimited, records, schema
+from twosource.integrations.tables.schema import EXACT, NotATable, Row, Sheet, TableError
 
 # Formats that are refused count too, so that their owner is told how to save them.
 SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
-ZIP, COMPOUND = b"PK", b"\xd0\xcf\x11\xe0"
+_OPEN_SUFFIXES = {"", ".txt", ".dat", ".json", ".jsonl", ".ndjson"}  # the content decides
+_MARKUP = re.compile(r"\s*<(!doctype|html|\?xml|table)\b", re.IGNORECASE)
 
 
 def is_table(path: Path) -> bool:
     if path.suffix.lower() in SUFFIXES:
         return True
-    if path.suffix.lower() not in ("", ".txt", ".dat"):
-        return False
     try:
         content = _content(path)
-        if content.startswith(ZIP):
-            return b"xl/workbook.xml" in content
-        return delimited.is_grid(content, path.name)
-    except TableError:
+        kind = kind_of(content, path.name)
+        if kind is not Kind.TEXT or path.suffix.lower() not in _OPEN_SUFFIXES:
+            return kind in WORKBOOKS
+        first = next(sheets_in(content, path.name))
+        return first.delimiter is None or delimited.is_grid(first)
+    except (TableError, ServiceError):
         return False
 
 
 def rows(path: Path) -> Iterator[Row]:
     """The non-empty rows of every sheet as text, titles and headers included."""
     for sheet in sheets(path):
-        for row in sheet.rows:
-            yield [cell.removeprefix(EXACT) for cell in row]
+        yield from as_text(sheet.rows)
+
+
+def as_text(found: Iterable[Row]) -> Iterator[Row]:
+    """A sheet's rows without the mark on the cells that were stored as numbers."""
+    return ([cell.removeprefix(EXACT) for cell in row] for row in found)
 
 
 def sheets(path: Path) -> Iterator[Sheet]:
-    content = _content(path)
-    if content.startswith(COMPOUND):
-        if "EncryptedPackage".encode("utf-16-le") in content:
-            raise TableError(f"{path.name} is encrypted: save a copy without a password.")
-        raise TableError(f"{path.name} is in the old .xls format: save it as .xlsx or CSV.")
-    if content.startswith(ZIP + b"\x03\x04"):
-        from twosource.integrations.tables import workbook
+    """The file's sheets, without empty rows. Raises TableError, also while rows are read."""
+    return sheets_in(_content(path), path.name)
 
-        found = workbook.sheets(io.BytesIO(content), path.name)
-    else:
-        found = iter([delimited.sheet(content, path.name)])
-    for sheet in found:
-        yield replace(sheet, rows=_filled(sheet.rows, path.name))
+
+def sheets_in(content: bytes, name: str) -> Iterator[Sheet]:
+    try:
+        for count, sheet in enumerate(_by_format(content, name)):
+            if count == schema.MAX_SHEETS:
+                raise TableError(
+                    f"{name} has more than {schema.MAX_SHEETS} sheets: send only those that matter."
+                )
+            yield replace(sheet, rows=_filled(sheet.rows, name))
+    except ServiceError as error:
+        raise TableError(f"{name} cannot be read. {error}") from None
+
+
+def _by_format(content: bytes, name: str) -> Iterator[Sheet]:
+    kind = kind_of(content, name)
+    if kind in WORKBOOKS:
+        from twosource.integrations.tables import ods, xls, xlsx
+
+        readers = {Kind.XLSX: xlsx.sheets, Kind.XLS: xls.sheets, Kind.ODS: ods.sheets}
+        return readers[kind](content, name)
+    text, encoding = decode_file(content) if kind is Kind.TEXT else ("", "")
+    if kind is not Kind.TEXT or _MARKUP.match(text):
+        what = "an HTML or XML document" if text else kind.value
+        raise NotATable(f"{name} is {what}, not a table: export the data as CSV or XLSX.")
+    if records.is_json(text, name):
+        return records.sheets(text, name)
+    sheet = delimited.sheet(text, name)
+    if not encoding.startswith("utf"):
+        sheet.notes.append(
+            f"The file is not UTF-8 and was read as {encoding}. "
+            'If its letters look wrong, save it as "CSV UTF-8".'
+        )
+    return iter([sheet])
 
 
 def _content(path: Path) -> bytes:
@@ -73,7 +104,5 @@ def _filled(found: Iterator[Row], name: str) -> Iterator[Row]:
         while not row[-1]:
             row.pop()
         if len(row) > schema.MAX_COLUMNS:
-            raise TableError(
-                f"{name} has more than {schema.MAX_COLUMNS} columns: send only those that matter."
-            )
+            raise schema.too_many_columns(name)
         yield row

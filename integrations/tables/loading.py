@@ -64,13 +64,15 @@ def _unique(name: str, taken: Collection[str]) -> str:
 
 def _table(sheet: Sheet, target: Path, hints: Hints, file: str) -> Table | None:
     """Types depend on every cell, so the rows wait on disk between examining and cleaning."""
-    layout = Layout(sheet.rows)
+    layout = Layout(sheet.rows, sheet.has_header)
     with tempfile.TemporaryFile(dir=target.parent) as spool:
         profiles, batches, rows = _examine(layout, spool)
         if not profiles:
             return None
         places = _places(layout.names, profiles)
         columns = {name: profiles[place] for name, place in places.items()}
+        for name, profile in columns.items():
+            profile.see_name(name)
         assumptions = conventions.settle(columns, hints, sheet.delimiter, file)
         spool.seek(0)
         sample = _write(target, (_batch(spool) for _ in range(batches)), places, profiles)
@@ -78,7 +80,7 @@ def _table(sheet: Sheet, target: Path, hints: Hints, file: str) -> Table | None:
     units, described = dict(enumerate(layout.units)), []
     for name, column in columns.items():
         notes += [f"Column {shown(name)} {remark}." for remark in column.remarks()]
-        if sheet.title and rows and column.is_empty:
+        if sheet.title and not sheet.has_header and rows and column.is_empty:
             notes.append(f"Column {shown(name)} is empty. Formulas count only once calculated.")
         unit = max(column.units) or units.get(places[name]) if column.is_numeric else None
         described.append(

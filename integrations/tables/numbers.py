@@ -8,6 +8,7 @@ from typing import NamedTuple
 from twosource.integrations.tables.schema import EXACT
 
 CURRENCY = r"(?:US|[ACR])?\$|[€£¥₹₽₩₺₴]|zł|Kč|kr\.?|USD|EUR|GBP|CHF|JPY|CAD|AUD|PLN|SEK|NOK|DKK|INR"
+CURRENCY += r"|RUB|руб\.?|р\.|円|元|원"
 _WRITTEN = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{CURRENCY})? ?(?P<inner>[-+(]?)"
     r"(?P<digits>[0-9.,](?:[0-9.,' ]{0,40}[0-9.])?)(?P<power>[eE][-+]?[0-9]{1,2})?"
@@ -19,7 +20,7 @@ _POINT = re.compile(
 # A final point proves nothing, since "3." is also third.
 _COMMA = re.compile(r"([0-9]*|[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+)(?:,([0-9]+)|\.)?")
 _CODE = re.compile(r"0[0-9]+|\+[0-9 ]{9,}|[0-9]{16,}")
-_SIGNS = str.maketrans("−–’", "--'")
+_SIGNS = str.maketrans("−–▲△’￥", "----'¥")  # Japanese accounts mark a loss with a triangle
 
 
 class Number(NamedTuple):
@@ -42,6 +43,8 @@ def read(cell: str) -> Number | None:
     if not cell.isascii():
         cell = re.sub("[！-～]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), cell)
         cell = cell.translate(_SIGNS)
+    if "\\" in cell[:2]:  # the yen sign of Japanese Windows
+        cell = cell.replace("\\", "¥", 1)
     if cell.startswith("(") and cell.endswith(")"):
         cell = "-" + cell[1:-1]
     if not (found := _WRITTEN.fullmatch(cell)):

@@ -3,14 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import BaseModel
 
 MAX_BYTES = 50_000_000
-MAX_UNPACKED_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
 MAX_SHEETS = 50
@@ -25,6 +24,10 @@ EXACT = "\0"
 
 class TableError(Exception):
     """The message is one sentence with the file's name, the cause and the fix."""
+
+
+class NotATable(TableError):
+    """The file can be read, but as a document."""
 
 
 class Ambiguous(TableError):
@@ -84,11 +87,16 @@ class Sheet:
     rows: Iterator[Row]
     title: str = ""
     delimiter: str | None = None
-    notes: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)  # complete once the rows have been read
+    has_header: bool = False  # the first row is known to be the header
 
 
 def too_many_rows(name: str) -> TableError:
     return TableError(f"{name} has more than {MAX_ROWS:,} rows: send a part of it.")
+
+
+def too_many_columns(name: str) -> TableError:
+    return TableError(f"{name} has more than {MAX_COLUMNS} columns: send only those that matter.")
 
 
 def shown(cell: str, length: int = 60) -> str:

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from twosource.bots.cli import app
 from twosource.integrations import tables
+from twosource.integrations.documents.archive import MAX_UNPACKED_BYTES
 from twosource.integrations.tables import Ambiguous, Hints, TableError, schema
 
 CLEAN = "shop,opened,sales,zip\nMüller,2024-03-25,1234.5,01067\nCafé Süd,2024-04-02,80,80331\n"
@@ -208,11 +209,12 @@ def test_a_workbook_gives_a_table_for_each_sheet(book, tmp_path):
     ("content", "cause"),
     [
         ("\n,,\n", "is empty"),
-        (b"\xd0\xcf\x11\xe0", "old .xls"),
+        (b"\xd0\xcf\x11\xe0" + "Workbook\0".encode("utf-16-le"), "damaged.*Excel 97-2003"),
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
         (b"PK\x03\x04broken", "damaged"),
-        (bytes(range(256)), "damaged"),
-        ("имя,город\n".encode("cp1251"), "unknown encoding"),
+        (bytes(range(256)), "binary data"),
+        ('[{"a": 1},', "not valid JSON"),
+        ('{"a": 1}', "without a list of records"),
         ("<!DOCTYPE html><p>Sign in", "not a table"),
         ('a,b\nw,0\n"x,1\ny,2\n"z",3\n', "line 3 has a quotation mark"),
         pytest.param("1\n" * 1_000_002, "more than 1,000,000 rows", id="many rows"),
@@ -232,7 +234,7 @@ def test_large_files_are_refused(save, tmp_path):
         tables.load(path, tmp_path)
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("xl/workbook.xml", "")
-        archive.filelist[0].file_size = schema.MAX_UNPACKED_BYTES + 1
+        archive.filelist[0].file_size = MAX_UNPACKED_BYTES + 1
     with pytest.raises(TableError, match="unpacks to more than 200 MB"):
         tables.load(path, tmp_path)
 
