@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from twosource.agent.evidence.findings import Quote
-from twosource.agent.text import spans
+from twosource.agent.text import languages, spans
+from twosource.integrations.domains import host_of
 from twosource.integrations.pages import Page
 
 # Mailboxes of a firm, best first. Any other may be a person's, and is not kept.
@@ -19,13 +20,15 @@ _EMAIL = re.compile(
     r"(?<![\w.+-])([\w.+-]{1,40})(?:@| ?[\[(]at[\])] ?)((?:[a-z\d-]{1,63}\.){1,4}[a-z]{2,24})\b",
     re.IGNORECASE,
 )
-_NUMBER = re.compile(r"(?<![\w+/.-])(?:\+ ?)?\(?\d(?:[ ./()–-]{0,3}\d){6,14}(?![\w-])")
+_DIGIT_RUN = re.compile(r"(?:\+ ?)?\(?\d(?:[ ./()–-]{0,3}\d){0,60}")  # worth asking the library
+_FEWEST_DIGITS = 7
 _LABEL = re.compile(
     r"(?i)\b(?:(?P<phone>t[eé]l(?:e(?:fon|phone)\w*|éphone)?|phone|fon|call|hotline|toll.free|[tp](?=:))"
     r"|(?:tele)?fax|f(?=:)|mobile?|cell|handy|iban|vat|ust|uid|hrb)\b"
 )
-_PLAINLY_A_PHONE = re.compile(r"\+.*|(?:1[ .-])?\(?\d{3}(?:\) ?|[.-])\d{3}[.-]\d{4}")
-_DATE = re.compile(r"\d\d?[./]\d\d?[./]\d{4}|\d{4}-\d\d-\d\d|\d\d?\.\d\d ?[–-] ?\d\d?\.\d\d")
+_AMERICAN = re.compile(r"(?:1[ .-])?\(?\d{3}(?:\) ?|[.-])\d{3}[.-]\d{4}")
+# For a number without a country code. A short contact page often hides its language.
+_REGIONS = {"en": ("US", "GB", "AU", "IN"), "de": ("DE", "AT", "CH")}
 
 
 class Contact(NamedTuple):
@@ -36,7 +39,7 @@ class Contact(NamedTuple):
 
 def emails(page: Page) -> list[Contact]:
     found = [
-        _contact(page, match, f"{match[1]}@{match[2]}".lower())
+        _contact(page, spans.Span(*match.span()), f"{match[1]}@{match[2]}".lower())
         for match in _EMAIL.finditer(page.text)
         if match[1].lower() in MAILBOXES
     ]
@@ -46,17 +49,44 @@ def emails(page: Page) -> list[Contact]:
 def phones(page: Page) -> Iterator[Contact]:
     """Numbers that are labelled, linked or written as a phone's. No fax, and no mobile."""
     linked = {digits(link.url) for link in page.links if link.url.startswith("tel:")}
-    for match in _NUMBER.finditer(page.text):
-        before = re.split(r"\d{3}", page.text[max(match.start() - 30, 0) : match.start()])[-1]
+    regions = _regions(page)
+    for run in _DIGIT_RUN.finditer(page.text):
+        before = re.split(r"\d{3}", page.text[max(run.start() - 30, 0) : run.start()])[-1]
         labels = list(_LABEL.finditer(before))
-        is_phone = (
-            labels[-1]["phone"]
-            if labels
-            else digits(match[0]) in linked or _PLAINLY_A_PHONE.fullmatch(match[0])
-        )
-        is_fax = page.text[match.end() : match.end() + 6].lower() == " (fax)"
-        if is_phone and not is_fax and not _DATE.match(match[0]):
-            yield _contact(page, match, match[0])
+        if sum(map(str.isdigit, run[0])) < _FEWEST_DIGITS or (labels and not labels[-1]["phone"]):
+            continue
+        if labels or digits(run[0]) in linked or run[0].startswith("+"):
+            found = _numbers(run, regions)
+        else:
+            found = [s for s in _numbers(run, ["US"]) if _AMERICAN.fullmatch(s.of(page.text))]
+        for span in found:
+            if page.text[span.end : span.end + 6].lower() != " (fax)":
+                yield _contact(page, span, span.of(page.text))
+
+
+def _numbers(run: re.Match[str], regions: list[str]) -> list[spans.Span]:
+    """The numbers in a run of digits that can be dialled, in the first region that has any."""
+    from phonenumbers import Leniency, PhoneNumberMatcher
+
+    # One character more on each side lets the library see a letter or a currency sign.
+    start = max(run.start() - 1, 0)
+    text = run.string[start : run.end() + 1]
+    # A country code shows a phone number well enough, even in a range that is new.
+    leniency = Leniency.POSSIBLE if run[0].startswith("+") else Leniency.VALID
+    matches = (list(PhoneNumberMatcher(text, region, leniency)) for region in regions)
+    return [spans.Span(start + m.start, start + m.end) for m in next(filter(None, matches), [])]
+
+
+def _regions(page: Page) -> list[str]:
+    """The country of the page's domain, and then those in which its language is spoken."""
+    from babel.core import get_global
+    from phonenumbers import SUPPORTED_REGIONS
+
+    language = languages.guess(page.text)
+    ending = host_of(page.url).rpartition(".")[2].upper().replace("UK", "GB")
+    likeliest = get_global("likely_subtags").get(language, "").rpartition("_")[2]
+    regions = [ending, *_REGIONS.get(language, [likeliest]), *_REGIONS["en"], *_REGIONS["de"]]
+    return [region for region in dict.fromkeys(regions) if region in SUPPORTED_REGIONS]
 
 
 def digits(number: str) -> str:
@@ -64,6 +94,7 @@ def digits(number: str) -> str:
     return re.sub(r"\D", "", number)[-7:]
 
 
-def _contact(page: Page, match: re.Match[str], value: str) -> Contact:
-    around = spans.sentences(page.text, spans.Span(*match.span())) or [spans.Span(*match.span())]
-    return Contact(value, match[0], Quote(page=page, start=around[0].start, end=around[-1].end))
+def _contact(page: Page, span: spans.Span, value: str) -> Contact:
+    around = spans.sentences(page.text, span) or [span]
+    quote = Quote(page=page, start=around[0].start, end=around[-1].end)
+    return Contact(value, span.of(page.text), quote)

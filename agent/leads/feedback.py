@@ -1,6 +1,7 @@
 """What the user says about leads: these are wrong, and those are customers already."""
 
 import re
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,10 +10,9 @@ from twosource.agent.errors import UsageError
 from twosource.agent.leads import audience, customers
 from twosource.agent.leads.records import Company
 from twosource.agent.report.markup import escape
-from twosource.integrations import tables
 from twosource.storage import leads, open_database
 
-MOST_ROWS = 100_000
+COMPANIES_SHOWN = 5
 LONGEST_FEEDBACK = 300
 
 _ITEM = r"#?\d{1,4}(?: ?[-–] ?\d{1,4})?"
@@ -113,20 +113,22 @@ def exclude(config: Config, conversation: str, criterion: str) -> str:
     return audience.amend(config, conversation, f"Exclude: {' '.join(criterion.split())}")
 
 
-def exclude_file(config: Config, conversation: str, path: Path) -> str:
-    keys: set[str] = set()
-    total = understood = 0
-    try:
-        for total, found in enumerate(customers.keys_by_row(tables.rows(path)), 1):
-            if total > MOST_ROWS:
-                raise UsageError(f"The list is too long: split it into {MOST_ROWS:,} rows a file.")
-            keys |= found
-            understood += bool(found)
-    except tables.TableError as error:
-        raise UsageError(str(error)) from None
-    if not keys:
-        raise UsageError(f"{path.name} names no company: list websites, work emails or names.")
+def exclude_file(config: Config, conversation: str, path: Path, column: str | None = None) -> str:
+    """Saves a list's companies as customers. The reply names the columns and the first of them."""
+    found = customers.read(path, column)
     with open_database(config.data_dir) as db:
-        db.wait(leads.add_customers(db, conversation, keys))
-    rest = " The others have no website, work email or company name." * (understood < total)
-    return f"Understood {understood:,} of {total:,} rows, and excluded those companies.{rest}"
+        db.wait(leads.add_customers(db, conversation, found.keys))
+    first = "; ".join(islice(found.companies, COMPANIES_SHOWN))
+    more = len(found.companies) - COMPANIES_SHOWN
+    noun = "columns" if len(found.columns) > 1 else "column"
+    source = f"From {noun} {', '.join(found.columns)}" if found.columns else "From the list"
+    lines = [
+        f"Understood {found.understood:,} of {found.rows:,} rows, and excluded those companies.",
+        f"{source}: {first}{f', and {more:,} more' if more > 0 else ''}".removesuffix(".") + ".",
+    ]
+    if found.understood < found.rows:
+        lines.append("The other rows have no website, work email or company name.")
+    if found.unclear:
+        titles = ", ".join(f"“{title}”" for title in found.unclear)
+        lines.append(f"Not used, since no column there is headed “Company”: {titles}.")
+    return escape(" ".join(lines))

@@ -53,6 +53,10 @@ def leads(
     exclude: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Leave out the companies in this list.")
     ] = None,
+    column: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The heading or number of that list's company column."),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write all leads as .csv or .xlsx.")
     ] = None,
@@ -61,17 +65,20 @@ def leads(
     conversation: Conversation = "terminal",
 ) -> None:
     """Find companies that fit the audience. --reject and --exclude alone start no search."""
+    from twosource.agent import UsageError
     from twosource.agent.leads import audience, feedback, request
     from twosource.bots.cli import terminal
 
     with terminal.settings(budget_usd=budget) as config:
         conversation, question = _name(conversation), " ".join(words or []).strip() or "leads"
         request.parse(question)
+        if column and not exclude:
+            raise UsageError("--column needs a list: add --exclude FILE.")
         if out:
             _check_out(out, exclude)
         searches = bool(words) or more or (reject is None and exclude is None)
         if exclude:
-            _say(feedback.exclude_file(config, conversation, exclude), aside=searches)
+            _say(feedback.exclude_file(config, conversation, exclude, column), aside=searches)
         if reject is not None:
             _say(_reject(config, conversation, reject), aside=searches)
         method, report = "more" if more else "leads", None

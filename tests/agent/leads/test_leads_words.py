@@ -8,7 +8,6 @@ from twosource.agent.leads import (
     audience,
     contacts,
     criteria,
-    customers,
     feedback,
     headcount,
     request,
@@ -165,9 +164,17 @@ def test_only_business_contacts():
     assert [each.value for each in contacts.emails(found)] == ["info@a.example"]
 
 
-def test_a_customer_list_keeps_no_person():
-    rows = [["Name", "Company", "Email"], ["Jo Lee", "Müller GmbH", "jo@gmx.de"], ["Al", "", ""]]
-    assert list(customers.keys_by_row(rows)) == [{"mueller"}, set()]
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("Tel. 030 1234567 / 030 7654321", ["030 1234567", "030 7654321"]),
+        ("Phone: +44 (0)20 7946 0958", ["+44 (0)20 7946 0958"]),
+        ("Call (212) 736-5000 today", ["(212) 736-5000"]),
+        ("Order 123-456-7890 has shipped. Growth was +1 234 567.", []),
+    ],
+)
+def test_phone_numbers(text, numbers):
+    assert [each.value for each in contacts.phones(page(text))] == numbers
 
 
 def test_twins_and_namesakes():
