@@ -71,9 +71,11 @@ def _numbers(run: re.Match[str], regions: list[str]) -> list[spans.Span]:
     # One character more on each side lets the library see a letter or a currency sign.
     start = max(run.start() - 1, 0)
     text = run.string[start : run.end() + 1]
-    # A country code shows a phone number well enough, even in a range that is new.
-    leniency = Leniency.POSSIBLE if run[0].startswith("+") else Leniency.VALID
-    matches = (list(PhoneNumberMatcher(text, region, leniency)) for region in regions)
+    if run[0].startswith("+"):  # which shows a phone number, even in a range that is new
+        matchers = [PhoneNumberMatcher(text, None, Leniency.POSSIBLE)]
+    else:
+        matchers = [PhoneNumberMatcher(text, region) for region in regions]
+    matches = map(list, matchers)
     return [spans.Span(start + m.start, start + m.end) for m in next(filter(None, matches), [])]
 
 
