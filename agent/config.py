@@ -1,12 +1,16 @@
 """Settings, from arguments, the environment and `.env`, in that order."""
 
+import difflib
+import os
 import re
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 import platformdirs
+from dotenv import dotenv_values
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -19,11 +23,20 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from twosource.agent.errors import UsageError
 from twosource.agent.text import addresses
+from twosource.integrations.domains import within
+from twosource.integrations.llm.context import is_ollama_address
+from twosource.integrations.network import proxy_address
 from twosource.integrations.reranker import DEFAULT_MODEL as DEFAULT_RERANKER
 
 OPENAI_URL = "https://api.openai.com/v1"
+OPENAI_MODEL = "gpt-6.2-sol"
 OPENAI_FAST_MODEL = "gpt-6-luna"
 DEFAULT_CONTEXT_TOKENS = 8000
+DEFAULT_MODEL_CONCURRENCY = 64
+_AZURE = ("openai.azure.com", "services.ai.azure.com", "cognitiveservices.azure.com")
+_ENVIRONMENT_ONLY = (
+    "HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR",
+)  # fmt: skip
 
 
 def _split(value: object) -> object:
@@ -35,6 +48,25 @@ def _http_url(value: str) -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("it should be an address that starts with http:// or https://")
     return value.rstrip("/")
+
+
+def _api_url(url: str) -> str:
+    """Complete the addresses that Azure's portal and Ollama show, which lack the API's path."""
+    if urlsplit(url).path:
+        return url
+    return (
+        f"{url}/openai/v1"
+        if within(url, _AZURE)
+        else f"{url}/v1"
+        if is_ollama_address(url)
+        else url
+    )
+
+
+def _contact(value: str) -> str:
+    if not re.fullmatch(r"(https?://|[!-~]+@)[!-~]+", value := value.strip()):
+        raise ValueError("it should be an email address or a URL, in ASCII")
+    return value
 
 
 def _token(value: SecretStr) -> SecretStr:
@@ -85,18 +117,28 @@ class Config(BaseSettings):
     )
 
     openai_api_key: Secret | None = _named("OPENAI_API_KEY", "Key for the model server.")
-    openai_base_url: Url | None = _named("OPENAI_BASE_URL", "An OpenAI-compatible server.")
-    model: str = Field("gpt-6.2-sol", description="The strong model, which judges and writes.")
+    openai_base_url: Annotated[Url, AfterValidator(_api_url)] | None = _named(
+        "OPENAI_BASE_URL", "An OpenAI-compatible server."
+    )
+    model: str = Field(OPENAI_MODEL, description="The strong model, which judges and writes.")
     fast_model: str | None = Field(
         None,
-        description=f"The model that reads: `{OPENAI_FAST_MODEL}` at OpenAI, else the strong one.",
+        description=f"The model that reads: `{OPENAI_FAST_MODEL}` if offered, else the strong one.",
     )
     voice_model: str = Field("gpt-transcribe", description="The model that hears voice notes.")
     model_api: Literal["responses", "chat"] | None = Field(
-        None, description="`responses` at OpenAI, else `chat` (Chat Completions)."
+        None,
+        description="`responses` at OpenAI, else `chat`, with `responses` where tools need it.",
     )
     model_timeout: float = Field(120, gt=0, description="Seconds for one model call.")
-    model_concurrency: int = Field(32, ge=1, description="Model calls at once in one run.")
+    model_concurrency: int | None = Field(
+        None,
+        ge=1,
+        description=f"Model calls at once, in all: {DEFAULT_MODEL_CONCURRENCY}, or 1 for Ollama.",
+    )
+    thinking_tokens: int | None = Field(
+        None, ge=0, description="Room for a model's thinking in each call. Unset, it is learned."
+    )
     passage_chars: int = Field(
         4000, ge=400, description="Characters of a page's best passages that a model reads."
     )
@@ -105,7 +147,9 @@ class Config(BaseSettings):
         description="Ranks passages in `quotes`: a name on Hugging Face, a folder, or `off`.",
     )
     context_tokens: int = Field(
-        DEFAULT_CONTEXT_TOKENS, ge=4000, description="The tool loop's context window."
+        DEFAULT_CONTEXT_TOKENS,
+        ge=4000,
+        description="The model's context. Left as it is, a known model's own is used.",
     )
     researcher: Tier = Field("fast", description="The model in the tool loop: `fast` or `strong`.")
     max_rounds: int = Field(8, ge=0, description="Rounds of tool calls in one loop; 0 skips it.")
@@ -148,7 +192,12 @@ class Config(BaseSettings):
         60, ge=0, allow_inf_nan=False, description="How long a page or search is reused; 0 is off."
     )
     cache_mb: float = Field(200, gt=0, le=1e6, description="The cache's size limit.")
-    proxy: Url | None = Field(None, description="HTTP proxy for pages and robots.txt.")
+    proxy: Annotated[str, AfterValidator(proxy_address)] | None = Field(
+        None, description="An HTTP or SOCKS5 proxy for pages alone, in place of `HTTPS_PROXY`."
+    )
+    contact: Annotated[str, AfterValidator(_contact)] | None = Field(
+        None, description="An email address or URL for the user agent. Wikipedia requires one."
+    )
     allow_private_hosts: bool = Field(False, description="Read pages on private addresses.")
     page_timeout: float = Field(15, gt=0, description="Seconds for one page, in all.")
 
@@ -208,18 +257,32 @@ class Config(BaseSettings):
 
     @property
     def at_openai(self) -> bool:
-        return self.openai_base_url in (None, OPENAI_URL)
+        return within(self.openai_base_url or OPENAI_URL, ["api.openai.com"])  # or a region's
+
+    @property
+    def model_calls_at_once(self) -> int:
+        usual = 1 if is_ollama_address(self.openai_base_url) else DEFAULT_MODEL_CONCURRENCY
+        return self.model_concurrency or usual
 
     def model_for(self, tier: Tier) -> str:
         if tier == "strong":
             return self.model
-        return self.fast_model or (OPENAI_FAST_MODEL if self.at_openai else self.model)
+        if self.fast_model:
+            return self.fast_model
+        # A server that has OpenAI's strong model is asked for the fast one, until it says no.
+        prefix, slash, name = self.model.rpartition("/")
+        is_openais = self.at_openai or name == OPENAI_MODEL
+        return f"{prefix}{slash}{OPENAI_FAST_MODEL}" if is_openais else self.model
 
     def secrets(self) -> list[str]:
         """Every configured key, token and password, for keeping them out of logs and chats."""
         values = [value for _, value in self]
         keys = [value.get_secret_value() for value in values if isinstance(value, SecretStr)]
-        urls = [value for value in values if isinstance(value, str) and value.startswith("http")]
+        urls = [
+            value
+            for value in values
+            if isinstance(value, str) and value.startswith(("http", "socks"))
+        ]
         return [secret for secret in (*keys, *(urlsplit(url).password for url in urls)) if secret]
 
 
@@ -229,6 +292,25 @@ def variable_name(field: str) -> str:
     if info is None:
         return field.upper()
     return str(info.validation_alias or f"TWOSOURCE_{field.upper()}")
+
+
+def ignored_settings() -> list[str]:
+    """A sentence for each variable in the environment or `.env` that is set to no effect."""
+    in_file: dict[str, str | None] = {}
+    with suppress(OSError, UnicodeError):
+        in_file = dotenv_values(".env", encoding="utf-8-sig") if Path(".env").is_file() else {}
+    in_environment = {name.upper() for name in os.environ}
+    known = [variable_name(field) for field in Config.model_fields]
+    prefixed = {f"TWOSOURCE_{field.upper()}" for field in Config.model_fields}
+    by_ending = {name.removeprefix("TWOSOURCE_"): name for name in known}
+    warnings = []
+    for name in sorted(in_environment | {name.upper() for name in in_file}):
+        if name.startswith("TWOSOURCE_") and name not in prefixed:
+            nearest = difflib.get_close_matches(name.removeprefix("TWOSOURCE_"), by_ending, 1, 0)
+            warnings.append(f"{name} is not a setting: did you mean {by_ending[nearest[0]]}?")
+        elif name in _ENVIRONMENT_ONLY and name not in in_environment:
+            warnings.append(f"{name} has no effect in .env: set it in the environment.")
+    return warnings
 
 
 def _explain(error: ValidationError) -> str:

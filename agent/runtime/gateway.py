@@ -3,29 +3,31 @@
 import copy
 import logging
 import math
-import threading
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
 from pydantic import BaseModel
 
-from twosource.agent.config import DEFAULT_CONTEXT_TOKENS, Config, Tier
-from twosource.agent.errors import Stopped
+from twosource.agent.config import Config, Tier
+from twosource.agent.errors import BudgetSpent, Stopped
 from twosource.agent.evidence import injection
 from twosource.agent.runtime.budget import Amount, Budget
 from twosource.agent.runtime.domains import DomainFilter
-from twosource.agent.runtime.journal import Journal, Kind
+from twosource.agent.runtime.journal import NO_ROUND, Journal, Kind, Round
+from twosource.agent.runtime.models import Models
 from twosource.agent.runtime.parallel import busy
 from twosource.agent.runtime.wiring import Services, Web
-from twosource.integrations import sitemaps
+from twosource.integrations import billing, sitemaps
 from twosource.integrations.archive import Snapshots
+from twosource.integrations.attempts import RetryableError
 from twosource.integrations.domains import host_of
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.llm import Reply, Request, Tokens, prices
-from twosource.integrations.llm.reasoning import output_limit
+from twosource.integrations.llm import Reply, Request, Tokens
+from twosource.integrations.llm.client import AskAgain
 from twosource.integrations.pages import Page
 from twosource.integrations.search import Query, Results
 from twosource.integrations.sitemaps import SiteIndex
@@ -37,10 +39,33 @@ SEARCH_SECONDS = 20
 INDEX_SECONDS = 30
 NOTE_CHARS = 2000
 ESTIMATE_MARGIN = 1.5  # a prompt's size is only estimated before it is sent
-SERVER_FAULTS = ("auth", "credit", "unreachable", "rate_limit", "timeout")
-FAULTS_IN_A_ROW = 2
+# The last two can be mended while a run waits for a restart.
+PASSING = ("unreachable", "timeout", "rate_limit", "auth", "credit")
 
-Call = Callable[[Entry, float], Entry]  # a blank entry and a timeout, to the filled entry
+Call = Callable[[Entry], Entry]  # fills in a blank entry
+
+
+@dataclass
+class _Branch:
+    """A part of a run that works by itself, and how many rounds of research it has begun."""
+
+    prefix: str = ""  # of its labels in the journal
+    budget: Budget | None = None
+    _rounds: set[str] = field(default_factory=set)
+    _is_in_loop: bool = False
+
+    @property
+    def round(self) -> Round:
+        return Round(len(self._rounds), self.prefix)
+
+    def asks_model(self, request: str, has_tools: bool) -> None:
+        self._is_in_loop = has_tools
+        if has_tools:
+            self._rounds.add(request)
+
+    def searches(self, request: str) -> None:
+        if not self._is_in_loop:  # there it runs beside the reads of the same round
+            self._rounds.add(request)
 
 
 class Gateway:
@@ -58,36 +83,31 @@ class Gateway:
         self._journal = journal
         self._is_stopped = is_stopped
         self._domains = DomainFilter(config.only_domains, config.skip_domains)
-        self._name = ""
-        self._own_budget: Budget | None = None
-        self._model_slots = threading.Semaphore(config.model_concurrency)
-        self._model_faults: defaultdict[str, list[ServiceError]] = defaultdict(list)
+        self._models = Models(config, services.model)
+        self._branch = _Branch()
+        self._branches: Counter[str] = Counter()
 
     def branch(self, name: str, money: float) -> "Gateway":
         """The same way out, with a cap of its own and its name on every journal entry."""
+        self._branches[name] += 1
+        prefix = f"{name}: " if (count := self._branches[name]) == 1 else f"{name} ({count}): "
+        budget = Budget(Amount(math.inf, math.inf, money), self._config.max_seconds)
+        budget.release_reserve()
+        budget.spend(Amount(money=self._journal.cost_under(prefix)))
         gateway = copy.copy(self)
-        gateway._name = f"{name}: "
-        gateway._own_budget = Budget(Amount(math.inf, math.inf, money), self._config.max_seconds)
-        gateway._own_budget.release_reserve()
+        gateway._branch = _Branch(prefix, budget)
         return gateway
 
     def complete(self, role: str, request: Request) -> Reply:
-        def call(entry: Entry, timeout: float) -> Entry:
-            reply = self._ask_model(request, timeout)
-            return entry._replace(
-                result=reply.model_dump_json(),
-                input_tokens=reply.tokens.input,
-                output_tokens=reply.tokens.output,
-                cost_usd=self._price(request, reply.tokens),
-            )
+        def call(entry: Entry) -> Entry:
+            while True:
+                with suppress(AskAgain):  # each attempt has its own reservation
+                    return self._ask_model(entry, request, round_)
 
-        prompt = int(prices.prompt_tokens(request) * ESTIMATE_MARGIN)
-        most = Tokens(input=prompt, output=output_limit(request))
-        worst = Amount(1, most.input + most.output, self._price(request, most) or 0)
-        seconds = self._config.model_timeout
-        return Reply.model_validate_json(
-            self._through("model", role, request.model_dump_json(), worst, seconds, call)
-        )
+        self._branch.asks_model(key := request.model_dump_json(), bool(request.tools))
+        round_ = self._branch.round
+        result = self._journal.once("model", self._branch.prefix + role, key, call, round_)
+        return Reply.model_validate_json(result)
 
     def context_tokens(self, tier: Tier) -> int:
         """How many tokens a prompt and its reply may have, for the tier's model.
@@ -95,28 +115,23 @@ class Gateway:
         That is the setting, or else what the model is known to take, and never more than its
         server has been seen to take. It stays the same for the whole run, also after a restart.
         """
-        config, model = self._config, self._config.model_for(tier)
-
-        def find() -> list[str]:
-            tokens = config.context_tokens
-            if tokens == DEFAULT_CONTEXT_TOKENS and not config.mock:
-                tokens = prices.context_window(model, config.openai_base_url) or tokens
-            return [str(tokens)]
-
-        return int(self._journal.choice("context", [model], find)[0])
+        model = self._config.model_for(tier)
+        (tokens,) = self._journal.choice(
+            "context", [model], lambda: [str(self._models.context_tokens(model))]
+        )
+        return int(tokens)
 
     def search(self, query: Query) -> Results:
-        query = self._domains.narrow(query)
+        query, most = self._domains.narrow(query), self._services.search.max_cost_usd
 
-        def call(entry: Entry, timeout: float) -> Entry:
-            results = self._services.search.search(query, timeout)
-            return entry._replace(result=results.model_dump_json(), cost_usd=results.cost_usd)
+        def call(entry: Entry) -> Entry:
+            timeout = self._timeout(SEARCH_SECONDS)
+            with self._journal.awaiting(entry._replace(cost_usd=most)) if most else nullcontext():
+                results = self._services.search.search(query, timeout)
+            return entry._replace(result=results.model_dump_json())
 
-        worst = Amount(1, 0, self._services.search.max_cost_usd)
-        request = query.model_dump_json()
-        return Results.model_validate_json(
-            self._through("search", query.text, request, worst, SEARCH_SECONDS, call)
-        )
+        self._branch.searches(request := query.model_dump_json())
+        return Results.model_validate_json(self._through("search", query.text, request, call, most))
 
     def read(self, url: str) -> Page:
         return self._page(url, url, lambda timeout: self._services.reader.read(url, timeout))
@@ -158,13 +173,13 @@ class Gateway:
     def compute(self, code: str, work: Callable[[float], BaseModel], seconds: float) -> str:
         """Run a program once, and give its result as JSON."""
 
-        def call(entry: Entry, timeout: float) -> Entry:
-            result = work(timeout)
+        def call(entry: Entry) -> Entry:
+            result = work(self._timeout(seconds))
             if self._is_stopped():  # it was killed, so a resumed run must try it again
                 raise Stopped
             return entry._replace(result=result.model_dump_json())
 
-        return self._through("code", code[:200], code, Amount(1), seconds, call)
+        return self._through("code", code[:200], code, call)
 
     def admit(self, page: Page) -> Page:
         """Screen a page and store it. Nothing becomes evidence in any other way."""
@@ -191,64 +206,90 @@ class Gateway:
             raise ServiceError("private", "A private address is not sent to the archive.")
 
     def _page(self, url: str, label: str, fetch: Callable[[float], Page]) -> Page:
-        def call(entry: Entry, timeout: float) -> Entry:
-            page = fetch(timeout)
+        def call(entry: Entry) -> Entry:
+            page = fetch(self._timeout(self._config.page_timeout))
             self._domains.check(url if page.snapshot else page.url)  # it may have been redirected
             return entry._replace(result=self.admit(page).url)
 
         self._domains.check(url)
-        seconds = self._config.page_timeout
-        return self._journal.pages[self._through("page", label, label, Amount(1), seconds, call)]
+        most = self._services.page_cost_usd
+        return self._journal.pages[self._through("page", label, label, call, most)]
 
     def _look_up(self, label: str, look: Callable[[float], BaseModel]) -> str:
-        def call(entry: Entry, timeout: float) -> Entry:
-            return entry._replace(result=look(timeout).model_dump_json())
+        def call(entry: Entry) -> Entry:
+            return entry._replace(result=look(self._timeout(INDEX_SECONDS)).model_dump_json())
 
-        return self._through("index", label, label, Amount(1), INDEX_SECONDS, call)
+        return self._through("index", label, label, call)
 
-    def _price(self, request: Request, tokens: Tokens) -> float | None:
-        if self._config.mock:
-            return 0.0
-        return prices.cost(request.model, tokens, self._config.openai_base_url)
+    def _timeout(self, seconds: float = math.inf) -> float:
+        """At most `seconds`, within the run's time. Raises if the run is stopped or out of time."""
+        if self._is_stopped():
+            raise Stopped
+        return min(seconds, self._budget.seconds_left())
 
-    def _ask_model(self, request: Request, timeout: float) -> Reply:
-        """Once a model is plainly down, the rest of the run does not wait for it again."""
-        faults = self._model_faults[request.model]
-        if faults and (len(faults) >= FAULTS_IN_A_ROW or faults[-1].cause in ("auth", "credit")):
-            raise ServiceError(faults[-1].cause, str(faults[-1]))
-        if self._services.model is None:
-            raise ServiceError("auth", "No model is set: set OPENAI_API_KEY or OPENAI_BASE_URL.")
-        try:
-            reply = self._services.model.complete(request, timeout)
-        except ServiceError as error:
-            if error.cause in SERVER_FAULTS:
-                faults.append(error)
-            raise
-        self._model_faults[request.model] = []
-        return reply
-
-    def _through(
-        self, kind: Kind, label: str, request: str, worst: Amount, seconds: float, call: Call
-    ) -> str:
-        slot: AbstractContextManager[object] = (
-            self._model_slots if kind == "model" else nullcontext()
-        )
+    def _through(self, kind: Kind, label: str, request: str, call: Call, usd: float = 0) -> str:
+        """Make a call other than to a model, unless the journal has its outcome."""
 
         def guarded(entry: Entry) -> Entry:
-            if own := self._own_budget:
-                own.check()  # the run's own reservation is the hard limit
-            with slot, self._budget.reserve(worst):
-                if self._is_stopped():
-                    raise Stopped
+            with self._reserve(Amount(1, 0, usd)), billing.collected() as charges:
                 try:
-                    entry = call(entry, min(seconds, self._budget.seconds_left()))
+                    entry = call(entry)
                 except ServiceError as error:
-                    if error.cause == "timeout":  # the provider may bill it all the same
-                        self._budget.spend(worst._replace(steps=0))
-                    self._budget.seconds_left()  # our own deadline is no fault of the service
-                    entry = entry._replace(result=str(error), failure=error.cause)
-                if own:
-                    own.spend(Amount(money=entry.cost_usd or 0))
-                return self._journal.record(entry)
+                    return self._fail(entry._replace(cost_usd=sum(charges)), error, round_)
+                return self._record(entry._replace(cost_usd=sum(charges)))
 
-        return self._journal.once(kind, self._name + label, request, guarded)
+        round_ = self._branch.round
+        return self._journal.once(kind, self._branch.prefix + label, request, guarded, round_)
+
+    def _ask_model(self, entry: Entry, request: Request, round_: Round) -> Entry:
+        request, estimate = self._models.as_sent(request)
+        lost = Tokens()  # what a timeout costs: the provider may bill the call all the same
+
+        def billed(tokens: Tokens) -> Entry:
+            usd = self._models.price(request.model, tokens)
+            return entry._replace(
+                input_tokens=tokens.input, output_tokens=tokens.output, cost_usd=usd
+            )
+
+        def send() -> Reply:
+            nonlocal lost
+            timeout = self._timeout(self._config.model_timeout)
+            with self._journal.awaiting(billed(estimate)):
+                lost = estimate
+                return self._models.send(request, timeout)
+
+        worst = billed(Tokens(input=int(estimate.input * ESTIMATE_MARGIN), output=estimate.output))
+        with self._reserve(
+            Amount(1, worst.input_tokens + worst.output_tokens, worst.cost_usd or 0)
+        ):
+            try:
+                reply = self._models.in_turn(request.model, send, self._timeout)
+            except AskAgain as again:
+                failed = billed(again.tokens)._replace(result=str(again), failure=again.cause)
+                self._record(failed, NO_ROUND)
+                raise
+            except ServiceError as error:
+                return self._fail(
+                    billed(lost) if error.cause == "timeout" else entry, error, round_
+                )
+            return self._record(billed(reply.tokens)._replace(result=reply.model_dump_json()))
+
+    def _reserve(self, worst: Amount) -> AbstractContextManager[None]:
+        if own := self._branch.budget:
+            own.check()  # the run's own reservation is the hard limit
+        return self._budget.reserve(worst)
+
+    def _fail(self, entry: Entry, error: ServiceError, round_: Round) -> Entry:
+        entry = entry._replace(result=str(error), failure=error.cause)
+        try:
+            self._budget.seconds_left()
+        except BudgetSpent:  # our own deadline is no fault of the service
+            self._record(entry, NO_ROUND)
+            raise
+        is_passing = error.cause in PASSING or isinstance(error, RetryableError)
+        return self._record(entry, round_ if is_passing else None)
+
+    def _record(self, entry: Entry, round_: Round | None = None) -> Entry:
+        if own := self._branch.budget:
+            own.spend(Amount(money=entry.cost_usd or 0))
+        return self._journal.record(entry, round_)

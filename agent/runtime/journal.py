@@ -1,23 +1,44 @@
-"""A run's record of its outside calls. Resuming a run is running it again against this record."""
+"""A run's record of its outside calls. Resuming a run is running it again against this record.
+
+A result or a lasting failure answers its request for the whole run. A passing failure answers it
+only in the round of research in which it happened: a later round tries again, and a resumed run
+meets the failure and the recovery where it met them the first time.
+"""
 
 import hashlib
 import json
+import logging
 import threading
 import time
-from collections.abc import Callable, Coroutine
+from collections import defaultdict
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
-from typing import Any, Literal, cast
+from contextlib import contextmanager
+from typing import Any, Literal, NamedTuple, cast
 
 from twosource.agent.errors import Stopped
 from twosource.agent.runtime.budget import Amount, Budget
 from twosource.agent.schema import Usage
 from twosource.integrations.errors import Cause, ServiceError
 from twosource.integrations.pages import Page
-from twosource.storage import Database, journal, sources
+from twosource.storage import Database, StorageError, journal, sources
 from twosource.storage.journal import Entry
+
+log = logging.getLogger(__name__)
 
 Kind = Literal["model", "search", "page", "index", "code", "choice", "note"]
 CALLS = ("model", "search", "page", "index", "code")
+UNANSWERED = "It was left unanswered, so its cost is an estimate."
+
+
+class Round(NamedTuple):
+    """How far a branch of the run has come."""
+
+    number: int = 0
+    branch: str = ""
+
+
+NO_ROUND = Round(-1)  # for an entry that is only billed, and never replayed
 
 
 class Journal:
@@ -30,44 +51,102 @@ class Journal:
         self._closed = False
         self._entries: list[Entry] = []
         self._answers: dict[str, Future[Entry]] = {}
+        self._failures: defaultdict[tuple[str, str], dict[int, Entry]] = defaultdict(dict)
+        self._awaited: dict[str, Entry] = {}
         self.pages = {
             row.url: Page(**json.loads(row.details), text=row.text)
             for row in db.wait(sources.of_run(db, run_id))
         }
-        for entry in db.wait(journal.entries(db, run_id)):
-            self._count(entry)
-            # A model that was down before a restart gets another chance.
-            if not (entry.kind == "model" and entry.failure):
-                self._answers[entry.key] = Future()
-                self._answers[entry.key].set_result(entry)
+        self._load(db.wait(journal.entries(db, run_id)))
 
-    def once(self, kind: Kind, label: str, request: str, call: Callable[[Entry], Entry]) -> str:
+    def _load(self, entries: list[Entry]) -> None:
+        """A failure that no paid answer came after gets another chance: nothing rests on it."""
+        answered = (n for n, e in enumerate(entries) if e.kind == "model" and not e.failure)
+        last_answer = max(answered, default=-1)
+        for position, entry in enumerate(entries):
+            self._count(entry)
+            key, round_ = _split(entry.key)
+            if entry.failure and (round_ or entry.kind == "model") and position > last_answer:
+                continue
+            if round_:
+                self._failures[key, round_.branch][round_.number] = entry
+            else:
+                self._answers[key] = Future()
+                self._answers[key].set_result(entry)
+
+    def once(
+        self,
+        kind: Kind,
+        label: str,
+        request: str,
+        call: Callable[[Entry], Entry],
+        round_: Round = Round(),  # noqa: B008 - a tuple
+    ) -> str:
         """The recorded result of a request. Only its first asker makes the call.
 
         `call` gets a blank entry, and fills in and records it. A recorded failure is raised again.
         """
         key = _key(kind, request)
         with self._lock:
+            if failed := self._failure_in(key, round_):
+                raise _error(failed)
             is_first = key not in self._answers
             answer = self._answers.setdefault(key, Future())
         if is_first:
-            try:
-                answer.set_result(call(Entry(key, kind, label, "", started_at=time.time())))
-            except BaseException as error:  # noqa: BLE001 - raised again by `result()`
-                with self._lock:
-                    del self._answers[key]
-                answer.set_exception(error)
+            self._settle(answer, call, Entry(key, kind, label, "", started_at=time.time()))
         entry = answer.result()
-        if entry.failure:
-            raise ServiceError(cast(Cause, entry.failure), entry.result)
-        return entry.result
+        if not entry.failure:
+            return entry.result
+        if _split(entry.key)[1] not in (None, round_):  # it shared another round's call
+            shared = Entry(key, "choice", label, entry.result, entry.failure)
+            self.record(shared._replace(started_at=time.time()), round_)
+        raise _error(entry)
 
-    def record(self, entry: Entry) -> Entry:
-        entry = entry._replace(seconds=time.time() - entry.started_at)
+    def _settle(self, answer: Future[Entry], call: Callable[[Entry], Entry], blank: Entry) -> None:
+        try:
+            entry = call(blank)
+        except BaseException as error:  # noqa: BLE001 - raised again by `result()`
+            with self._lock:
+                del self._answers[blank.key]
+            answer.set_exception(error)
+        else:
+            if entry.key != blank.key:  # a passing failure
+                with self._lock:
+                    del self._answers[blank.key]
+            answer.set_result(entry)
+
+    def _failure_in(self, key: str, round_: Round) -> Entry | None:
+        failures = self._failures.get((key, round_.branch), {})
+        return next((failures[n] for n in sorted(failures) if n >= round_.number), None)
+
+    def record(self, entry: Entry, round_: Round | None = None) -> Entry:
+        """Store an entry and count its cost. With a round, it is a failure only for that round."""
         with self._writing:
-            self._store(journal.append(self._db, self._run_id, entry))
-            self._count(entry)
+            return self._record(entry, round_)
+
+    def _record(self, entry: Entry, round_: Round | None) -> Entry:
+        key = entry.key
+        self._awaited.pop(key, None)
+        entry = entry._replace(
+            key=f"{key}@{round_.number}@{round_.branch}" if round_ else key,
+            seconds=time.time() - entry.started_at,
+        )
+        self._store(journal.append(self._db, self._run_id, entry))
+        self._count(entry)
+        if round_:
+            with self._lock:
+                self._failures[key, round_.branch][round_.number] = entry
         return entry
+
+    @contextmanager
+    def awaiting(self, estimate: Entry) -> Iterator[None]:
+        """Send a paid call inside this. If the run ends before its entry, `estimate` is billed."""
+        self._awaited[estimate.key] = estimate
+        try:
+            yield
+        except BaseException:
+            self._awaited.pop(estimate.key, None)
+            raise
 
     def choice(self, label: str, among: list[str], choose: Callable[[], list[str]]) -> list[str]:
         """Record a choice that depends on timing, so that a resumed run makes the same one."""
@@ -90,13 +169,19 @@ class Journal:
                 self.pages[page.url] = page
             return self.pages[page.url]
 
+    def cost_under(self, prefix: str) -> float:
+        """What the calls whose labels start so have cost, also before a restart."""
+        return sum(e.cost_usd or 0 for e in self._entries if e.label.startswith(prefix))
+
     def usage(self) -> Usage:
-        done = [entry for entry in self._entries if not entry.failure]
-        costs = [entry.cost_usd for entry in done]
+        """Only calls that succeeded are counted, but all add their tokens and cost."""
+        entries = list(self._entries)
+        done = [entry for entry in entries if not entry.failure]
+        costs = [entry.cost_usd for entry in entries]
         return Usage(
             model_calls=sum(entry.kind == "model" for entry in done),
-            input_tokens=sum(entry.input_tokens for entry in done),
-            output_tokens=sum(entry.output_tokens for entry in done),
+            input_tokens=sum(entry.input_tokens for entry in entries),
+            output_tokens=sum(entry.output_tokens for entry in entries),
             searches=sum(entry.kind == "search" for entry in done),
             pages_read=len({e.result for e in done if e.kind == "page" or e.label == "file"}),
             cost_usd=None if None in costs else round(sum(filter(None, costs)), 9),
@@ -104,9 +189,15 @@ class Journal:
         )
 
     def close(self) -> None:
-        """From now on a straggler's result is dropped."""
+        """Bill the calls that are still unanswered. From now on a straggler's result is dropped."""
         with self._writing:
-            self._closed = True
+            try:
+                for entry in [] if self._closed else list(self._awaited.values()):
+                    self._record(entry._replace(result=UNANSWERED, failure="timeout"), NO_ROUND)
+            except StorageError as error:  # must not hide why the run ended
+                log.warning("run %s: its unanswered calls were not stored: %s", self._run_id, error)
+            finally:
+                self._closed = True
 
     def _store(self, query: Coroutine[Any, Any, None]) -> None:
         if self._closed:
@@ -122,3 +213,13 @@ class Journal:
 
 def _key(kind: Kind, request: str) -> str:
     return hashlib.sha256(f"{kind}\n{request}".encode()).hexdigest()[:32]
+
+
+def _split(stored_key: str) -> tuple[str, Round | None]:
+    """The request's key, and the round if the entry is a passing failure."""
+    key, *rest = stored_key.split("@", 2)
+    return key, Round(int(rest[0]), rest[1]) if rest else None
+
+
+def _error(entry: Entry) -> ServiceError:
+    return ServiceError(cast(Cause, entry.failure), entry.result)

@@ -1,22 +1,25 @@
 """The one place where settings become services.
 
-Runs with the same settings share them, and so share rate limits, rests and robots.txt files.
+Runs with the same settings share them, and so share rate limits, pauses and robots.txt files.
 """
 
+import logging
 import threading
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 from pydantic import SecretStr
 
-from twosource.agent.config import OPENAI_URL, Config, SearchRoute
+from twosource.agent.config import OPENAI_URL, Config, SearchRoute, ignored_settings
 from twosource.agent.runtime.domains import DomainFilter
 from twosource.integrations.archive import Archive
 from twosource.integrations.cache import Cache, SingleFlight
 from twosource.integrations.llm import Model
 from twosource.integrations.llm.client import OpenAIModel
+from twosource.integrations.llm.throttle import Throttle
 from twosource.integrations.pages import Reader
 from twosource.integrations.pages.outside import Jina, OutsideReader, TavilyExtract
 from twosource.integrations.pages.pool import shared_pool
@@ -38,6 +41,8 @@ from twosource.integrations.web.fetcher import Fetcher
 from twosource.integrations.youtube import YouTube
 from twosource.storage import Database
 from twosource.storage.cache import CacheTable
+
+log = logging.getLogger(__name__)
 
 _building = threading.Lock()
 _flights = SingleFlight()
@@ -70,6 +75,7 @@ class Services:
     notice: str | None = None  # something that every report must say about them
     reranker: Loader | None = None
     web: Web | None = None  # the demo has none
+    page_cost_usd: float = 0.0  # to set aside for one page, where a reader has a key
 
 
 @dataclass(frozen=True)
@@ -81,10 +87,10 @@ class _Shared:
     routes: Routes
     videos: Reader
     archive: Archive
-    model: Model | None
 
 
 def services(config: Config, db: Database) -> Services:
+    warn_of_settings()
     if config.mock:
         return _demo()
     with _building:
@@ -98,10 +104,22 @@ def services(config: Config, db: Database) -> Services:
     return Services(
         search=CachedSearch(shared.search, kept),
         reader=pages,
-        model=shared.model,
+        model=model_client(config) if config.has_model else None,
         reranker=reranker,
         web=Web(shared.fetcher, pages, DataReader(shared.fetcher), shared.archive),
+        page_cost_usd=shared.routes.max_cost_usd,
     )
+
+
+def warn_of_settings() -> None:
+    """Log each setting that has no effect, once in the life of the process."""
+    for warning in ignored_settings():
+        _warn_once(warning)
+
+
+@cache
+def _warn_once(warning: str) -> None:
+    log.warning("%s", warning)
 
 
 def _without_run_settings(config: Config) -> Config:
@@ -112,8 +130,7 @@ def _without_run_settings(config: Config) -> Config:
 @lru_cache(maxsize=8)
 def _shared(config: Config) -> _Shared:
     routes = (search_route(config, name) for name in dict.fromkeys(config.search))
-    domains = DomainFilter(config.only_domains, config.skip_domains)
-    fetcher = Fetcher(config.proxy, config.allow_private_hosts, check_url=domains.check)
+    fetcher = page_fetcher(config, DomainFilter(config.only_domains, config.skip_domains))
     wayback = Wayback(config.archive_url, config.wayback_url)
     return _Shared(
         search=Chain([route for route in routes if route]),
@@ -121,7 +138,6 @@ def _shared(config: Config) -> _Shared:
         routes=_page_routes(config, fetcher, wayback),
         videos=YouTube(proxy=config.proxy),
         archive=Archive(wayback),
-        model=model_client(config) if config.has_model else None,
     )
 
 
@@ -131,12 +147,22 @@ def _cache(config: Config, db: Database) -> Cache:
     return Cache(store, config.cache_minutes * 60, scope, _flights)
 
 
-def _page_routes(config: Config, fetcher: Fetcher, wayback: Wayback) -> Routes:
+def page_fetcher(config: Config, domains: DomainFilter) -> Fetcher:
+    return Fetcher(
+        config.proxy, config.allow_private_hosts, check_url=domains.check, contact=config.contact
+    )
+
+
+def outside_readers(config: Config) -> dict[str, OutsideReader]:
     known: dict[str, OutsideReader] = {
         "jina": Jina(config.jina_url, reveal(config.jina_api_key)),
         "tavily": TavilyExtract(config.tavily_url, reveal(config.tavily_api_key)),
     }
-    outside = [known[name] for name in dict.fromkeys(config.readers) if name in known]
+    return {name: known[name] for name in config.readers if name in known}
+
+
+def _page_routes(config: Config, fetcher: Fetcher, wayback: Wayback) -> Routes:
+    outside = list(outside_readers(config).values())
     return Routes(fetcher, outside, wayback if "archive" in config.readers else None)
 
 
@@ -165,9 +191,43 @@ def search_route(config: Config, name: SearchRoute) -> Route | None:
             return Brave(config.brave_url, key) if key else None
 
 
-def model_client(config: Config) -> Model:
-    api = config.model_api or ("responses" if config.at_openai else "chat")
-    return OpenAIModel(reveal(config.openai_api_key), config.openai_base_url or OPENAI_URL, api)
+def model_client(config: Config) -> OpenAIModel:
+    """The process's client for the server, with all that it has learned of the models."""
+    api = config.model_api or ("responses" if config.at_openai else "auto")
+    fast = config.model_for("fast")
+    is_guess = not config.fast_model and fast != config.model
+    with _building:
+        return _model_client(
+            reveal(config.openai_api_key),
+            config.openai_base_url or OPENAI_URL,
+            api,
+            config.thinking_tokens,
+            ((fast, config.model),) if is_guess else (),
+        )
+
+
+@lru_cache(maxsize=8)
+def _model_client(
+    key: str | None,
+    url: str,
+    api: Literal["responses", "chat", "auto"],
+    thinking_tokens: int | None,
+    substitutes: tuple[tuple[str, str], ...],
+) -> OpenAIModel:
+    return OpenAIModel(
+        key, url, api, thinking_tokens=thinking_tokens, substitutes=dict(substitutes)
+    )
+
+
+def throttle(config: Config) -> Throttle:
+    """The limit on model calls at once, which all runs of the process share."""
+    with _building:
+        return _throttle(config.openai_base_url, config.model_calls_at_once)
+
+
+@lru_cache(maxsize=8)
+def _throttle(url: str | None, limit: int) -> Throttle:
+    return Throttle(limit)
 
 
 def reveal(secret: SecretStr | None) -> str | None:

@@ -60,11 +60,17 @@ class Tokens(BaseModel, frozen=True):
     cached: int = 0  # part of `input`
     cache_write: int = 0  # part of `input`
 
+    def plus(self, other: "Tokens") -> "Tokens":
+        return Tokens(**{name: count + getattr(other, name) for name, count in self})
+
 
 class Reply(BaseModel, frozen=True):
     message: Message  # its text has any <think> block removed
     tokens: Tokens  # estimated when the server reports none
     finish: Literal["done", "cut_off", "refused"] = "done"
+    # For the client to learn from.
+    has_thoughts: bool = Field(False, exclude=True)
+    from_ollama: bool = Field(False, exclude=True)
 
 
 class Model(Protocol):

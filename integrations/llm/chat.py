@@ -4,16 +4,17 @@ import json
 from typing import Any, Literal
 
 from twosource.integrations.llm import Message, Reply, Request, Shape, Tokens, ToolCall, reasoning
-from twosource.integrations.llm.quirks import Quirks, sampling
+from twosource.integrations.llm.quirks import Profile
 from twosource.integrations.llm.shapes import instruction
 
 PATH = "/chat/completions"
 Json = dict[str, Any]
+_THOUGHTS = ("reasoning", "reasoning_content", "reasoning_details")
 
 
-def encode(request: Request, quirks: Quirks) -> Json:
+def encode(request: Request, profile: Profile) -> Json:
+    quirks, effort = profile.quirks, profile.effort
     openai = reasoning.is_openai_reasoner(request.model)
-    effort = None if "effort" in quirks else reasoning.effort(request.model)
     if openai and effort and request.tools:
         effort = "none"  # here GPT-6 takes tools only with reasoning off
     # Ollama silently ignores the newer name, and OpenAI's reasoning models refuse the older.
@@ -21,8 +22,8 @@ def encode(request: Request, quirks: Quirks) -> Json:
     body = {
         "model": request.model,
         "messages": _messages(request),
-        limit: reasoning.output_limit(request),
-        **sampling(effort, quirks),
+        limit: profile.output_limit(request),
+        **profile.sampling(),
     }
     if effort:
         body["reasoning_effort"] = effort
@@ -87,7 +88,17 @@ def decode(body: Json, request: Request) -> Reply:
         tool_calls=tuple(calls),
         wire=(echo,),
     )
-    return Reply(message=message, tokens=_tokens(body.get("usage") or {}), finish=_finish(choice))
+    usage = body.get("usage") or {}
+    thinking = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+    return Reply(
+        message=message,
+        tokens=_tokens(usage),
+        finish=_finish(choice),
+        has_thoughts=bool(
+            thinking or any(map(turn.get, _THOUGHTS)) or message.text != content.strip()
+        ),
+        from_ollama=body.get("system_fingerprint") == "fp_ollama",
+    )
 
 
 def _decode_call(call: Json, spare_id: str) -> ToolCall:
@@ -107,9 +118,12 @@ def _finish(choice: Json) -> Literal["done", "cut_off", "refused"]:
 
 def _tokens(usage: Json) -> Tokens:
     details = usage.get("prompt_tokens_details") or {}
+    prompt = usage.get("prompt_tokens") or 0
+    # Gemini and Grok bill their thinking, but show it only in the total.
+    rest = (usage.get("total_tokens") or 0) - prompt if prompt else 0
     return Tokens(
-        input=usage.get("prompt_tokens") or 0,
-        output=usage.get("completion_tokens") or 0,
+        input=prompt,
+        output=max(usage.get("completion_tokens") or 0, rest),
         cached=details.get("cached_tokens") or 0,
         cache_write=details.get("cache_write_tokens") or 0,
     )

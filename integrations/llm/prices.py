@@ -19,7 +19,7 @@ _TOKENS_PER_IMAGE = 500
 # A tag such as `:8b`, a size or a file name marks a local model that borrows a famous name.
 _HOSTED_ONLY = re.compile(
     r"(?:(?:openai|anthropic|google|x-ai|models)/)?"
-    r"(?!.*(?:oss|gguf|distill|\db\b))((?:gpt-\d|o[134]\b|claude-|gemini-|grok-)[\w.-]*)"
+    r"(?!.*(?:oss|gguf|distill|\db\b))((?:gpt-(?:\d|transcribe)|o[134]\b|claude-|gemini-|grok-)[\w.-]*)"
 )
 
 
@@ -38,6 +38,20 @@ def cost(model: str, tokens: Tokens, base_url: str | None = None) -> float | Non
         cache_write_tokens=min(tokens.cache_write, tokens.input - cached),
     )
     return float(info.calc_price(usage, provider).total_price)
+
+
+def audio_cost(model: str, seconds: float, tokens: Tokens, base_url: str) -> float | None:
+    """What a transcription costs, by its tokens if the server counted any, else by its length."""
+    if (listing := _listing(model.lower(), base_url)) is None:
+        return None
+    from genai_prices import Usage
+
+    usage = Usage(audio_seconds=seconds, input_audio_seconds=seconds)
+    if tokens.input:
+        usage = Usage(
+            input_tokens=tokens.input, input_audio_tokens=tokens.input, output_tokens=tokens.output
+        )
+    return float(listing[1].calc_price(usage, listing[0]).total_price)
 
 
 def context_window(model: str, base_url: str | None = None) -> int | None:

@@ -1,14 +1,12 @@
-"""How much each model is asked to think, and the room that its thinking needs."""
+"""What a model's name says of its thinking. The client learns the rest from its replies."""
 
 import re
 from typing import Literal
 
-from twosource.integrations.llm import Request
-
 ALLOWANCE = 2000  # tokens of reasoning, which count against the output cap
-SMALLEST_LIMIT = 16  # the Responses API refuses less
 
 _OPENAI = re.compile(r"gpt-[5-9](?!.*chat)|o[134](-|$)")
+_CACHES_FOR_A_FEE = re.compile(r"gpt-(5\.[6-9]|[6-9])")
 _TAKES_EFFORT = re.compile(r"gpt-oss|gemini-(2\.5|[3-9])")
 _THINKS_ANYWAY = re.compile(r"think|reason|qwq|magistral|deepseek-r1|qwen3(?!.*(instruct|coder))")
 _IN_STRING = re.compile(r'":\s*"[^"\n]*\Z')
@@ -26,10 +24,13 @@ def effort(model: str) -> Literal["none", "low"] | None:
     return "low" if _TAKES_EFFORT.match(_bare(model)) else None
 
 
-def output_limit(request: Request) -> int:
-    """The cap that is sent: the visible reply, and the reasoning if the model does any."""
-    thinks = effort(request.model) == "low" or _THINKS_ANYWAY.search(_bare(request.model))
-    return max(SMALLEST_LIMIT, request.max_output_tokens + (ALLOWANCE if thinks else 0))
+def usual_room(model: str) -> int:
+    """The tokens of thinking to allow before anything is learned."""
+    return ALLOWANCE if effort(model) == "low" or _THINKS_ANYWAY.search(_bare(model)) else 0
+
+
+def charges_for_caching(model: str) -> bool:
+    return bool(_CACHES_FOR_A_FEE.match(_bare(model)))
 
 
 def without_thoughts(text: str) -> str:

@@ -3,25 +3,30 @@
 from typing import Any, Literal
 
 from twosource.integrations.llm import Message, Reply, Request, Shape, Tokens, ToolCall, reasoning
-from twosource.integrations.llm.quirks import Quirks, sampling
+from twosource.integrations.llm.quirks import Profile
 from twosource.integrations.llm.shapes import instruction
 
 PATH = "/responses"
 Json = dict[str, Any]
 
 
-def encode(request: Request, quirks: Quirks) -> Json:
-    effort = None if "effort" in quirks else reasoning.effort(request.model)
+def encode(request: Request, profile: Profile) -> Json:
+    quirks, effort = profile.quirks, profile.effort
     items = [item for message in request.messages for item in _items(message)]
     body = {
         "model": request.model,
         "input": items,
-        "max_output_tokens": reasoning.output_limit(request),
+        "max_output_tokens": profile.output_limit(request),
         "store": False,
-        **sampling(effort, quirks),
+        **profile.sampling(),
     }
     if effort:
-        body |= {"reasoning": {"effort": effort}, "include": ["reasoning.encrypted_content"]}
+        body["reasoning"] = {"effort": effort}
+    if (effort or request.tools) and "include" not in quirks:  # any model may turn out to think
+        body["include"] = ["reasoning.encrypted_content"]
+    if reasoning.charges_for_caching(request.model) and not (request.tools or "cache" in quirks):
+        # With no breakpoint marked, nothing is cached. Only a tool loop sends its prompt again.
+        body["prompt_cache_options"] = {"mode": "explicit"}
     if request.tools:
         body["tools"] = [_tool(tool, strict="schema" not in quirks) for tool in request.tools]
     if request.output and "schema" not in quirks:
@@ -90,7 +95,12 @@ def decode(body: Json, request: Request) -> Reply:
         wire=tuple(items),
     )
     tokens = _tokens(body.get("usage") or {})
-    return Reply(message=message, tokens=tokens, finish=_finish(body, parts))
+    return Reply(
+        message=message,
+        tokens=tokens,
+        finish=_finish(body, parts),
+        has_thoughts=any(item["type"] == "reasoning" for item in body["output"]),
+    )
 
 
 def _finish(body: Json, parts: list[Json]) -> Literal["done", "cut_off", "refused"]:

@@ -7,21 +7,32 @@ from typing import Any
 
 import httpx2
 import openai
+from socksio import SOCKSError
 
+from twosource.integrations import network
 from twosource.integrations.attempts import CONNECT_SECONDS, Deadline, retry_after
-from twosource.integrations.llm import failures
+from twosource.integrations.errors import ServiceError
+from twosource.integrations.llm import Request, failures
 
 _MAX_ERROR_CHARS = 4000
 
 
 class Transport:
     def __init__(self, api_key: str | None, base_url: str) -> None:
+        self.base_url = base_url
+        client = openai.DefaultHttpxClient(
+            verify=network.ssl_context(), proxy=network.proxy_for(base_url), trust_env=False
+        )
         # The SDK insists on a key, and a server that needs none ignores it.
-        self._sdk = openai.OpenAI(api_key=api_key or "none", base_url=base_url, max_retries=0)
+        self._sdk = openai.OpenAI(
+            api_key=api_key or "none", base_url=base_url, max_retries=0, http_client=client
+        )
 
-    def post(self, path: str, body: dict[str, Any], deadline: Deadline) -> dict[str, Any]:
+    def post(
+        self, path: str, body: dict[str, Any], request: Request, deadline: Deadline
+    ) -> dict[str, Any]:
         """The reply's JSON, unless it reports an error. Raises ServiceError."""
-        return self._reply(lambda: self._exchange(path, body, deadline), body["model"], deadline)
+        return self._reply(lambda: self._exchange(path, body, deadline), request, deadline)
 
     def transcribe(self, model: str, name: str, audio: bytes, deadline: Deadline) -> dict[str, Any]:
         """As `post`, for the one request that is a form."""
@@ -31,29 +42,35 @@ class Transport:
             with create(model=model, file=(name, audio), timeout=_timeout(deadline)) as response:
                 return deadline.read(response.iter_bytes())
 
-        return self._reply(exchange, model, deadline)
+        return self._reply(
+            exchange, Request(model=model, messages=(), max_output_tokens=0), deadline
+        )
 
     def _reply(
-        self, exchange: Callable[[], bytes | None], model: str, deadline: Deadline
+        self, exchange: Callable[[], bytes | None], request: Request, deadline: Deadline
     ) -> dict[str, Any]:
         try:
             reply = _load(deadline.run(exchange))
         except openai.APIStatusError as error:
             said = str(error.body)[:_MAX_ERROR_CHARS].lower()
             wait = retry_after(error.response.headers)
-            raise failures.failure(error.status_code, said, wait, model) from None
+            raise failures.failure(error.status_code, said, wait, request) from None
         except openai.APITimeoutError as error:
             if isinstance(error.__cause__, httpx2.ConnectTimeout) and deadline.left:
-                raise failures.unreachable(passing=False) from None
+                raise self._unreachable(error, passing=False) from None
             raise failures.too_slow(deadline.seconds) from None
         except (TimeoutError, httpx2.TimeoutException):
             raise failures.too_slow(deadline.seconds) from None
-        except (openai.APIConnectionError, httpx2.RequestError):
-            raise failures.unreachable(passing=True) from None
+        except (openai.APIConnectionError, httpx2.RequestError, SOCKSError) as error:
+            raise self._unreachable(error, passing=not network.certificate_error(error)) from None
         if inner := _inner_error(reply):
             said = str(inner)[:_MAX_ERROR_CHARS].lower()
-            raise failures.failure(_status(inner, said), said, None, model)
+            raise failures.failure(_status(inner, said), said, None, request)
         return reply
+
+    def _unreachable(self, error: Exception, *, passing: bool) -> ServiceError:
+        fix = network.advice(error, self.base_url, "OPENAI_BASE_URL")
+        return failures.unreachable(fix, passing=passing)
 
     def _exchange(self, path: str, body: dict[str, Any], deadline: Deadline) -> bytes | None:
         # Raw bytes, because the SDK's reply types are slow to load and validate nothing.

@@ -2,7 +2,7 @@ import pytest
 
 from tests.standins.model import NO_CREDIT, Failure
 from twosource.agent import UsageError
-from twosource.agent.conversation.voice import transcribe
+from twosource.agent.conversation.voice import Unheard, hear, transcribe
 
 
 @pytest.mark.parametrize(("name", "sent"), [("v.oga", "ogg"), ("v", "ogg"), ("Clip.M4A", "m4a")])
@@ -41,3 +41,13 @@ def test_what_cannot_be_heard_is_not_sent(world, model, size, name, reason):
     with pytest.raises(UsageError, match=reason):
         transcribe(world.config(model=model), bytes(size), name)
     assert world.model.recordings == []
+
+
+def test_a_transcription_has_its_cost_even_when_nothing_is_heard(world):
+    world.model.heard, forty_seconds = "Words", pytest.approx(0.27 * 40 / 3600)
+    assert hear(world.config(), b"sound", "v.ogg") == ("Words", forty_seconds)
+    assert hear(world.config(voice_model="local"), b"sound", "v.ogg").cost_usd == 0
+    world.model.heard = ""
+    with pytest.raises(Unheard) as caught:
+        hear(world.config(), b"sound", "v.ogg")
+    assert caught.value.cost_usd == forty_seconds

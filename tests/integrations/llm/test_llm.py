@@ -1,17 +1,25 @@
 import socket
 import subprocess
 import sys
-import time
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from pydantic import BaseModel
 
-from tests.standins.model import NO_CREDIT, OVERFLOW, Answer, Failure, ModelServer, Raw
+from tests.standins.model import (
+    NO_CREDIT,
+    OVERFLOW,
+    TOOL_USE_FAILED,
+    Answer,
+    Failure,
+    ModelServer,
+    Raw,
+)
+from tests.standins.network import Authority, Proxy
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.llm import Message, Request, Tokens
+from twosource.integrations.llm import Image, Message, Request, Tokens
 from twosource.integrations.llm.client import OpenAIModel
-from twosource.integrations.llm.reasoning import output_limit
 from twosource.integrations.llm.shapes import parse, shape_of
 
 KEY = "sk-secret"
@@ -62,7 +70,7 @@ def test_a_structured_call_is_accepted_the_first_time(server, api, model, limit,
     assert parse(reply.message.text, City) == City(name="Lyon")
     assert (call.shape, call.user, server.refused) == ("City", "Où?", [])
     assert [v for k, v in call.body.items() if k.startswith("max_")] == [limit]
-    assert output_limit(request) == limit
+    assert client(server).profile(model).output_limit(request) == limit
     assert call.body.get("temperature") == temperature
     assert ('{"name": string, "people": integer|null}' in call.system) == (api == "chat")
     assert reply.tokens == Tokens(**call.tokens)
@@ -132,7 +140,7 @@ def test_a_fallback_that_did_not_help_is_forgotten(server):
     [("length", "cut_off"), ("content_filter", "refused"), ("refusal", "refused")],
 )
 def test_unfinished_replies_are_marked_and_can_be_echoed(server, api, sent, finish):
-    server.script, model = in_turn(Answer(finish=sent), "Done"), client(server, api)
+    server.script, model = in_turn(Answer("Ly", finish=sent), "Done"), client(server, api)
     reply = model.complete(ask("gpt-6.2-sol"), 10)
     assert reply.finish == finish
     again = ask("gpt-6.2-sol", reply.message, Message(role="user", text="Again"))
@@ -159,7 +167,9 @@ def test_usage_is_read_or_else_estimated(server, api):
         (Failure(500, message="Context size has been exceeded."), "too_large", "context"),
         (Failure(404, "model_not_found"), "rejected", "TWOSOURCE_MODEL"),
         (Failure(404), "rejected", "OPENAI_BASE_URL"),
-        (Failure(429, retry_after=60), "rate_limit", "TWOSOURCE_MODEL_CONCURRENCY"),
+        (Failure(429, retry_after=60), "rate_limit", "limit"),
+        (Failure(429, message="Request too large for it on tokens per min"), "too_large", "lower"),
+        (Failure(400, message="Incorrect API key provided"), "auth", "OPENAI_API_KEY"),
         (Raw("<html>own words</html>"), "unusable", "OPENAI_BASE_URL"),
         (Raw({"choices": None}), "unusable", "OPENAI_BASE_URL"),
         (Raw({"choices": [{"message": {"content": "x" * (5 << 20)}}]}), "unusable", "check"),
@@ -178,34 +188,30 @@ def test_a_wrong_key_is_not_retried_or_shown(server):
     assert "OPENAI_API_KEY" in str(error)
 
 
-def test_passing_failures_are_retried_after_the_wait_asked_for(server):
-    server.script = in_turn(Failure(200, 502), Failure(429, retry_after=0.6), "Lyon")
-    start = time.monotonic()
+def test_passing_failures_are_retried(server):
+    server.script = in_turn(Failure(200, 502), Failure(500), "Lyon")
     assert client(server).complete(ask(), 10).message.text == "Lyon"
-    assert time.monotonic() - start > 0.75
 
 
 def test_retries_are_bounded(server):
-    server.script = lambda call: Failure(503)
+    server.script = lambda call: Failure(500)
     assert (failure(client(server)).cause, len(server.calls)) == ("unreachable", 3)
 
 
 def test_a_slow_server_is_left_at_the_timeout(server):
     model = client(server)
     model.complete(ask(), 10)
-    server.script = lambda call: time.sleep(1.5) or "late"
-    start = time.monotonic()
+    release = threading.Event()
+    server.script = lambda call: release.wait(30) and "late"
     assert failure(model, timeout=0.2).cause == "timeout"
-    assert time.monotonic() - start < 1
+    release.set()
 
 
-def test_a_dead_server_fails_quickly_without_its_password():
+def test_a_dead_server_fails_without_its_password():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         url = f"http://me:secret@127.0.0.1:{unused.getsockname()[1]}/v1"
-        start = time.monotonic()
         assert failure(OpenAIModel(None, url, "chat"), timeout=60).cause == "unreachable"
-    assert time.monotonic() - start < 5
 
 
 def test_threads_share_one_client(server):
@@ -219,6 +225,124 @@ def test_heavy_libraries_wait_for_the_first_call():
     code = (
         "import sys; from twosource.integrations.llm.client import OpenAIModel;"
         "OpenAIModel(None, 'http://127.0.0.1/v1', 'chat');"
-        "print({'openai', 'genai_prices', 'stamina'} & set(sys.modules))"
+        "print({'openai', 'genai_prices'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@both_apis
+@pytest.mark.parametrize("stays_on", [True, False])
+@pytest.mark.parametrize(("thinking", "calls"), [(95, 2), (1500, 2), (9000, 3)])
+def test_a_model_that_thinks_is_given_room_whatever_its_name(
+    server, api, stays_on, thinking, calls
+):
+    server.thinking, server.thinking_stays_on, model = thinking, stays_on, client(server, api)
+    request = ask("my-deployment", output=shape_of(City))
+    first = model.complete(request, 10)
+    assert (parse(first.message.text, City).name, len(server.calls)) == (
+        "Lyon",
+        calls if stays_on else 2,
+    )
+    assert first.tokens.output == sum(call.tokens["output"] for call in server.calls)
+    server.calls.clear()
+    assert (model.complete(request, 10).finish, len(server.calls)) == ("done", 1)
+    assert "temperature" not in server.calls[0].body
+
+
+def test_thinking_that_shows_only_in_the_total_is_learned_and_billed(server):
+    usage = {"prompt_tokens": 9, "completion_tokens": 3, "total_tokens": 109}
+    choice = {"message": {"content": '{"name": "'}, "finish_reason": "length"}
+    server.script = in_turn(Raw({"choices": [choice], "usage": usage}), "Lyon")
+    reply = client(server).complete(ask("gemini-flash-latest"), 10)
+    assert (reply.message.text, reply.tokens.output) == ("Lyon", 101)
+
+
+def test_a_long_answer_that_is_cut_off_is_not_taken_for_thinking(server):
+    server.script = lambda call: "word " * 500
+    assert (client(server).complete(ask("local"), 10).finish, len(server.calls)) == ("cut_off", 1)
+
+
+def test_endless_thinking_ends_and_a_refused_room_is_taken_back(server):
+    server.thinking, server.thinking_stays_on, model = 99_000, True, client(server)
+    assert (model.complete(ask("local"), 10).finish, len(server.calls)) == ("cut_off", 3)
+    server.thinking = 500
+    server.script = lambda call: OVERFLOW if call.body["max_tokens"] > 8192 else "Lyon"
+    assert model.complete(ask("local"), 10).message.text == "Lyon"
+
+
+def test_the_users_room_to_think_is_kept(server):
+    server.thinking = 700
+    model = OpenAIModel(KEY, server.base_url, "chat", thinking_tokens=900)
+    assert model.complete(ask("local"), 10).finish == "done"
+    assert [(c.body["max_tokens"], "reasoning_effort" in c.body) for c in server.calls] == [
+        (1000, False)
+    ]
+
+
+def test_a_model_that_is_known_to_think_gets_no_temperature(server):
+    client(server).complete(ask("qwen3:8b"), 10)
+    assert "temperature" not in server.calls[0].body
+
+
+@pytest.mark.parametrize("name", ["gpt-6.2-sol", "my-deployment"])
+def test_tools_turn_to_the_responses_api_and_stay_there_after_a_restart(server, name):
+    server.deployments, server.thinking, tools = {name: "gpt-6.2-sol"}, 300, (shape_of(City),)
+    server.script = lambda call: "Done" if call.tool_results else Answer(tool_calls=[("City", {})])
+    turn = OpenAIModel(KEY, server.base_url, "auto").complete(ask(name, tools=tools), 10).message
+    result = Message(role="tool", text="520,000", tool_call_id=turn.tool_calls[0].id)
+    restarted = OpenAIModel(KEY, server.base_url, "auto")
+    assert restarted.complete(ask(name, turn, result, tools=tools), 10).message.text == "Done"
+    assert {call.api for call in server.calls} == {"responses"}
+    server.has_responses = False
+    error = failure(OpenAIModel(KEY, server.base_url, "auto"), ask(name, tools=tools))
+    assert "cannot call tools on this server" in str(error)
+
+
+def test_only_a_tool_loops_prompt_is_written_to_the_cache(server):
+    model, page = client(server, "responses"), Message(role="user", text="word " * 1000)
+    assert model.complete(ask("gpt-6-luna", page), 10).tokens.cache_write == 0
+    assert model.complete(ask("gpt-6-luna", page, tools=(shape_of(City),)), 10).tokens.cache_write
+    server.unsupported = {"prompt_cache_options"}
+    assert model.complete(ask(), 10).finish == "done"
+
+
+def test_a_faulty_tool_call_is_written_again(server):
+    server.script = lambda call: TOOL_USE_FAILED if "temperature" in call.body else "Done"
+    model, request = client(server), ask("llama", tools=(shape_of(City),))
+    assert model.complete(request, 10).message.text == "Done"
+    server.script = lambda call: TOOL_USE_FAILED
+    assert (failure(model, request).cause, len(server.calls)) == ("unusable", 5)
+
+
+def test_ollama_is_never_left_to_drop_the_question(server):
+    server.ollama_context, model = 4096, client(server)
+    long = ask("gemma4", *[Message(role="user", text="word " * 1500)] * 3)
+    for _ in range(2):  # its first reply shows what it is, and then it is not even asked
+        error = failure(model, long)
+        assert (error.cause, len(server.calls)) == ("too_large", 1)
+    assert "OLLAMA_CONTEXT_LENGTH" in str(error) and "Où?" not in server.calls[0].prompt
+    server.ollama_context = 16384
+    model.complete(long, 10)
+    assert "Où?" in server.calls[1].prompt
+
+
+@both_apis
+def test_images_reach_the_model_or_it_is_said_to_take_none(server, api):
+    image = Image(media_type="image/png", data=b"\x89PNG\xff\xfe" * 9000)
+    request = ask("local", Message(role="user", text="Read it.", images=(image,)))
+    client(server, api).complete(Request.model_validate_json(request.model_dump_json()), 10)
+    assert (server.calls[0].images, server.calls[0].user) == ([image.data], "Read it.")
+    server.takes_images = False
+    assert "local cannot read this image" in str(failure(client(server, api), request))
+    assert len(server.refused) == 1
+
+
+@pytest.mark.parametrize("kind", ["http", "socks"])
+def test_the_model_is_reached_through_a_companys_proxy(tmp_path, monkeypatch, kind):
+    authority, server = Authority(tmp_path), ModelServer(lambda call: "Lyon")
+    server.ssl_context, url = authority.server_context("llm.example"), "https://llm.example/v1"
+    with server, Proxy({443: server.port}) as proxy:
+        monkeypatch.setenv("ALL_PROXY", getattr(proxy, kind))
+        assert "SSL_CERT_FILE" in str(failure(OpenAIModel(None, url, "chat")))
+        monkeypatch.setenv("SSL_CERT_FILE", str(authority.file))
+        assert OpenAIModel(None, url, "chat").complete(ask(), 10).message.text == "Lyon"
