@@ -169,7 +169,7 @@ def _serving(
             subprocess.Popen([timed.COMMAND, "serve"], env=env, cwd=folder, stderr=log)
         )
         stack.callback(child.terminate)
-        first = Asker(slack, 0)  # Slack is the last to connect, and one run loads all the code
+        first = Asker(slack, 0)  # one run loads all the code
         first.ask()
         slack.wait_until(first.answers, PATIENCE_SECONDS)
         world.requests()

@@ -224,10 +224,7 @@ CHAT_VERSIONS = (
     "UPDATE kept_files SET path = 'files/' || substr(sha256(conversation), 1, 16) || '/' || path",
 )
 
-TRANSCRIPTION = (
-    "ALTER TABLE spending ADD COLUMN transcription_usd REAL NOT NULL DEFAULT 0",
-    "ALTER TABLE spending ADD COLUMN transcription_unpriced INTEGER NOT NULL DEFAULT 0",
-)
+TRANSCRIPTION = ("ALTER TABLE spending ADD COLUMN transcription_usd REAL NOT NULL DEFAULT 0",)
 
 MIGRATIONS = (
     Migration("research", RESEARCH),

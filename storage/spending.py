@@ -22,18 +22,14 @@ async def hold(db: Database, run_id: str, day: date, person: str, usd: float) ->
     await db.write((insert, (run_id, day.isoformat(), person, usd)))
 
 
-async def add_transcription(
-    db: Database, run_id: str, day: date, person: str, usd: float | None
-) -> None:
-    """Add what hearing a run's voice note cost; None if the price is unknown."""
-    insert = "INSERT OR IGNORE INTO spending (run_id, day, person, cost_usd) VALUES (?, ?, ?, 0)"
-    update = (
-        "UPDATE spending SET transcription_usd = transcription_usd + ?,"
-        " transcription_unpriced = max(transcription_unpriced, ?) WHERE run_id = ?"
+async def add_transcription(db: Database, run_id: str, day: date, person: str, usd: float) -> None:
+    """Add what hearing a run's voice note cost. The run itself may never start."""
+    insert = (
+        "INSERT INTO spending (run_id, day, person, cost_usd, transcription_usd)"
+        " VALUES (?1, ?2, ?3, 0, ?4)"
+        " ON CONFLICT (run_id) DO UPDATE SET transcription_usd = transcription_usd + ?4"
     )
-    await db.write(
-        (insert, (run_id, day.isoformat(), person)), (update, (usd or 0, usd is None, run_id))
-    )
+    await db.write((insert, (run_id, day.isoformat(), person, usd)))
 
 
 async def held(db: Database, run_id: str) -> float | None:
@@ -55,7 +51,7 @@ async def journal_cost(db: Database, run_id: str) -> float | None:
 async def total(db: Database, since: date, person: str | None = None) -> Total:
     (row,) = await db.read(
         "SELECT count(*), total(cost_usd) + total(transcription_usd), total(held_usd),"
-        " count(*) FILTER (WHERE cost_usd IS NULL OR transcription_unpriced)"
+        " count(*) - count(cost_usd)"
         " FROM spending WHERE day >= ? AND person = coalesce(?, person)",
         *(since.isoformat(), person),
     )

@@ -161,7 +161,7 @@ class Channel(Protocol):
     async def login(self) -> None:
         """Check the tokens and learn who the bot is. The error's text is a sentence with the fix.
 
-        Raises LoginFailed, or Unreachable.
+        Raises LoginFailed, or else Unreachable or SlowDown, which may pass.
         """
 
     async def listen(self, receiver: Receiver) -> None:

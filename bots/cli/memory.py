@@ -44,5 +44,5 @@ def notes(
 
 
 def _storable(argument: str) -> str:
-    """Bytes that are not UTF-8 reach us as surrogates, which SQLite refuses."""
+    """Replace the surrogates that stand for bytes that are not UTF-8: SQLite refuses them."""
     return argument.encode(errors="replace").decode().strip()

@@ -35,7 +35,7 @@ def save(report: Report, path: Path) -> None:
 
 
 def write(path: Path, data: bytes, mode: int = 0o666) -> None:
-    """Whole or not at all, so that a full disk does not cost the file that was there."""
+    """Write a file whole or not at all, so that a full disk spares the one that was there."""
     target = path.resolve()
     try:
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".draft-") as scratch:

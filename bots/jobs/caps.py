@@ -25,8 +25,8 @@ class Caps:
         """Raise UsageError if a cap is spent. `with_held` counts running questions' budgets too."""
         await self._left(person, with_held=with_held)
 
-    async def add_transcription(self, run_id: str, person: str, usd: float | None) -> None:
-        """Count what hearing a voice note cost; None if the price is unknown."""
+    async def add_transcription(self, run_id: str, person: str, usd: float) -> None:
+        """Count what hearing a voice note cost."""
         await spending.add_transcription(self._db, run_id, _today(), person, usd)
 
     async def grant(self, run_id: str, person: str, wanted: float) -> float:

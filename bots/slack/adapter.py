@@ -150,7 +150,7 @@ class Slack:
         return any(role.get("is_admin") or role.get("is_owner") for role in roles)
 
     async def set_menu(self, commands: Mapping[str, str]) -> None:
-        """Slack takes its one command from the app's manifest, so there is nothing to set."""
+        """Do nothing: Slack takes its one command from the app's manifest."""
 
     def after(self, place: Place, message_id: str) -> Place:
         return replace(place, thread=place.thread or message_id)

@@ -47,7 +47,9 @@ async def logging_in(url: str, setting: str, fix: str) -> AsyncIterator[None]:
         with translated():
             async with asyncio.timeout(START_SECONDS):
                 yield
-    except (channel.Unreachable, channel.SlowDown) as failure:
+    except channel.SlowDown:
+        raise
+    except channel.Unreachable as failure:
         sentence = network.unreachable("Slack", failure, url, "TWOSOURCE_SLACK_API_URL")
         raise channel.Unreachable(sentence) from None
     except channel.ChatError as refusal:

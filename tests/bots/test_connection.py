@@ -1,24 +1,13 @@
 import pytest
 
 from tests.bots.harness import running
+from tests.standins.network import Authority, Proxy
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, Slack
 from tests.standins.telegram import TOKEN, Telegram
 from twosource.agent import UsageError
 from twosource.bots.cli import health
 from twosource.bots.slack.check import check_app_token, check_bot_token
 from twosource.bots.telegram.check import check_token, recent_senders
-
-
-@pytest.fixture
-def telegram():
-    with Telegram() as server:
-        yield server
-
-
-@pytest.fixture
-def slack():
-    with Slack() as server:
-        yield server
 
 
 def ask(chat, words):
@@ -74,12 +63,42 @@ def test_no_proxy_is_obeyed_by_every_client(telegram, slack, monkeypatch):
             slack.wait_for("Ask me a question")
 
 
+def test_a_companys_certificate_and_proxy_serve_the_checks_and_the_bots_alike(
+    monkeypatch, tmp_path
+):
+    authority, telegram, slack = Authority(tmp_path), Telegram(), Slack()
+    telegram.ssl_context = slack.ssl_context = authority.server_context()
+    with telegram, slack, Proxy() as proxy:
+        for check, url in ((check_token, telegram.url), (check_bot_token, slack.url)):
+            with pytest.raises(UsageError, match="SSL_CERT_FILE"):
+                check(url, TOKEN)
+        monkeypatch.setenv("SSL_CERT_FILE", str(authority.file))
+        monkeypatch.setenv("HTTPS_PROXY", proxy.http)
+        with running(telegram.env | slack.env):
+            ask(telegram, "one")
+            slack.upload("a.txt", b"Oats", "two")
+            slack.wait_for("Answer to two")
+            slack.command("help")
+            slack.wait_for("Ask me a question")
+    assert {port for _, port in proxy.asked} == {telegram.port, slack.port}
+
+
+def test_a_socks_proxy_carries_telegram_and_does_not_stop_slack(telegram, slack, monkeypatch):
+    with Proxy() as proxy:
+        monkeypatch.setenv("ALL_PROXY", proxy.socks)
+        with running(telegram.env | slack.env):
+            ask(telegram, "one")
+            ask(slack, "two")
+    assert {port for _, port in proxy.asked} == {telegram.port}
+
+
 def test_tokens_are_checked_without_taking_a_message(telegram, slack):
     telegram.say("hello", user=7)
     assert check_token(telegram.url, TOKEN) == "@TwoSourceBot"
     assert recent_senders(telegram.url, TOKEN) == {7: "User"}
     assert len(telegram.unconfirmed) == 1
-    check_bot_token(slack.url, BOT_TOKEN)
+    slack.scopes = {"commands", "chat:write"}
+    assert check_bot_token(slack.url, BOT_TOKEN) == slack.scopes
     check_app_token(slack.url, APP_TOKEN)
     for check, url, setting in (
         (check_token, telegram.url, "TELEGRAM_BOT_TOKEN"),

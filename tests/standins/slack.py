@@ -15,7 +15,9 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+import yaml
 from aiohttp import web
 from markdown_it import MarkdownIt
 
@@ -26,6 +28,8 @@ TEAM, BOT, USER, CHANNEL = "T1", "UBOT", "U1", "C1"
 ACK_SECONDS = 3
 RETRY_SECONDS = (0, 60, 300)  # before each further delivery of an event
 HOOK_USES, HOOK_SECONDS = 5, 1800
+MANIFEST = Path(__file__).parents[2] / "docs" / "slack-manifest.yaml"
+SCOPES = yaml.safe_load(MANIFEST.read_text())["oauth_config"]["scopes"]["bot"]
 LOGIN_PAGE = "<!DOCTYPE html><title>Slack</title>Sign in to your workspace"
 
 
@@ -55,7 +59,9 @@ class Slack(ChatServer):
     def __init__(self, gap=0.0):
         super().__init__(gap)
         self.joined = {CHANNEL}
+        self.scopes = set(SCOPES)  # as every reply's header lists them
         self.lifelike = False
+        self._retrying = []
         self.retry_seconds = RETRY_SECONDS
         self.deliveries = []
         self.enterprise = None  # the id of the Grid organisation, if the workspace is in one
@@ -70,6 +76,11 @@ class Slack(ChatServer):
         self._socket = None
         self._acks = set()
         self._hooks = []  # each response_url's channel, uses left, pressed message and expiry
+
+    def __exit__(self, *details):
+        for future in self._retrying:
+            future.cancel()
+        super().__exit__(*details)
 
     @property
     def env(self):
@@ -179,7 +190,8 @@ class Slack(ChatServer):
     def _deliver(self, kind, payload, **fields):
         if self.lifelike:
             self.deliveries.append(delivery := Delivery(kind, payload))
-            asyncio.run_coroutine_threadsafe(self._deliver_with_retries(delivery), self.loop)
+            work = self._deliver_with_retries(delivery)
+            self._retrying.append(asyncio.run_coroutine_threadsafe(work, self.loop))
             return
         self.wait_until(lambda: self._socket is not None, timeout=30)
         envelope = {"type": kind, "envelope_id": self._timestamp(), "payload": payload, **fields}
@@ -232,7 +244,8 @@ class Slack(ChatServer):
             if request.headers.get("Authorization") != f"Bearer {token}":
                 raise Refusal(200, "invalid_auth")
             self._raise_fault(call.method, params)
-            return web.json_response({"ok": True, **self._result(call.method, params)})
+            result = {"ok": True, **self._result(call.method, params)}
+            return web.json_response(result, headers={"x-oauth-scopes": ",".join(self.scopes)})
         except Refusal as refusal:
             call.error = refusal.error
             wait = refusal.details.get("retry_after")

@@ -1,25 +1,10 @@
-import time
-
 import pytest
 
 from tests.bots.harness import running
-from tests.standins.slack import Slack
-from tests.standins.telegram import GROUP, USER, Telegram
+from tests.standins.telegram import GROUP, USER
 from tests.world import FACT, QUESTION
 from twosource.agent.engine import perform
 from twosource.agent.schema import Usage
-
-
-@pytest.fixture
-def telegram():
-    with Telegram() as server:
-        yield server
-
-
-@pytest.fixture
-def slack():
-    with Slack() as server:
-        yield server
 
 
 def reply(chat, say, /, *arguments, **options):
@@ -86,14 +71,12 @@ def test_only_the_asker_or_an_admin_stops_a_run(telegram, stopper):
         telegram.wait_for("Answer to slow")
 
 
-def test_stop_is_answered_within_a_second_in_a_group_at_real_pace(telegram):
-    with running(telegram.env, tempo=1) as research:
+def test_stop_is_shown_without_waiting_for_the_chats_next_turn(telegram):
+    with running(telegram.env, tempo=100) as research:  # a turn every five minutes
         telegram.say("/research slow", chat=GROUP)
         telegram.wait_until(lambda: research.asked)
-        start = time.monotonic()
         telegram.say("/stop", chat=GROUP)
         telegram.wait_for("Stopping")
-        assert time.monotonic() - start < 1
 
 
 def test_the_line_shows_places_and_a_question_stopped_in_it_costs_nothing(telegram):

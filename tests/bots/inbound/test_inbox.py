@@ -14,23 +14,11 @@ import pytest
 from benchmarks import kills
 from tests.bots.harness import running, sql
 from tests.command import COMMAND
-from tests.standins.slack import Slack, dm_of
-from tests.standins.telegram import USER, Telegram
+from tests.standins.slack import dm_of
+from tests.standins.telegram import USER
 from tests.world import FACT, QUESTION, honest
 from twosource.agent import Config
 from twosource.bots.cli import health
-
-
-@pytest.fixture
-def telegram():
-    with Telegram() as server:
-        yield server
-
-
-@pytest.fixture
-def slack():
-    with Slack() as server:
-        yield server
 
 
 @contextmanager

@@ -2,36 +2,23 @@ import json
 import os
 import random
 import signal
-import sqlite3
 import subprocess
 import time
 from collections import Counter
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from datetime import UTC, datetime
 
 import pytest
 
-from tests.bots.harness import running
+from tests.bots.harness import running, sql
 from tests.command import COMMAND
 from tests.standins.slack import Slack
-from tests.standins.telegram import Telegram
 from tests.world import FACT, QUESTION, honest
+from twosource.agent import Config
+from twosource.agent.errors import PlanReady
+from twosource.storage import journal, open_database, runs
 
 SEED, KILLS, ASKED_EACH_TIME = 5, 6, 3
-
-
-@pytest.fixture
-def telegram():
-    with Telegram() as server:
-        yield server
-
-
-@pytest.fixture
-def sql(tmp_path):
-    def query(statement):
-        with closing(sqlite3.connect(tmp_path / "data" / "twosource.db", timeout=10)) as db, db:
-            return db.execute(statement).fetchall()
-
-    return query
 
 
 @contextmanager
@@ -50,9 +37,7 @@ def process(telegram, env):
             child.kill()
 
 
-def test_killed_at_many_points_it_loses_no_answer_and_repeats_no_journalled_call(
-    telegram, world, sql
-):
+def test_killed_at_many_points_it_loses_no_answer_and_repeats_no_journalled_call(telegram, world):
     chance, users = random.Random(SEED), iter(range(1, 100))
     world.publish_many(FACT, count=3)
     world.replies["any"] = lambda call: time.sleep(0.05) or honest(call)
@@ -63,7 +48,7 @@ def test_killed_at_many_points_it_loses_no_answer_and_repeats_no_journalled_call
     def settled(most_crashes):
         return not sql(f"SELECT 1 FROM jobs WHERE state = 'open' AND crashes > {most_crashes}")
 
-    def journal():
+    def entries():
         return sql("SELECT run_id, key FROM journal WHERE failure IS NULL")
 
     for _ in range(KILLS):
@@ -74,8 +59,8 @@ def test_killed_at_many_points_it_loses_no_answer_and_repeats_no_journalled_call
                 asked.append(user := next(users))
                 telegram.say(f"{QUESTION} (case {user}x)", user=user)
                 telegram.wait_until(lambda user=user: telegram.sent(user), timeout=30)
-                goal = len(journal()) + chance.randrange(6)
-                telegram.wait_until(lambda g=goal: len(journal()) >= g or settled(-1), timeout=60)
+                goal = len(entries()) + chance.randrange(6)
+                telegram.wait_until(lambda g=goal: len(entries()) >= g or settled(-1), timeout=60)
         assert sql("PRAGMA integrity_check") == [("ok",)]
         stages.update(
             sql("SELECT state, (SELECT count(*) FROM journal WHERE run_id = jobs.id) FROM jobs")
@@ -92,14 +77,14 @@ def test_killed_at_many_points_it_loses_no_answer_and_repeats_no_journalled_call
     for user in asked:
         assert any("2,460" in message.text for message in telegram.sent(user))
         assert sum("Done." in message.text for message in telegram.sent(user)) == 1
-    assert max(Counter(journal()).values()) == 1
+    assert max(Counter(entries()).values()) == 1
     paid = sql("SELECT count(*) FROM journal WHERE kind = 'model' GROUP BY run_id")
     assert len(set(paid)) == 1, "a resumed run paid for more calls than the undisturbed one"
     bill = sql("SELECT total(cost_usd), count(held_usd) FROM spending")
     assert bill == [(pytest.approx(sql("SELECT total(cost_usd) FROM journal")[0][0]), 0)]
 
 
-def test_a_resumed_run_asks_again_only_what_was_in_flight(telegram, world, sql):
+def test_a_resumed_run_asks_again_only_what_was_in_flight(telegram, world):
     world.publish_many(FACT, count=3)
     held = []
 
@@ -128,7 +113,7 @@ def test_a_resumed_run_asks_again_only_what_was_in_flight(telegram, world, sql):
     assert world.fetched() == fetched
 
 
-def test_a_slack_retry_after_a_restart_starts_no_second_run(sql):
+def test_a_slack_retry_after_a_restart_starts_no_second_run():
     with Slack() as slack:
         with running(slack.env) as first:
             event = slack.mention("slow once")
@@ -146,7 +131,7 @@ def test_a_slack_retry_after_a_restart_starts_no_second_run(sql):
     assert sql("SELECT count(*) FROM spending") == [(1,)]
 
 
-def test_a_run_that_keeps_crashing_is_given_up_with_a_message(telegram, sql):
+def test_a_run_that_keeps_crashing_is_given_up_with_a_message(telegram):
     with running(telegram.env) as research:
         telegram.say("slow")
         telegram.wait_until(lambda: research.asked)
@@ -156,6 +141,36 @@ def test_a_run_that_keeps_crashing_is_given_up_with_a_message(telegram, sql):
         telegram.wait_for("Failed.")
     assert research.asked == []
     assert sql("SELECT held_usd FROM spending") == [(None,)]
+
+
+def test_crashes_are_forgiven_when_the_run_got_further_between_them(telegram):
+    with running(telegram.env) as research:
+        telegram.say("slow")
+        telegram.wait_until(lambda: research.asked)
+    sql("UPDATE jobs SET crashes = 3")
+    with open_database(Config().data_dir) as db:
+        [order] = research.orders
+        row = runs.RunRow(order.id, order.conversation, "slow", "quick", datetime.now(UTC))
+        db.wait(runs.create(db, row))
+        db.wait(journal.append(db, order.id, journal.Entry("key", "search", "slow", "[]")))
+    with running(telegram.env) as research:
+        research.release.set()
+        telegram.wait_for("Answer to slow")
+
+
+@pytest.mark.parametrize("error", [None, PlanReady("The plan")])
+def test_a_closing_edit_that_failed_until_a_restart_is_made_after_it(telegram, error):
+    down = True
+    telegram.fail("editMessageText", 502, "Bad Gateway", times=999, when=lambda _: down)
+    with running(telegram.env) as research:
+        research.error = error
+        telegram.say("this")
+        telegram.wait_until(lambda: len(telegram.messages) == 2 and telegram.refused)
+    down = False
+    with running(telegram.env) as research:
+        assert telegram.wait_for("Planned." if error else "Done.").buttons == {}
+    assert (research.asked, len(telegram.messages)) == ([], 2)
+    assert sql("SELECT state FROM jobs") == [("waiting" if error else "closed",)]
 
 
 def test_an_answer_cut_off_by_an_outage_goes_on_after_a_restart_with_no_repeat(telegram):

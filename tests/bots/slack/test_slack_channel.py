@@ -18,12 +18,6 @@ HERE = Place(CHANNEL, thread="1.5")
 
 
 @pytest.fixture
-def slack():
-    with Slack() as server:
-        yield server
-
-
-@pytest.fixture
 async def channel(slack):
     async with connect(BOT_TOKEN, APP_TOKEN, slack.url) as channel:
         await channel.login()

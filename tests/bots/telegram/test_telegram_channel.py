@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.bots.harness import listening
-from tests.standins.telegram import ANONYMOUS, GROUP, PNG, TOKEN, USER, Telegram
+from tests.standins.telegram import ANONYMOUS, GROUP, PNG, TOKEN, USER
 from twosource.bots.channel import Button, ChatError, Moved, Place, Press, SlowDown, Unreachable
 from twosource.bots.channel.text import literal, parse
 from twosource.bots.telegram.adapter import connect
@@ -15,12 +15,6 @@ from twosource.bots.telegram.adapter import connect
 HERE = Place(str(USER))
 FORWARDED = {"type": "channel", "date": 1, "message_id": 8}
 FORWARDED["chat"] = {"id": -9, "type": "channel", "username": "news"}
-
-
-@pytest.fixture
-def telegram():
-    with Telegram() as server:
-        yield server
 
 
 @pytest.fixture
