@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from twosource.agent import Config, Listener, Progress, Report, UsageError, validate_question
 from twosource.agent.conversation.orders import Order, budget_for
 from twosource.agent.conversation.questions import is_pleasantry
+from twosource.agent.conversation.voice import Unheard
 from twosource.agent.errors import PlanReady, Suspended
 from twosource.bots.channel import Attachment
 from twosource.bots.delivery.outbox import Outbox
@@ -166,10 +167,16 @@ class Executor:
             await job.save(self._db)
 
     async def _transcribe(self, active: ActiveJob, attachment: Attachment) -> None:
+        """Add a voice note's words to the question, and its cost to the caps, heard or not."""
         job, details = active.job, active.job.details
         if await spending.held(self._db, job.id) is None:
             await self._caps.check(job.person, with_held=True)
-        heard = await files.transcribe(self._config, active.outbox.channel, attachment)
+        try:
+            heard, cost = await files.transcribe(self._config, active.outbox.channel, attachment)
+        except Unheard as failure:
+            await self._caps.add_transcription(job.id, job.person, failure.cost_usd)
+            raise
+        await self._caps.add_transcription(job.id, job.person, cost)
         details.question, details.heard = f"{details.question}\n{heard}".strip(), True
         if not details.question or is_pleasantry(details.question):
             raise UsageError(NO_QUESTION_HEARD)

@@ -55,9 +55,10 @@ async def keep(
     await inbox.keep_file(db, conversation, sender, _stored(db, path))
 
 
-async def transcribe(config: Config, channel: Channel, attachment: Attachment) -> str:
+async def transcribe(config: Config, channel: Channel, attachment: Attachment) -> voice.Transcript:
+    """Download a voice note, and return its words and their cost. Raises UsageError."""
     data = await _download(channel, attachment)
-    return await asyncio.to_thread(voice.transcribe, config, data, attachment.name)
+    return await asyncio.to_thread(voice.hear, config, data, attachment.name)
 
 
 async def _download(channel: Channel, attachment: Attachment) -> bytes:

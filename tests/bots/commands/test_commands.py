@@ -195,6 +195,21 @@ def test_a_voice_note_is_shown_as_heard(telegram, world):
     assert [question for _, question in research.asked] == [QUESTION]
 
 
+def test_transcription_counts_in_the_caps_even_when_nothing_is_heard(telegram, world):
+    cap, one_note = 0.025, 0.27 * 40 / 3600
+    with running(telegram.env, daily_user_usd=cap, **world.settings()) as research:
+        world.model.heard = QUESTION
+        telegram.voice(b"OggS")
+        telegram.wait_for("Done.")
+        world.model.heard = ""
+        telegram.voice(b"OggS")
+        telegram.wait_for("No words")
+        telegram.voice(b"OggS")
+        telegram.wait_for("Your daily cap")
+    assert research.budgets == [pytest.approx(cap - one_note)]
+    assert len(world.model.recordings) == 2
+
+
 def test_dollar_caps_cut_the_last_budget_and_then_refuse(telegram):
     with running(telegram.env, daily_user_usd=0.8, daily_usd=1.2) as research:
         research.fields = {"usage": Usage(cost_usd=0.4)}
