@@ -1,21 +1,24 @@
-"""One real, cheap call to each service that research depends on."""
+"""Real, cheap calls to each service that research depends on, through the clients of a run."""
 
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import get_args
 
 from twosource import skills
-from twosource.agent.config import Config, Tier
+from twosource.agent.config import Config, Tier, ignored_settings
+from twosource.agent.diagnostics.probe import Probe
+from twosource.agent.diagnostics.probe import Result as Result
 from twosource.agent.errors import UsageError
 from twosource.agent.runtime import wiring
+from twosource.agent.runtime.domains import DomainFilter
 from twosource.agent.runtime.parallel import spawn
 from twosource.integrations.attempts import Deadline
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.llm import Message, Request
 from twosource.integrations.notebook import Notebook
-from twosource.integrations.pages.outside import Jina, OutsideReader, TavilyExtract
+from twosource.integrations.pages.outside import OutsideReader
+from twosource.integrations.pages.routes import Routes
 from twosource.integrations.search import Query
 from twosource.integrations.search.route import Route
 from twosource.integrations.wayback import Wayback
@@ -23,19 +26,16 @@ from twosource.storage import StorageError, backup, open_database
 
 SECONDS = 20.0
 PAGE = "https://example.com/"  # reserved for such uses, and never down
-
-
-class Result(NamedTuple):
-    state: Literal["ok", "note", "broken"]
-    detail: str
+NO_ROUTE = ("gone", "private", "timeout")  # what a page that is there gives on a closed network
 
 
 Checks = dict[str, Callable[[], Result]]
 
 
 def checks(config: Config) -> Checks:
-    """By name. Nothing is called until `examine`."""
+    """The checks that the settings call for, by name. Nothing is called until `examine`."""
     found: Checks = {
+        "Settings": partial(_settings, config),
         "Database": partial(_database, config.data_dir),
         **_models(config),
         **_web(config),
@@ -70,25 +70,37 @@ def _models(config: Config) -> Checks:
 
 
 def _model(config: Config, name: str) -> Result:
-    question = Message(role="user", text="Reply with the one word OK.")
-    request = Request(model=name, messages=(question,), max_output_tokens=16)
-    reply = wiring.model_client(config).complete(request, config.model_timeout)
-    return Result("ok", f"It answered, for {reply.tokens.input + reply.tokens.output} tokens.")
+    return Probe(config, name).run()
+
+
+def _settings(config: Config) -> Result:
+    notes = ignored_settings()
+    if not config.contact:
+        notes.append("Wikipedia may refuse a program with no contact: set TWOSOURCE_CONTACT.")
+    return Result("note", " ".join(notes)) if notes else Result("ok", "Every one is known.")
 
 
 def _web(config: Config) -> Checks:
-    found: Checks = {}
+    found: Checks = {"Pages": partial(_page, config)}
     for name in config.search:
         if route := wiring.search_route(config, name):
             found[f"Search {name}"] = partial(_search, route)
-    readers = {
-        "jina": Jina(config.jina_url, wiring.reveal(config.jina_api_key)),
-        "tavily": TavilyExtract(config.tavily_url, wiring.reveal(config.tavily_api_key)),
-    }
-    found |= {f"Reader {n}": partial(_reader, readers[n]) for n in config.readers if n in readers}
+    for reader_name, reader in wiring.outside_readers(config).items():
+        found[f"Reader {reader_name}"] = partial(_reader, reader)
     if "archive" in config.readers:
         found["Archive"] = partial(_archive, Wayback(config.archive_url, config.wayback_url))
     return found
+
+
+def _page(config: Config) -> Result:
+    """Read a page directly, with no outside reader to cover for a failure."""
+    routes = Routes(wiring.page_fetcher(config, DomainFilter((), ())))
+    try:
+        routes.read(PAGE, Deadline(SECONDS))
+    except ServiceError as error:
+        fix = " Check the network, or set HTTPS_PROXY." if error.cause in NO_ROUTE else ""
+        return Result("broken", f"{PAGE} cannot be read. {error}{fix}")
+    return Result("ok", f"It read {PAGE}")
 
 
 def _search(route: Route) -> Result:
@@ -104,8 +116,12 @@ def _reader(reader: OutsideReader) -> Result:
 
 
 def _archive(archive: Wayback) -> Result:
-    snapshot = archive.nearest(PAGE, "", Deadline(SECONDS))
-    return Result("ok", f"It has {PAGE} as of {snapshot.capture.day}.")
+    found = f"It has {PAGE} as of {archive.nearest(PAGE, '', Deadline(SECONDS)).capture.day}."
+    try:
+        archive.availability.nearest(PAGE, "", Deadline(SECONDS))
+    except ServiceError as error:
+        return Result("note", f"{found} Only its slower index answers: {error}.")
+    return Result("ok", found)
 
 
 def _database(folder: Path) -> Result:

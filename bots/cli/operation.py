@@ -9,18 +9,18 @@ import typer
 
 def setup() -> None:
     """Ask for keys and tokens, and write .env."""
-    from twosource.bots.cli import setup as interview
     from twosource.bots.cli import terminal
+    from twosource.bots.cli.setup import run_setup
 
     with terminal.plain_errors():
-        interview.conduct(Path(".env"))
-    if typer.confirm("Check every service now, with one cheap call each?", default=True):
+        run_setup(Path(".env"))
+    if typer.confirm("Check every service now, with a few cheap calls?", default=True):
         doctor()
     print('Next: `twosource serve` runs the bots, and `twosource ask "QUESTION"` answers here.')
 
 
 def doctor() -> None:
-    """Try every configured service with one cheap call."""
+    """Try every configured service, with the clients that `serve` uses."""
     from twosource.agent.diagnostics import doctor
     from twosource.bots.cli import platforms, terminal
     from twosource.bots.logs import redactor
@@ -41,16 +41,18 @@ def serve() -> None:
     from twosource.bots.cli import terminal
 
     with terminal.settings(log_level="INFO") as config:
+        from twosource.agent.runtime.wiring import warn_of_settings
         from twosource.bots.serve import serve
 
+        warn_of_settings()
         serve(config)
 
 
 def health() -> None:
     """Exit with 0 if `serve` is running and responsive, else with 1."""
-    from twosource.bots.cli import health as pulse
+    from twosource.bots.cli import health
 
-    if trouble := pulse.trouble():
+    if trouble := health.trouble():
         print(trouble, file=sys.stderr)
         raise typer.Exit(1)
     print("Healthy.")

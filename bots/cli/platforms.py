@@ -1,13 +1,22 @@
-"""Asking Telegram and Slack about their tokens. No call here sends or takes away a message."""
+"""Checking Telegram and Slack through the adapters that `serve` uses.
 
+No call here sends a message or takes one away. So Slack's socket is not opened: it would be given
+commands that are meant for a running `serve`.
+"""
+
+import asyncio
+from collections.abc import Coroutine
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
-import httpx
 from pydantic import SecretStr
 
 from twosource.agent import Config, UsageError
-from twosource.agent.diagnostics.doctor import SECONDS, Checks, Result
+from twosource.agent.diagnostics.doctor import Checks, Result
+from twosource.agent.runtime import network
+from twosource.bots.channel import ChatError
+
+T = TypeVar("T")
 
 SLACK_SCOPES = {
     "app_mentions:read", "channels:history", "chat:write", "commands", "files:read", "files:write",
@@ -20,21 +29,34 @@ def checks(config: Config) -> Checks:
     if token := config.telegram_bot_token:
         found["Telegram"] = partial(_telegram, config, token)
     if config.slack_bot_token or config.slack_app_token:
-        found["Slack bot token"] = partial(_slack_bot, config)
-        found["Slack app token"] = partial(_slack_app, config)
+        found["Slack bot token"] = lambda: _wait(_slack_bot(config))
+        found["Slack app token"] = lambda: _wait(_slack_app(config))
     advice = "No bot has a token, so only the terminal works: run `twosource setup` to add one."
     return found or {"Chat": lambda: Result("note", advice)}
 
 
 def telegram_name(url: str, token: SecretStr) -> str:
-    """Raises UsageError if the token does not work."""
-    return f"@{_ask_telegram(url, token, 'getMe')['username']}"
+    """The bot's @name. Raises UsageError if the token does not work."""
+    from twosource.bots.telegram import adapter
+
+    async def ask() -> str:
+        async with adapter.connect(token.get_secret_value(), url) as telegram:
+            await telegram.login()
+            return telegram.bot.name
+
+    return _wait(ask())
 
 
 def telegram_senders(url: str, token: SecretStr) -> dict[int, str]:
     """Who has lately written to the bot, by id. Without an offset, their messages stay queued."""
-    updates = _ask_telegram(url, token, "getUpdates", timeout=0)
-    senders = (update.get("message", {}).get("from") for update in updates)
+    from twosource.bots.telegram import adapter, polling
+
+    async def ask() -> list[dict[str, Any]]:
+        async with adapter.connect(token.get_secret_value(), url) as telegram:
+            await telegram.login()
+            return await polling.poll(telegram.bot, offset=None, seconds=0)
+
+    senders = (update.get("message", {}).get("from") for update in _wait(ask()))
     return {sender["id"]: sender.get("first_name", "") for sender in senders if sender}
 
 
@@ -46,52 +68,37 @@ def _telegram(config: Config, token: SecretStr) -> Result:
     return Result("ok", f"It is {name}. Ids let in: {len(config.telegram_allow)}.")
 
 
-def _slack_bot(config: Config) -> Result:
-    fix = "set SLACK_BOT_TOKEN to the xoxb- token under OAuth & Permissions"
-    reply = _ask_slack(config, config.slack_bot_token, "auth.test", fix)
-    if not reply.json().get("bot_id"):
-        return Result("broken", f"The token is not a bot's: {fix}.")
-    granted = reply.headers.get("x-oauth-scopes")
-    if granted and (missing := SLACK_SCOPES - set(granted.replace(",", " ").split())):
+async def _slack_bot(config: Config) -> Result:
+    from twosource.bots.slack import adapter
+
+    if not (token := config.slack_bot_token):
+        fix = "set SLACK_BOT_TOKEN to the xoxb- token under OAuth & Permissions"
+        return Result("broken", f"It is missing: {fix}.")
+    async with adapter.connect(token.get_secret_value(), "", config.slack_api_url) as slack:
+        granted = await slack.identify()
+    if granted and (missing := SLACK_SCOPES - granted):
         fix = "paste docs/slack-manifest.yaml again and reinstall the app"
         return Result("broken", f"The app lacks {', '.join(sorted(missing))}: {fix}.")
     return Result("ok", "Slack accepts it.")
 
 
-def _slack_app(config: Config) -> Result:
-    fix = "set SLACK_APP_TOKEN to an xapp- token with the scope connections:write"
-    _ask_slack(config, config.slack_app_token, "apps.connections.open", fix)
+async def _slack_app(config: Config) -> Result:
+    from twosource.bots.slack import adapter
+
+    if not (token := config.slack_app_token):
+        fix = "set SLACK_APP_TOKEN to an xapp- token with the scope connections:write"
+        return Result("broken", f"It is missing: {fix}.")
+    async with adapter.connect("", token.get_secret_value(), config.slack_api_url) as slack:
+        url = await slack.socket_url()
+    if network.proxy_for(url) != network.proxy_for(url, socks=False):
+        return Result(
+            "note", "It works, but not through the SOCKS proxy: Slack is reached directly."
+        )
     return Result("ok", "Slack offers a Socket Mode connection.")
 
 
-def _ask_telegram(url: str, token: SecretStr, method: str, **fields: object) -> Any:
-    reply = _post("Telegram", f"{url}/bot{token.get_secret_value()}/{method}", data=fields)
-    if reply.status_code in (401, 404):
-        raise UsageError("Telegram refused TELEGRAM_BOT_TOKEN: copy it again from @BotFather.")
-    if not reply.json()["ok"]:
-        raise UsageError(f"Telegram answered HTTP {reply.status_code}: try again later.")
-    return reply.json()["result"]
-
-
-def _ask_slack(config: Config, token: SecretStr | None, method: str, fix: str) -> httpx.Response:
-    if token is None:
-        raise UsageError(f"It is missing: {fix}.")
-    headers = {"Authorization": f"Bearer {token.get_secret_value()}"}
-    reply = _post("Slack", f"{config.slack_api_url}/api/{method}", headers=headers)
-    if reply.status_code != httpx.codes.OK:
-        raise UsageError(f"Slack answered HTTP {reply.status_code}: try again later.")
-    if not reply.json()["ok"]:
-        raise UsageError(f"Slack refused it ({str(reply.json().get('error'))[:40]!r}): {fix}.")
-    return reply
-
-
-def _post(platform: str, url: str, **options: Any) -> httpx.Response:
-    """A reply whose JSON has `ok`, as both platforms' replies do."""
+def _wait(call: Coroutine[Any, Any, T]) -> T:
     try:
-        reply = httpx.post(url, timeout=SECONDS, **options)
-        if isinstance(reply.json()["ok"], bool):
-            return reply
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError):
-        pass
-    setting = f"TWOSOURCE_{platform.upper()}_API_URL"
-    raise UsageError(f"{platform} cannot be reached: check the network and {setting}.")
+        return asyncio.run(call)
+    except ChatError as error:
+        raise UsageError(f"{str(error).rstrip('.')}.") from None

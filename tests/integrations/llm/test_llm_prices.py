@@ -39,3 +39,8 @@ def test_a_prompt_counts_its_schemas():
     tool = Shape(name="t", json_schema={}, description="b" * 400)
     assert prompt_tokens(request) == 104
     assert prompt_tokens(request.model_copy(update={"tools": (tool,)})) > 204
+
+
+def test_geminis_own_form_of_a_name_has_its_price():
+    url, tokens = "https://generativelanguage.googleapis.com/v1beta/openai", Tokens(input=1000)
+    assert cost("models/gemini-3.8-flash", tokens, url) == cost("gemini-3.8-flash", tokens) > 0
