@@ -35,7 +35,7 @@ def write_controls(root: HtmlElement, styles: Styles) -> set[HtmlElement]:
         page.state(control, label, is_on)
     for panel, control in panels.items():
         _label_panel(panel, control)
-    remove(root, set(panels.values()))
+    remove(set(panels.values()))
     return set(panels)
 
 

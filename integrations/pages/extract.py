@@ -19,7 +19,7 @@ from twosource.integrations.pages.links import links_of
 from twosource.integrations.pages.main_text import main_text
 from twosource.integrations.pages.styles import Styles
 from twosource.integrations.pages.tables import expand_spans, retag_aria_tables
-from twosource.integrations.pages.tree import text_of
+from twosource.integrations.pages.tree import remove, text_of
 from twosource.integrations.pages.visibility import drop_unseen
 
 _MAX_ELEMENTS = 60_000  # bounds the CPU time, since parsing cannot be interrupted
@@ -127,7 +127,7 @@ def show(root: html.HtmlElement) -> None:
     retag_aria_tables(root)
     write_icons(root, styles)
     drop_unseen(root, styles, write_controls(root, styles))
-    etree.strip_elements(root, "head", "svg", "select", "textarea", with_tail=False)
+    remove(root.iter("head", "svg", "select", "textarea"))
     flatten(root)
     expand_spans(root)
 
@@ -146,7 +146,7 @@ def parse(text: str) -> html.HtmlElement:
     if sum(1 for _ in root.iter("*")) > _MAX_ELEMENTS:
         raise ServiceError("too_large", f"It has more than {_MAX_ELEMENTS:,} HTML elements.")
     streamed.place_segments(root)
-    etree.strip_tags(root, etree.Comment)
+    remove(root.iter(etree.Comment))
     return root
 
 

@@ -77,14 +77,14 @@ def _before(element: HtmlElement) -> str:
     """Return the few characters that come just before the element."""
     text = ""
     for node in (element, *element.iterancestors()):
+        if (parent := node.getparent()) is None:
+            break
         for sibling in islice(node.itersiblings(preceding=True), CONTEXT):
             text = sibling.text_content() + (sibling.tail or "") + text
             if len(text) >= CONTEXT:
                 return str(text)[-CONTEXT:]
-        parent = node.getparent()
-        if parent is not None:
-            text = (parent.text or "") + text
-        if parent is None or parent.tag in _SEPARATE:
+        text = (parent.text or "")[-CONTEXT:] + text
+        if parent.tag in _SEPARATE:
             break
     return text[-CONTEXT:]
 

@@ -7,6 +7,7 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -26,7 +27,8 @@ M = TypeVar("M", bound=BaseModel)
 _COMMAND = (sys.executable, "-P", "-m", "twosource.integrations.pages.worker")
 _INHERITED = ("PATH", "HOME", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH")
 _USUAL_WORKERS = 1  # starting one costs as much CPU as parsing ten pages
-_MAX_WORKERS = 4
+_BUSY_WORKERS = 4  # for many ordinary pages at once
+_MAX_WORKERS = 12  # while slow pages hold all the others
 _PATIENCE_SECONDS = 1.2  # of waiting for a busy worker, before another is started
 
 
@@ -38,6 +40,7 @@ class Job:
     strip: bool = False  # take all of an HTML page's visible text, not its main text
     whole: bool = False  # the same, however little it is: a contact page may be three lines
     data_headers: Mapping[str, str] | None = None  # with these, take its data and not its text
+    scan_pages: int = 0  # draw this many of a PDF's pages, and take no text
 
 
 class Pool:
@@ -68,7 +71,10 @@ class Pool:
             if deadline.left:
                 raise ServiceError("unusable", "The parser crashed on it.") from None
             raise _too_slow() from None
-        self._idle.put(worker)
+        if len(self._workers) > _BUSY_WORKERS and not self._idle.empty():
+            self._retire(worker)
+        else:
+            self._idle.put(worker)
         if "page" not in reply:
             raise ServiceError(reply["cause"], reply["message"])
         return shape.model_validate(reply["page"])
@@ -84,9 +90,10 @@ class Pool:
                 worker = self._idle.get(timeout=min(deadline.left, _PATIENCE_SECONDS))
             except queue.Empty:
                 with self._lock:
-                    busy = [worker.ready for worker in self._workers]
-                if all(busy):
-                    self._grow(min(len(busy) + 1, _MAX_WORKERS))
+                    workers = list(self._workers)
+                if all(worker.ready for worker in workers):
+                    most = _MAX_WORKERS if all(w.is_held for w in workers) else _BUSY_WORKERS
+                    self._grow(min(len(workers) + 1, most))
                 continue
             if worker.ready and worker.process.poll() is None:
                 return worker
@@ -116,6 +123,7 @@ class _Worker:
 
     def __init__(self, command: Sequence[str]) -> None:
         self.ready = False
+        self._asked_at: float | None = None
         try:
             self.process = subprocess.Popen(
                 command,
@@ -130,15 +138,24 @@ class _Worker:
         self._requests = cast(IO[bytes], self.process.stdin)
         self._replies = cast(IO[bytes], self.process.stdout)
 
+    @property
+    def is_held(self) -> bool:
+        """Whether one page has kept it for longer than another should wait."""
+        asked_at = self._asked_at
+        return asked_at is not None and time.monotonic() - asked_at > _PATIENCE_SECONDS
+
     def wait_until_ready(self) -> None:
         with suppress(OSError, ValueError):
             self.ready = bool(self._replies.readline())
 
     def ask(self, job: Job, body: bytes, seconds: float) -> dict[str, Any]:
         head = {"job": asdict(job), "size": len(body), "seconds": seconds}
+        self._asked_at = time.monotonic()
         self._requests.writelines((json.dumps(head).encode(), b"\n", body))
         self._requests.flush()
-        return dict(json.loads(self._replies.readline()))
+        reply = self._replies.readline()
+        self._asked_at = None
+        return dict(json.loads(reply))
 
     def end(self) -> None:
         self.process.kill()

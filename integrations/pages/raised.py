@@ -9,10 +9,10 @@ _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _UNIT = re.compile(r"(?:(?<![^\W\d])(?:[kcdmµn]?m|ft|in|yd|mi|[a-zA-Z])|\))$")
 
 
-def superscript(text: str, before: str, after: str) -> str:
+def superscript(text: str, before: str, after: str, may_be_cents: bool = True) -> str:
     """Return raised text as cents, as a power, or as a mark that stands apart."""
     mark = text.strip()
-    if _are_cents(mark, before, after):
+    if may_be_cents and _are_cents(mark, before, after):
         return cents(mark, before)
     if re.fullmatch(r"[-+−–]?\d+|n", mark):
         is_power = re.search(r"(?<![\d.,])(?:10|\d)$", before) or _UNIT.search(before)
@@ -31,8 +31,8 @@ def note_mark(mark: str, after: str) -> str:
     return f" {mark.translate(_RAISED)}{' ' if after[:1].isalnum() else ''}"
 
 
-def subscript(text: str, before: str, after: str) -> str:
-    if _are_cents(text, before, after):
+def subscript(text: str, before: str, after: str, may_be_cents: bool = True) -> str:
+    if may_be_cents and _are_cents(text, before, after):
         return cents(text, before)
     return text.translate(_LOWERED) if before[-1:].isdigit() else text
 

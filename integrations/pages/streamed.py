@@ -42,7 +42,7 @@ def place_segments(root: HtmlElement) -> None:
             spent += _placeholder(boundary)
         slot[:] = list(segment)
         slot.tag, slot.text, segment.text = "streamed-part", segment.text, None
-    remove(root, spent)
+    remove(spent)
     etree.strip_tags(root, "streamed-part")
 
 

@@ -2,20 +2,27 @@
 
 from collections.abc import Iterable
 
-from lxml import etree
 from lxml.html import HtmlElement
 
-_REMOVED = "removed-element"
 
+def remove(elements: Iterable[HtmlElement]) -> None:
+    """Remove elements or comments, and keep the text after them.
 
-def remove(root: HtmlElement, elements: Iterable[HtmlElement]) -> None:
-    """Remove the elements and keep the text after them.
-
-    `drop_tree` copies the parent's text for each one, which is quadratic in a long paragraph.
+    lxml's own ways copy the parent's text for each one, which is quadratic in a long paragraph.
     """
-    for element in list(elements):
-        element.tag = _REMOVED
-    etree.strip_elements(root, _REMOVED, with_tail=False)
+    unwanted = set(elements)
+    for parent in {element.getparent() for element in unwanted} - {None}:
+        last, texts = None, [parent.text or ""]
+        for child in (*parent, None):
+            if child is not None and child in unwanted:
+                texts.append(child.tail or "")
+                parent.remove(child)
+                continue
+            if len(texts) > 1 and last is None:
+                parent.text = "".join(texts)
+            elif len(texts) > 1 and last is not None:
+                last.tail = "".join(texts)
+            last, texts = child, ["" if child is None else child.tail or ""]
 
 
 def replace_with_text(element: HtmlElement, text: str) -> None:

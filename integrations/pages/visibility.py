@@ -25,7 +25,7 @@ _LANDMARKS = "descendant-or-self::*[self::h1 or self::main or self::article]"
 
 def drop_unseen(root: HtmlElement, styles: Styles, revealed: Container[HtmlElement]) -> None:
     """Remove scripts and hidden or struck-out elements, except the `revealed` ones."""
-    remove(root, root.iter(*_NEVER_SHOWN))
+    remove(root.iter(*_NEVER_SHOWN))
     _settle_noscript(root)
     hidden, page_length = [], length_of(root)
     waiting = [child for body in root.iter("body") for child in body]
@@ -37,7 +37,7 @@ def drop_unseen(root: HtmlElement, styles: Styles, revealed: Container[HtmlEleme
                 continue
             element.attrib.clear()
         waiting.extend(element)
-    remove(root, hidden)
+    remove(hidden)
 
 
 def is_unseen(element: HtmlElement, styles: Styles) -> bool:
@@ -53,7 +53,7 @@ def _settle_noscript(root: HtmlElement) -> None:
     if is_only_copy:
         for element in list(root.iter("noscript")):
             element.tag = "div"
-    remove(root, root.iter("noscript"))
+    remove(root.iter("noscript"))
 
 
 def _veils_the_page(element: HtmlElement, root: HtmlElement, page_length: float) -> bool:

@@ -48,6 +48,10 @@ def main() -> None:
     from twosource.integrations.pages import formats
 
     def parse(job: Job, body: bytes) -> BaseModel:
+        if job.scan_pages:
+            from twosource.integrations.pages.pdf import scans
+
+            return scans.draw(body, job.scan_pages)
         if job.data_headers is None:
             return formats.parse(job, body)
         from twosource.integrations.structured import parts

@@ -252,3 +252,7 @@ def test_a_pages_dates_are_its_own(markup, published, updated):
 def test_markup_nested_past_the_parsers_limit_is_refused_and_not_cut():
     with pytest.raises(ServiceError, match="nested too deeply"):
         extract(html("<p>Start.</p>" + "<div>" * 400 + "The price is $9."))
+
+
+def test_a_comment_before_the_page_is_not_its_text():
+    assert extract(b"<!-- 10 --><html><body><sup>2</sup> Note.", "text/html").text == "² Note."

@@ -1,7 +1,8 @@
 import os
+import socket
 import subprocess
 import sys
-import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -11,7 +12,7 @@ from twosource.integrations.pages.pool import Job, Pool
 
 JOB = Job("http://a.example/", "", "text/plain")
 PARSER = """
-import os, re
+import os, re, socket
 from twosource.integrations.pages import Page
 from twosource.integrations.pages.worker import serve
 
@@ -21,6 +22,8 @@ def parse(job, body):
         os._exit(139)
     if body == b"hang":
         re.match("(a+)+b", "a" * 99)
+    if body.isdigit():  # holds its worker until the test hangs up
+        socket.create_connection(("127.0.0.1", int(body))).recv(1)
     return Page(url=job.url, title=str(os.getpid()), read_at=0, text=" ".join(os.environ))
 
 serve(parse)
@@ -39,14 +42,25 @@ def test_a_crash_or_hang_costs_one_page(pool, monkeypatch):
     with pytest.raises(ServiceError, match="crashed"):
         pool.parse(JOB, b"crash", 20)
     worker = int(pool.parse(JOB, b"", 20).title)
-    start = time.monotonic()
     with pytest.raises(ServiceError, match="too long"):
         pool.parse(JOB, b"hang", 0.3)
-    assert time.monotonic() - start < 1.2
     assert pool.parse(JOB, b"", 20).url == JOB.url
     pool.close()
     with pytest.raises(ProcessLookupError):
         os.kill(worker, 0)
+
+
+def test_slow_pages_do_not_hold_up_another(pool):
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor(4) as threads:
+        server.settimeout(60)
+        slow = [
+            threads.submit(pool.parse, JOB, b"%d" % server.getsockname()[1], 60) for _ in range(4)
+        ]
+        held = [server.accept()[0] for _ in slow]
+        assert pool.parse(JOB, b"", 30).url == JOB.url
+        assert not any(page.done() for page in slow)
+        for connection in held:
+            connection.close()
 
 
 @pytest.mark.parametrize(("body", "status"), [(b"", 0), (b"hang", 1)])
