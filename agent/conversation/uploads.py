@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 from twosource.agent.errors import UsageError
 from twosource.integrations import tables
+from twosource.integrations.documents.kinds import Kind, kind_of
+from twosource.integrations.documents.text import decode_file
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import Page, documents
+from twosource.integrations.tables.cells import tidy
 
 MOST_FILES = 10
 
@@ -44,6 +47,17 @@ def read_all(paths: Sequence[Path]) -> list[Page]:
         except ServiceError as error:
             raise UsageError(f"{path.name} cannot be read. {error}") from None
     return pages
+
+
+def as_typed(path: Path) -> str:
+    """A document's text. A text file keeps its lines, which a page would join into paragraphs."""
+    (page,) = read_all([path])
+    data = content(path, documents.MAX_BYTES)
+    if kind_of(data, path.name) is Kind.TEXT:
+        text = tidy(decode_file(data)[0])
+        if not text.startswith("<"):  # HTML
+            return text
+    return page.text
 
 
 def content(path: Path, most: int) -> bytes:

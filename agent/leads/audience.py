@@ -48,8 +48,15 @@ def save(config: Config, conversation: str, text: str) -> str:
 
 
 def save_file(config: Config, conversation: str, path: Path) -> str:
-    (page,) = uploads.read_all([path])
-    return save(config, conversation, page.text)
+    return save(config, conversation, "\n".join(map(_untabled, uploads.as_typed(path).split("\n"))))
+
+
+def _untabled(line: str) -> str:
+    """A table's row as one would type it: "| Exclude | agencies |" is "Exclude: agencies"."""
+    if not line.startswith("|"):
+        return line
+    label, *values = [cell.strip() for cell in line.split("|") if cell.strip(" :-")] or [""]
+    return f"{label.rstrip(':')}: {'; '.join(values)}" if values else label
 
 
 def amend(config: Config, conversation: str, text: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 from pathlib import Path
+from statistics import median_high
 
 from twosource.agent.conversation import uploads
 from twosource.agent.errors import UsageError
@@ -114,25 +115,30 @@ def _take_sheet(rows: list[Row], has_header: bool, column: str | None, found: Cu
         return True
     layout = tables.Layout(iter(rows))
     body = list(layout.body())
-    if any(has_legal_form(cell) or sites_in(cell) for cell in layout.names) or not body:
+    below = {cell for row in body[:_SAMPLE_ROWS] for cell in row} - {""}
+    if not body or any(c in below or has_legal_form(c) or sites_in(c) for c in layout.names):
         return _take_table([], [layout.names, *body], column, found)
     return _take_table(layout.names, body, column, found)
 
 
 def _header_row(rows: list[Row], column: str | None) -> int | None:
     """The row of headings. A title such as "Company: | Our Firm" is narrower, and loses."""
-    usual = sorted(sum(map(bool, row)) for row in rows[:_SAMPLE_ROWS])
-    width = usual[len(usual) // 2]
-    scores = {}
+    sample = rows[:_SAMPLE_ROWS]
+    width = median_high(sum(map(bool, row)) for row in sample)
+    scores, is_below_data = {}, False
     for number, row in enumerate(rows[:_TITLE_ROWS]):
         filled = sum(map(bool, row))
+        # "Customer" is no heading where other rows have it too: it is a kind of account.
         known = sum(
-            heading_of(cell) not in (Heading.OTHER, Heading.OURS) or _is_called(cell, column)
-            for cell in row
+            (heading_of(cell) not in (Heading.OTHER, Heading.OURS) or _is_called(cell, column))
+            and not any(other != row and other[n : n + 1] == [cell] for other in sample)
+            for n, cell in enumerate(row)
         )
         is_data = any(has_legal_form(cell) or sites_in(cell) for cell in row)
-        if known and not is_data and (filled > 1 or width == 1) and len(rows) > 1:
+        if known > is_below_data and not is_data and (filled > 1 or width == 1):
             scores[number] = (filled >= width, known > 1, -number)
+        is_detail = _is_title(row) or re.search(r"[:\d]", " ".join(row))
+        is_below_data |= filled >= width and not is_detail and (width > 1 or number > 0)
     return max(scores, key=scores.__getitem__, default=None)
 
 

@@ -35,6 +35,8 @@ def save(tmp_path):
         "Name,Email\nJo Lee,jo@bergtee.example\nAl Ray,al@dachstube.example\nCy,cy@gmail.com",
         "Name;Ort\r\nBergtee;Wien\r\nDachstube;Graz\r\n",
         "Wer,Wo\nBergtee GmbH,Wien\nDachstube,Graz",
+        "Wer,Typ\nDachstube,Customer\nBergtee GmbH,Partner\nBergtee AG,Partner",
+        "Dachstube,Customer\nBergtee GmbH,Customer",
         "Wien,Bergtee GmbH\nGraz,Dachstube AG",
         "companyName,website\nBergtee,https://www.bergtee.example/\n,dachstube.example",
         '[{"id": 1, "company": {"name": "Bergtee"}}, {"id": 2, "company": {"name": "Dachstube"}}]',
@@ -61,6 +63,15 @@ def test_a_table_gives_its_companies_and_no_person_city_or_heading(save, table):
 )
 def test_a_typed_list_gives_its_companies(save, text):
     assert customers.read(save(text, "list.txt")).keys == BOTH
+
+
+def test_headings_alone_name_no_company(save):
+    with pytest.raises(UsageError, match="names no company"):
+        customers.read(save("Company,Owner,City\n"))
+
+
+def test_a_name_that_is_also_a_heading_costs_no_name_above_it(save):
+    assert customers.read(save("Bergtee\nDachstube\nDomain\nTarn")).keys > BOTH
 
 
 def test_a_word_document_is_a_list(save):
