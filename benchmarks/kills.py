@@ -43,6 +43,7 @@ MODEL_SECONDS = 0.05
 PIECE_SECONDS = 0.3  # between the pieces of a paste or an album
 RETRY_SPEED = 30  # Slack's retries come this many times sooner than the real 1 and 5 minutes
 PATIENCE_SECONDS = 240
+FAULTS = ("lost", "given_up", "cut", "twice", "bad_exits", "damaged")
 LINES = {
     "Signals sent": "signals",
     "... while a question was unanswered": "busy",
@@ -59,6 +60,7 @@ LINES = {
     "Model calls": "calls",
     "... paid twice": "paid_twice",
     "Exits with an error, or that SIGTERM did not bring about": "bad_exits",
+    "Databases damaged": "damaged",
     "Seconds": "seconds",
 }
 
@@ -263,7 +265,7 @@ def _count(questions: list[Question], world: World, folder: Path) -> Row:
         "repeated": sum(question.repeats() for question in questions),
         "calls": len(world.model.calls),
         "paid_twice": len(world.model.calls) - journalled,
-        "sound": _sql(folder, "PRAGMA integrity_check") == [("ok",)],
+        "damaged": int(_sql(folder, "PRAGMA integrity_check") != [("ok",)]),
         "log": (folder / "log").read_text(),
     }
 
@@ -287,10 +289,8 @@ def main() -> None:
     rows = ([name, *(str(each[key]) for each in found.values())] for name, key in LINES.items())
     print(timed.markdown(["", *found], rows))
     print(f"\nLoad average: {os.getloadavg()[0]:.1f}")
-    if any(
-        each["lost"] or each["twice"] or each["cut"] or not each["sound"] for each in found.values()
-    ):
-        raise SystemExit("A question was lost, cut or run twice, or the database is damaged.")
+    if any(each[key] for each in found.values() for key in FAULTS):
+        raise SystemExit("A question or the database came to harm: see the table.")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 import asyncio
 import threading
-from contextlib import nullcontext
+import time
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -21,6 +22,7 @@ from twosource.bots.jobs.progress import ProgressMessage
 from twosource.storage import Database, jobs, journal, lock, spending
 
 MOST_CRASHES = 3
+STEADY_SECONDS = 10  # for which a process must have lived before it makes a last attempt
 
 GIVEN_UP = (
     f"I went down {MOST_CRASHES} times at the same point of this question, so I have given it up. "
@@ -64,13 +66,25 @@ class Outcome(NamedTuple):
 class Executor:
     """Turns a job that has a slot into an outcome."""
 
-    def __init__(self, config: Config, db: Database, caps: Caps, research: Research) -> None:
+    def __init__(
+        self, config: Config, db: Database, caps: Caps, research: Research, tempo: float = 1
+    ) -> None:
         self.closing = False
         self._config = config
         self._db = db
         self._caps = caps
         self._research = research
         self._last_attempt = asyncio.Lock()
+        self._steady_at = time.monotonic() + STEADY_SECONDS * tempo
+
+    async def wait_if_suspect(self, active: ActiveJob) -> None:
+        """Hold back a job's last attempt until the process has lived a while without it.
+
+        A process that keeps dying for another reason then costs no question.
+        """
+        if await self._crashes(active.job) == MOST_CRASHES - 1:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(active.called.wait(), self._steady_at - time.monotonic())
 
     async def run(self, active: ActiveJob) -> Outcome:
         """Research a job. Any failure is an outcome too; only a shutdown raises Suspended."""
@@ -92,8 +106,7 @@ class Executor:
     async def _counting_crashes(self, active: ActiveJob) -> Report | None:
         """Run the job unless it keeps crashing at one point. None if stopped before it began."""
         job = active.job
-        journalled = await journal.successes(self._db, job.id)
-        crashes = job.row.crashes if journalled == job.details.journalled else 0
+        crashes = await self._crashes(job)
         if crashes >= MOST_CRASHES:
             raise UsageError(GIVEN_UP)
         # Last attempts run one by one, so that only the job that causes crashes is given up.
@@ -102,12 +115,18 @@ class Executor:
                 raise Suspended
             if active.stop.is_set() and await spending.held(self._db, job.id) is None:
                 return None
-            job.details.journalled = journalled
+            job.details.journalled = await journal.successes(self._db, job.id)
             await job.save(self._db, jobs.crashes_statement(job.id, crashes + 1))
             try:
                 return await self._through_outages(active)
             finally:  # an orderly end takes the count back
                 await self._db.write(jobs.crashes_statement(job.id, crashes))
+
+    async def _crashes(self, job: Job) -> int:
+        """Count the job's crashes since its run last got further."""
+        if job.row.crashes and await journal.successes(self._db, job.id) == job.details.journalled:
+            return job.row.crashes
+        return 0
 
     async def _through_outages(self, active: ActiveJob) -> Report:
         """Run the job, and resume it from its journal after each storage outage."""

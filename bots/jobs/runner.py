@@ -35,7 +35,7 @@ class Runner:
         self._db = db
         self._tempo = tempo
         self._queue = RunQueue(config.max_runs)
-        self._executor = Executor(config, db, self.caps, research)
+        self._executor = Executor(config, db, self.caps, research, tempo)
         self._active: dict[str, ActiveJob] = {}
         self._tasks = Tasks()
         self._admitting: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -126,6 +126,7 @@ class Runner:
         job = active.job
         while self._is_open(job.details.follows) and not active.called.is_set():
             await asyncio.sleep(POLL_SECONDS)  # a follow-up needs the answer before it
+        await self._executor.wait_if_suspect(active)
         with self._queue.ticket(job.row.conversation, active.called, active.progress.show_place):
             await active.called.wait()
             return await self._executor.run(active)

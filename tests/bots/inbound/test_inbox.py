@@ -137,5 +137,4 @@ def test_a_stored_update_is_handled_at_the_start_unless_it_keeps_crashing(telegr
 def test_the_kill_benchmark_loses_nothing(number):
     found = kills.measure(number, 6, seed=1, rate=2)
     assert found["busy"] and found["answered"] >= len(kills.KINDS), found
-    assert [found[key] for key in ("lost", "twice", "cut", "bad_exits")] == [0] * 4, found
-    assert found["sound"]
+    assert [key for key in kills.FAULTS if found[key]] == [], found

@@ -45,22 +45,20 @@ def test_killed_at_many_points_it_loses_no_answer_and_repeats_no_journalled_call
     env["TWOSOURCE_TELEGRAM_ALLOW"] = ",".join(map(str, range(1, 100)))
     asked, stages = [], set()
 
-    def settled(most_crashes):
-        return not sql(f"SELECT 1 FROM jobs WHERE state = 'open' AND crashes > {most_crashes}")
+    def is_idle():
+        return not sql("SELECT 1 FROM jobs WHERE state = 'open'")
 
     def entries():
         return sql("SELECT run_id, key FROM journal WHERE failure IS NULL")
 
     for _ in range(KILLS):
         with process(telegram, env):
-            # Questions killed twice may finish, or the third crash would rightly give them up.
-            telegram.wait_until(lambda: settled(1), timeout=60)
             for _ in range(ASKED_EACH_TIME):
                 asked.append(user := next(users))
                 telegram.say(f"{QUESTION} (case {user}x)", user=user)
                 telegram.wait_until(lambda user=user: telegram.sent(user), timeout=30)
                 goal = len(entries()) + chance.randrange(6)
-                telegram.wait_until(lambda g=goal: len(entries()) >= g or settled(-1), timeout=60)
+                telegram.wait_until(lambda g=goal: len(entries()) >= g or is_idle(), timeout=60)
         assert sql("PRAGMA integrity_check") == [("ok",)]
         stages.update(
             sql("SELECT state, (SELECT count(*) FROM journal WHERE run_id = jobs.id) FROM jobs")
@@ -141,6 +139,21 @@ def test_a_run_that_keeps_crashing_is_given_up_with_a_message(telegram):
         telegram.wait_for("Failed.")
     assert research.asked == []
     assert sql("SELECT held_usd FROM spending") == [(None,)]
+
+
+def test_a_last_attempt_waits_until_the_process_has_lived_a_while(telegram):
+    with running(telegram.env) as research:
+        telegram.say("slow")
+        telegram.wait_until(lambda: research.asked)
+    sql("UPDATE jobs SET crashes = 2")
+    with running(telegram.env, tempo=100, telegram_allow="2") as research:
+        telegram.say("other", user=2)
+        telegram.wait_until(lambda: research.asked)
+        assert sql("SELECT crashes FROM jobs ORDER BY rowid LIMIT 1") == [(2,)]
+    assert [question for _, question in research.asked] == ["other"]
+    with running(telegram.env) as research:
+        research.release.set()
+        telegram.wait_for("Answer to slow")
 
 
 def test_crashes_are_forgiven_when_the_run_got_further_between_them(telegram):
