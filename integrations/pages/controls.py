@@ -13,7 +13,7 @@ from twosource.integrations.pages.visibility import is_unseen
 
 SELECTED, NOT_SELECTED = " (selected)", " (not selected)"
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_MENUS = ("nav", "footer", "select", "dialog")
+_MENUS = ("nav", "footer", "dialog")
 _MENU_ROLES = frozenset({"navigation", "menu", "menubar", "dialog", "listbox", "banner"})
 _STATES = ("aria-selected", "aria-pressed", "aria-checked", "data-state")
 _ON = frozenset({"true", "active", "on", "checked"})
@@ -45,7 +45,7 @@ class _Controls:
         self._by_id = {element.get("id"): element for element in root.xpath("//*[@id]")}
         self._labels = {label.get("for"): label for label in root.xpath("//label[@for]")}
         self._priced: dict[HtmlElement, bool] = {}
-        self._stated: set[HtmlElement] = set()
+        self._stated: set[tuple[HtmlElement, str]] = set()
 
     def panels(self) -> dict[HtmlElement, HtmlElement]:
         """Return each panel's control."""
@@ -88,6 +88,8 @@ class _Controls:
         candidates = self._root.xpath(
             "//input[@type='radio' or @type='checkbox'] | //button | //*[@role='switch']"
             " | //*[@aria-selected or @aria-pressed or @aria-checked]"
+            " | //select[option/@selected]"
+            " | //*[contains(@class, 'active') or contains(@class, 'selected')]"
         )
         return [
             (control, label, is_on)
@@ -99,9 +101,11 @@ class _Controls:
 
     def _reading(self, control: HtmlElement) -> Iterator[tuple[str, bool]]:
         is_on = "checked" in control.attrib or any(control.get(name) in _ON for name in _STATES)
-        is_on = is_on or bool(control.tag == "button" and _ACTIVE.search(control.get("class", "")))
+        is_on = is_on or bool(_ACTIVE.search(control.get("class", "")) and _is_option(control))
         is_switch = control.get("type") == "checkbox" or control.get("role") == "switch"
-        if is_switch and (sides := _sides(control)):
+        if control.tag == "select":
+            yield text_of(control.find("option[@selected]")), True
+        elif is_switch and (sides := _sides(control)):
             yield sides[is_on], True
         elif is_on or control.get("role") == "switch":
             label = self._labels.get(control.get("id"), next(control.iterancestors("label"), None))
@@ -116,9 +120,10 @@ class _Controls:
     def state(self, control: HtmlElement, label: str, is_on: bool) -> None:
         """Add a line with the control's state, after the label or button that holds it."""
         holder = next(control.iterancestors("label", "button"), control)
-        if holder in self._stated or (control.tag != "input" and is_unseen(control, self._styles)):
+        stated = (holder.getparent(), label)
+        if stated in self._stated or (control.tag != "input" and is_unseen(control, self._styles)):
             return
-        self._stated.add(holder)
+        self._stated.add(stated)
         line = Element("p")
         line.text = label + (SELECTED if is_on else NOT_SELECTED)
         holder.addnext(line)
@@ -138,6 +143,13 @@ def _boxes(element: HtmlElement) -> list[HtmlElement]:
 
 def _in_menu(element: HtmlElement) -> bool:
     return any(box.tag in _MENUS or box.get("role") in _MENU_ROLES for box in _boxes(element))
+
+
+def _is_option(element: HtmlElement) -> bool:
+    """Whether an element is one of a few short alternatives of its kind."""
+    others = [*islice(element.itersiblings(), 4), *islice(element.itersiblings(preceding=True), 4)]
+    alike = [text_of(other) for other in others if other.tag == element.tag]
+    return 0 < len(alike) < 4 and all(0 < len(text) <= _MAX_OPTION for text in alike)
 
 
 def _sides(switch: HtmlElement) -> tuple[str, str] | None:

@@ -84,7 +84,7 @@ def _from_html(text: str, url: str, select: _Selector) -> Content:
     flight = streamed.flight_scripts(root)
     show(root)
     layout = Layout(root)
-    if flight and layout.size < _THIN:
+    if flight and (layout.size < _THIN or _is_loading(layout)):
         layout = _fuller(layout, flight)
     buttons = [*map(text_of, root.iter("button")), *root.xpath("//input[@type='submit']/@value")]
     walls.refuse_notice(title, layout.own_lines(), buttons, url)
@@ -94,12 +94,18 @@ def _from_html(text: str, url: str, select: _Selector) -> Content:
     return Content(title, published, "\n".join(lines), authors, links, updated)
 
 
+def _is_loading(layout: Layout) -> bool:
+    return any(map(walls.PLACEHOLDER.fullmatch, layout.own_lines()))
+
+
 def _fuller(layout: Layout, scripts: list[str]) -> Layout:
     """Return the page that its flight data describes, if that says more than its HTML."""
     try:
         described = Layout(visible_tree(streamed.flight_html(streamed.flight_rows(scripts))))
     except ServiceError:
         return layout
+    if _is_loading(layout):
+        return described if described.size > layout.size else layout
     shown = set(layout.own_lines())
     new = sum(len(line) for line in described.own_lines() if line not in shown)
     return described if new > layout.size else layout

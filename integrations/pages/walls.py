@@ -29,7 +29,7 @@ _NEEDS_SCRIPTS = re.compile(
     re.I,
 )
 # In any language, a few words that trail off.
-_PLACEHOLDER = re.compile(
+PLACEHOLDER = re.compile(
     r"(?:# )?(?:loading\W*|(?:[^\s\d]+ ){0,4}[^\s\d]{2,30} ?(?:…|\.\.\.))", re.I
 )
 _MISSING = re.compile(
@@ -95,7 +95,7 @@ def _is_consent_wall(body: Sequence[str], url: str) -> bool:
 
 def _is_shell(lines: Sequence[str]) -> bool:
     rest = [
-        line for line in lines if not (_PLACEHOLDER.fullmatch(line) or _NEEDS_SCRIPTS.search(line))
+        line for line in lines if not (PLACEHOLDER.fullmatch(line) or _NEEDS_SCRIPTS.search(line))
     ]
     if len(rest) == len(lines):
         return False

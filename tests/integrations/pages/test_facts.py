@@ -125,6 +125,8 @@ def test_an_accordions_answer_follows_its_question(read):
         ("<button class='tab active'>Monatlich</button><button>Jährlich</button>", "Monatlich (selected)"),
         ("<label><input type=radio>Monthly</label><label><input type=radio checked>Yearly</label>", "Yearly (selected)"),
         ("<b>Monthly</b><label><input type=checkbox checked hidden><i></i></label><b>Yearly</b>", "Yearly (selected)"),
+        ("<span>Monthly</span><span class='opt is-active'>Yearly</span>", "Yearly (selected)"),
+        ("<select><option>Monthly<option selected>Yearly</select>", "Yearly (selected)"),
         ("Monthly <button role=switch aria-checked=false></button> Yearly", "Monthly (selected)"),
         ("<button id=s role=switch></button><label for=s>Pay yearly</label>", "Pay yearly (not selected)"),
     ],
@@ -172,6 +174,17 @@ def test_flight_data_gives_the_text_that_the_html_lacks():
     ]
     assert "plans.name: Pro; plans.price: 49" in "".join(
         parts.parse(Job(URL, "", "", data_headers={}), body).lines
+    )
+
+
+def test_flight_data_fills_a_long_pages_last_placeholder():
+    children = [
+        ["$", "div", None, {"dangerouslySetInnerHTML": {"__html": PROSE}}],
+        "Pro costs $9 a month.",
+    ]
+    data = f"0:{json.dumps(['$', 'main', None, {'children': children}])}\n"
+    assert extract(html(f"{PROSE}<p>Loading…</p>{flight(data)}")).text.endswith(
+        "\nPro costs $9 a month."
     )
 
 
