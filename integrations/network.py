@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib.metadata import version
 from ipaddress import ip_address, ip_network
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from cachetools import cached
@@ -47,9 +48,10 @@ def _openssl_context(file: str | None, folder: str | None) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.load_verify_locations(certifi.where())  # a slim system may have no store
     system = ssl.get_default_verify_paths()
-    for store in ((system.openssl_cafile, None), (None, system.openssl_capath)):
-        with suppress(OSError):
-            context.load_verify_locations(*store)
+    with suppress(OSError):
+        context.load_verify_locations(capath=system.openssl_capath)
+        if not (file and Path(file).resolve() == Path(system.openssl_cafile).resolve()):
+            context.load_verify_locations(system.openssl_cafile)  # slow, so not twice
     return _with_authorities(context, file, folder)
 
 

@@ -43,8 +43,3 @@ def hear(config: Config, data: bytes, name: str) -> Transcript:
         fix = "record it again, or type the question"
         raise Unheard(f"No words could be heard: {fix}.", sum(charges))
     return Transcript(text, sum(charges))
-
-
-def transcribe(config: Config, data: bytes, name: str) -> str:
-    """As `hear`, for a caller that keeps no account."""
-    return hear(config, data, name).text

@@ -1,20 +1,22 @@
 """The limit on calls at once to a model server, which tightens while the server is busy."""
 
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from twosource.integrations.limiter import RateLimiter
+from twosource.integrations.limiter import Clock, RateLimiter
 from twosource.integrations.llm.failures import Busy
 
 T = TypeVar("T")
 
-FIRST_PAUSE_SECONDS = 0.5  # doubled after each refusal in a row, unless the server names a wait
+FIRST_PAUSE_SECONDS = 0.5  # doubled after each refusal in a row; the server may ask for more
 MOST_PAUSES = {"rate_limit": 7, "unreachable": 3}  # in a row: about a minute, and 3.5 seconds
 _LONGEST_PAUSE_SECONDS = 600
+_CALM_SECONDS = 20  # with no refusal, after which the count of pauses starts again
 _LEAST_CALL_SECONDS = 2.0
 _POLL_SECONDS = 0.1
 
@@ -24,10 +26,11 @@ class _Load:
     """One model's, since providers limit each by itself."""
 
     allowed: int
+    limiter: RateLimiter
     running: int = 0
     pauses: int = 0  # since the last answer
+    calm_at: float = 0.0
     refusal: Busy | None = None
-    limiter: RateLimiter = field(default_factory=RateLimiter)
 
     @property
     def has_room(self) -> bool:
@@ -43,10 +46,13 @@ class _Waiter:
 class Throttle:
     """Thread-safe. Share one between all runs. Calls start in the order in which they came."""
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, clock: Clock = time.monotonic) -> None:
+        self._clock = clock
         self._limit = limit
         self._lock = threading.Lock()
-        self._loads: defaultdict[str, _Load] = defaultdict(lambda: _Load(limit))
+        self._loads: defaultdict[str, _Load] = defaultdict(
+            lambda: _Load(limit, RateLimiter(None, clock))
+        )
         self._waiting: list[_Waiter] = []
 
     def call(self, model: str, work: Callable[[], T], seconds_left: Callable[[], float]) -> T:
@@ -71,14 +77,17 @@ class Throttle:
     def _slow_down(self, load: _Load, refusal: Busy) -> bool:
         """Pause the model and halve its calls at once. Returns whether to try again."""
         with self._lock:
-            load.refusal = refusal
+            now, most = self._clock(), MOST_PAUSES[refusal.cause]
+            if now > load.calm_at:
+                load.pauses = 0
             if not load.limiter.paused_for:  # calls that were refused together count once
                 load.pauses += 1
                 load.allowed = max(load.running // 2, 1)
-                if load.pauses <= MOST_PAUSES[refusal.cause] and not refusal.wait:
+                if load.pauses <= most:
                     load.limiter.pause(FIRST_PAUSE_SECONDS * 2 ** (load.pauses - 1))
             load.limiter.pause(min(refusal.wait or 0, _LONGEST_PAUSE_SECONDS))
-            return load.pauses <= MOST_PAUSES[refusal.cause]
+            load.refusal, load.calm_at = refusal, now + load.limiter.paused_for + _CALM_SECONDS
+            return load.pauses <= most
 
     @contextmanager
     def _turn(self, load: _Load, seconds_left: Callable[[], float]) -> Iterator[None]:

@@ -2,13 +2,13 @@ import pytest
 
 from tests.standins.model import NO_CREDIT, Failure
 from twosource.agent import UsageError
-from twosource.agent.conversation.voice import Unheard, hear, transcribe
+from twosource.agent.conversation.voice import Unheard, hear
 
 
 @pytest.mark.parametrize(("name", "sent"), [("v.oga", "ogg"), ("v", "ogg"), ("Clip.M4A", "m4a")])
 def test_a_recording_is_sent_under_an_extension_that_servers_know(world, name, sent):
     world.model.heard = " Wie lang ist sie? "
-    assert transcribe(world.config(), b"sound", name) == "Wie lang ist sie?"
+    assert hear(world.config(), b"sound", name).text == "Wie lang ist sie?"
     assert world.model.recordings == [("gpt-transcribe", f"recording.{sent}", b"sound")]
 
 
@@ -24,7 +24,7 @@ def test_a_recording_is_sent_under_an_extension_that_servers_know(world, name, s
 def test_a_servers_failure_has_its_reason(world, heard, reason):
     world.model.heard = heard
     with pytest.raises(UsageError, match=reason):
-        transcribe(world.config(), b"sound", "v.ogg")
+        hear(world.config(), b"sound", "v.ogg")
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_a_servers_failure_has_its_reason(world, heard, reason):
 def test_what_cannot_be_heard_is_not_sent(world, model, size, name, reason):
     world.model.heard = "Words"
     with pytest.raises(UsageError, match=reason):
-        transcribe(world.config(model=model), bytes(size), name)
+        hear(world.config(model=model), bytes(size), name)
     assert world.model.recordings == []
 
 

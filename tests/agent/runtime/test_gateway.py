@@ -1,6 +1,7 @@
 """The gateway and its journal, with real services on loopback. Each `start` is a restart."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
@@ -14,7 +15,6 @@ from twosource.agent.runtime import wiring
 from twosource.agent.runtime.budget import Amount, Budget
 from twosource.agent.runtime.gateway import Gateway
 from twosource.agent.runtime.journal import Journal
-from twosource.agent.runtime.parallel import spawn
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.llm import Message, Request, Shape
 from twosource.integrations.search import Query
@@ -66,6 +66,13 @@ def outcome(call, *arguments, **options):
         return call(*arguments, **options) and "ok"
     except ServiceError as error:
         return error.cause
+
+
+def spawn(work, *arguments):
+    thread = ThreadPoolExecutor(1)
+    future = thread.submit(work, *arguments)
+    thread.shutdown(wait=False)
+    return future
 
 
 def together(work, items):
