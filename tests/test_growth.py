@@ -17,6 +17,7 @@ REPETITIVE = [
     ("injection", Trial("Index", ".", "")),
     ("contacts", Trial("", "Tel. +49 30 1234567, ", "")),
     ("figures", Trial("| a | b (USD) |\n", "| x | 3 |\n", "")),
+    ("figures", Trial("A", "½", "")),
     ("tables", Trial("a,b\n", "x,1\nNorth Total,1\n", "")),
 ]
 

@@ -168,7 +168,7 @@ def _is_data(row: Row, following: Row) -> bool:
 
 def _is_units(row: Row, following: Row) -> bool:
     pairs = [pair for pair in zip_longest(row, following, fillvalue="") if _kind(pair[0])]
-    is_dashes = _filled(row) > 1 and not "".join(row).strip("-")
+    is_dashes = len(row) > 1 and not "".join(row).strip("-")
     return (
         not _has_values(row)
         and all(_UNIT.fullmatch(cell) for cell, _ in pairs)

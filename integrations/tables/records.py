@@ -10,6 +10,7 @@ from twosource.integrations.tables.grid import text_of
 from twosource.integrations.tables.schema import NotATable, Row, Sheet, TableError
 
 _OPENING = re.compile(r'\s*(?:\[\s*[\[{]|\{\s*"|\[\s*"[^"\n]*"\s*[,\]])')
+_FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)  # around JSON that was copied from a chat
 _SPACE = re.compile(r"\s*")
 _DEEPEST = 4  # levels of objects that become columns such as address.city
 
@@ -20,7 +21,7 @@ def is_json(text: str, name: str) -> bool:
 
 def sheets(text: str, name: str) -> Iterator[Sheet]:
     try:
-        values = list(_values(text))
+        values = list(_values(_FENCE.sub("", text)))
     except json.JSONDecodeError as error:
         raise TableError(
             f"{name}, line {error.lineno}, is not valid JSON ({error.msg}): export it again."

@@ -132,7 +132,7 @@ def test_a_csv_from_excel_in_another_country(load, text, encoding, expected):
         '[{"firm": "Gr\\u00fcn", "sum": {"net": 1.234}}, {"firm": "Dach"}]',
         '{"count": 2, "data": [{"firm": "Grün", "sum": {"net": 1.234}}, {"firm": "Dach"}]}',
         '{"firm": "Grün", "sum": {"net": 1.234}}\r\n{"firm": "Dach", "sum": {"net": null}}\r\n',
-        '[["firm", "sum.net"], ["Grün", 1.234], ["Dach", null]]',
+        '```json\n[["firm", "sum.net"], ["Grün", 1.234], ["Dach", null]]\n```',
     ],
 )
 def test_json_records(load, tmp_path, text):

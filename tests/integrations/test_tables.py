@@ -67,6 +67,7 @@ SAVED = {
     "groups": "Who,,How much,\n" + CLEAN,
     "units": f"{HEADER}\n,,(EUR),\n{BODY}",
     "dashes": f"{HEADER}\n-,-,-,-\n{BODY}",
+    "one dash": f"{HEADER}\n,,-,\n{BODY}",
     "margins": "".join(f",{line},\n,,,,,\n" for line in CLEAN.splitlines()),
     "spaces": CLEAN.replace(",", " ,\u00a0"),
     "totals": CLEAN + "Total,,1314.5,\nSource: the till\n",

@@ -18,7 +18,11 @@ _ORDINAL = re.compile(r"(?:st|nd|rd|th|er|ème|e|ª)\b")
 _DECADE = re.compile(r"['’]?s\b|er\b")
 _YEAR = re.compile(r"1\d{3}|20\d\d|2100")
 _EXPONENT = re.compile(r"[eE]([-+]?\d\d?)\b| ?[x×] ?10\^([-+]?\d\d?)\b")
-_RAISED_POWER = re.compile(r"( ?[x×·] ?10|(?<=\b10)(?<![.,]10))([⁻⁺]?[⁰¹²³⁴-⁹]{1,2})(?![⁰¹²³⁴-⁹])")
+# A bare 10¹ or 10² is likelier a ten with a footnote.
+_RAISED_POWER = re.compile(
+    r"( ?[x×·] ?10|(?<=\b10)(?<![.,]10)(?![¹²](?![⁰¹²³⁴-⁹])))"
+    r"([⁻⁺]?[⁰¹²³⁴-⁹]{1,2})(?![⁰¹²³⁴-⁹])"
+)
 _FOOTNOTE_MARK = re.compile(r"[\1⁰¹²³⁴-⁹]{1,12}")  # the scanner writes \1 over a mark such as [2]
 _SCALE_LETTER = re.compile(r"( ?)(MM|mm|[kKmMbBT])(?![A-Za-z²³/\d])")
 _FILLER = re.compile(r"[,.][-–](?= |$)|\+| (?:de|di|of)(?= )| d['’]")
@@ -26,7 +30,7 @@ _SIGN = re.compile(r"(?:(?<=[\s(\[:=|~≈])|^)[-–]$")
 _RANGE_BEFORE = re.compile(r"[\d%°\0\1][A-Za-z]{0,2} ?$")
 _AMOUNT_BEFORE = re.compile(r"\d(?<!\d{4}) ?$")
 _WORD_BEFORE = re.compile(rf"({LETTER}+) $")
-_WORD_AFTER = re.compile(rf"\+?[ -]?({LETTER}+|\w)")
+_WORD_AFTER = re.compile(rf"\+?[ -]?({LETTER}{{1,60}}|\w)")
 
 
 def kind_of(unit: str) -> Kind:
@@ -74,7 +78,8 @@ def _amount(text: str, start: int, end: int, values: tuple[Decimal, ...], style:
     start = signed if unit else start
     if (sign := _sign(text, start)) < start:
         negative, start = True, sign
-    scale, end = _scale(text, end, bool(unit), style)
+    is_numbering = text[max(0, start - 1) : start] in ("제", "第")  # 제3조 is Article 3
+    scale, end = (Decimal(1), end) if is_numbering else _scale(text, end, bool(unit), style)
     values = tuple(value * scale for value in values)
     if scale > 1 and text[end - 1] not in vocab.SCALE_LETTERS and not text[end - 1].isdigit():
         whole, after = with_lower_parts(text, end, values[0], scale)
@@ -118,7 +123,9 @@ def _scale(text: str, end: int, priced: bool, style: Style) -> tuple[Decimal, in
         return Decimal(1).scaleb(exponent if power[1] else exponent - 1), power.end()
     mark = _FOOTNOTE_MARK.match(text, end)
     scale, after = scale_after(text, mark.end() if mark else end, style.language)
-    if scale != 1:
+    # Without a currency, "Cr" is as likely chromium or a credit as a crore.
+    is_doubtful = text[end:after].strip(" .-").lower() == "cr" and not priced
+    if scale != 1 and not (is_doubtful and _suffix(text, after)[0] != "INR"):
         return scale, after
     if letter := _SCALE_LETTER.match(text, end):
         # 5m is five metres, unless it is money or counts something.

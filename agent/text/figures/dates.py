@@ -19,7 +19,7 @@ _DAY_BEFORE = re.compile(
     rf"(?:(?<![\w:$€£])|(?<=[a-z]{{3}}))(?<!\d[.,]){_DAYS}(?:\. ?| of | de |[ -])?$"
 )
 _DAY_AFTER = re.compile(rf"\.? (?:the )?{_DAYS}(?!(?![A-Z][a-z]{{2}})[\w%]|[.:]\d|,\d{{3}}\b)")
-_YEAR_AFTER = re.compile(rf"\.?(?: ?, ?| of | del? |[ -])({_YEAR})(?!\d)")
+_YEAR_AFTER = re.compile(rf"\.?(?: ?, ?| of | del? |[ -])?({_YEAR})(?!\d)")
 _YEAR_FIRST = re.compile(
     rf"(?<![\d.])({_YEAR})(?:([-/.])(\d\d?)\2(\d\d?)(?!\d)(?:T(?=\d))?|-(0[1-9]|1[0-2])(?![\d-]))"
 )

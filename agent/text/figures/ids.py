@@ -22,6 +22,7 @@ _ID = re.compile(
 )
 _FEWEST_DIGITS = 7  # in a code that opens with capitals; with fewer it is a name, like A320-200
 _YEARS = re.compile(r"\D*(?:[1-4]\D+)?(?:19|20)\d\d\D+(?:[1-4]\D+)?(?:19|20)\d\d\D*")
+_DATES = re.compile(r"(?:(?:19|20)\d\d(?:-[01]\d-[0-3]\d)?(?:-|$)){2,}")
 _PUBLISHERS_TAIL = re.compile(r"(?:/(?:full|abstract|e?pdf|meta|html)|\.pdf)?(?:[?#].*)?$")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
@@ -32,6 +33,8 @@ def identifiers(text: str) -> Iterator[Figure]:
         position = match.end()
         part = next(name for name in ("doi", "labelled", "grouped", "code") if match[name])
         if match["letters"] and not _is_code(match["code"], match["letters"]):
+            continue
+        if part == "grouped" and _DATES.fullmatch(match[part]):
             continue
         written = _trimmed(match[part]) if part == "doi" else match[part]
         start = match.start(part)

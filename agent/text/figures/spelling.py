@@ -139,7 +139,9 @@ def _foreign(first: re.Match[str], language: str) -> Spelled | None:
         return Spelled(first.start(), end, Decimal(value))
     if share := _share(text, word, value, *first.span()):
         return share
-    doubtful = value <= 1 or word in _DOUBTFUL or language == "en"
+    before = text[max(0, first.start() - 2) : first.start()]
+    is_name = first[0].istitle() and before[:1].isalpha() and before[1:] == " "  # Tres Cantos
+    doubtful = value <= 1 or word in _DOUBTFUL or language == "en" or is_name
     return Spelled(*first.span(), Decimal(value), doubtful=doubtful)
 
 

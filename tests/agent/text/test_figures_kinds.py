@@ -30,6 +30,9 @@ DOI = "10.5555/cn.2023.0734"
         ("1億2345万6789人", "123,456,789", "6,789"),
         ("二兆四千億円", "¥2.4 trillion", "¥400 billion"),
         ("5万 3億", "300 million", "5 trillion"),
+        ("제3조 5항", "Article 3", "3 trillion"),
+        ("10 Cr steel, in the top 10² list", "10", "100 million and 100"),
+        ("Aired 3 March2019", "March 3, 2019", "March 3, 2018"),
         ("5만 조각", "50,000", "50 trillion"),
         ("$5 million 2024 budget", "$5 million", "$5,002,024"),
         ("| Year | Outlay (₹ lakh crore) |\n| 2024 | 3.2 |", "₹3.2 trillion", "₹3.2 lakh"),
@@ -92,7 +95,15 @@ def test_an_id_is_one_name(identifier):
 
 @pytest.mark.parametrize(
     "text",
-    ["GPT-4o", "A320-200", "USD1500000", "$10.1234/share", "Q1-2023/Q2-2024", "2026-03-05T10:00"],
+    [
+        "GPT-4o",
+        "A320-200",
+        "USD1500000",
+        "$10.1234/share",
+        "Q1-2023/Q2-2024",
+        "2026-03-05T10:00",
+        "2024-03-05-2024-03-07",
+    ],
 )
 def test_names_amounts_and_dates_are_not_ids(text):
     assert find(text)
@@ -101,3 +112,4 @@ def test_names_amounts_and_dates_are_not_ids(text):
 
 def test_words_that_are_numbers_in_another_language_claim_nothing():
     assert find("They seize the venti cup at once, and DeMar is due to doze.") == []
+    assert find("Near Tres Cantos") == []
