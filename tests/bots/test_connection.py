@@ -1,13 +1,16 @@
 import pytest
 
-from tests.bots.harness import running
+from tests.bots.harness import config_for, running
 from tests.standins.network import Authority, Proxy
-from tests.standins.slack import APP_TOKEN, BOT_TOKEN, Slack
-from tests.standins.telegram import TOKEN, Telegram
+from tests.standins.slack import Slack
+from tests.standins.telegram import Telegram
 from twosource.agent import UsageError
-from twosource.bots.cli import health
-from twosource.bots.slack.check import check_app_token, check_bot_token
-from twosource.bots.telegram.check import check_token, recent_senders
+from twosource.bots.cli import health, platforms
+
+
+def doctor(env, **settings):
+    """Make `doctor`'s checks of the platforms, up to the first that raises UsageError."""
+    return [check().state for check in platforms.checks(config_for(env, **settings)).values()]
 
 
 def ask(chat, words):
@@ -53,8 +56,9 @@ def test_no_proxy_is_obeyed_by_every_client(telegram, slack, monkeypatch):
         for name in ("HTTP_PROXY", "HTTPS_PROXY"):
             monkeypatch.setenv(name, proxy.url)
         with pytest.raises(UsageError, match=r"Slack cannot be reached.*HTTPS_PROXY"):
-            check_bot_token(slack.url, BOT_TOKEN)
+            doctor(slack.env)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        assert doctor(telegram.env | slack.env) == ["ok"] * 3
         with running(telegram.env | slack.env):
             ask(telegram, "one")
             slack.upload("a.txt", b"Oats", "two")
@@ -69,11 +73,12 @@ def test_a_companys_certificate_and_proxy_serve_the_checks_and_the_bots_alike(
     authority, telegram, slack = Authority(tmp_path), Telegram(), Slack()
     telegram.ssl_context = slack.ssl_context = authority.server_context()
     with telegram, slack, Proxy() as proxy:
-        for check, url in ((check_token, telegram.url), (check_bot_token, slack.url)):
+        for chat in (telegram, slack):
             with pytest.raises(UsageError, match="SSL_CERT_FILE"):
-                check(url, TOKEN)
+                doctor(chat.env)
         monkeypatch.setenv("SSL_CERT_FILE", str(authority.file))
         monkeypatch.setenv("HTTPS_PROXY", proxy.http)
+        assert doctor(telegram.env | slack.env) == ["ok"] * 3
         with running(telegram.env | slack.env):
             ask(telegram, "one")
             slack.upload("a.txt", b"Oats", "two")
@@ -94,16 +99,10 @@ def test_a_socks_proxy_carries_telegram_and_does_not_stop_slack(telegram, slack,
 
 def test_tokens_are_checked_without_taking_a_message(telegram, slack):
     telegram.say("hello", user=7)
-    assert check_token(telegram.url, TOKEN) == "@TwoSourceBot"
-    assert recent_senders(telegram.url, TOKEN) == {7: "User"}
+    assert doctor(telegram.env | slack.env) == ["ok"] * 3
     assert len(telegram.unconfirmed) == 1
-    slack.scopes = {"commands", "chat:write"}
-    assert check_bot_token(slack.url, BOT_TOKEN) == slack.scopes
-    check_app_token(slack.url, APP_TOKEN)
-    for check, url, setting in (
-        (check_token, telegram.url, "TELEGRAM_BOT_TOKEN"),
-        (check_bot_token, slack.url, "SLACK_BOT_TOKEN"),
-        (check_app_token, slack.url, "SLACK_APP_TOKEN"),
-    ):
-        with pytest.raises(UsageError, match=f"refused {setting}"):
-            check(url, "1:wrong")
+    slack.scopes.remove("files:read")
+    assert doctor(slack.env) == ["broken", "ok"]
+    for setting in ("telegram_bot_token", "slack_bot_token", "slack_app_token"):
+        with pytest.raises(UsageError, match=f"refused {setting.upper()}"):
+            doctor(telegram.env | slack.env, **{setting: "1:wrong"})
