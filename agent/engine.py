@@ -2,28 +2,32 @@
 
 import logging
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
 from pathlib import Path
 
 from twosource.agent import methods
 from twosource.agent.config import Config
-from twosource.agent.conversation import orders, uploads
-from twosource.agent.conversation.orders import Frozen, Order
+from twosource.agent.conversation import followups, orders, stored, uploads
+from twosource.agent.conversation.assembly import conclude
+from twosource.agent.conversation.orders import Frozen
 from twosource.agent.conversation.questions import WELCOME, is_pleasantry, validate_question
 from twosource.agent.errors import PlanReady, Stopped, Suspended, UsageError
-from twosource.agent.evidence.findings import Answer
 from twosource.agent.leads import request
 from twosource.agent.methods.data import is_about_data
-from twosource.agent.report.assembly import assemble
-from twosource.agent.research import recall
-from twosource.agent.research.review import unwritten
-from twosource.agent.research.write import Assignment
+from twosource.agent.report.answer import Answer
+from twosource.agent.report.document import Document
+from twosource.agent.research.keyless import so_far
 from twosource.agent.runtime import wiring
-from twosource.agent.runtime.events import Listener
-from twosource.agent.runtime.parallel import spawn
+from twosource.agent.runtime.budget import Amount, Budget
+from twosource.agent.runtime.events import Listener, Progress
+from twosource.agent.runtime.gateway import Gateway
+from twosource.agent.runtime.journal import Journal
+from twosource.agent.runtime.log import RunLog
+from twosource.agent.runtime.parallel import start_thread
 from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.spec import RunSpec, new_id
 from twosource.agent.schema import Report
 from twosource.storage import Database, StorageError, open_database, runs
 
@@ -31,7 +35,6 @@ log = logging.getLogger(__name__)
 
 STOP_POLL_SECONDS = 0.1
 OVERTIME_SECONDS = 0.5  # for the method to wind up by itself after the time limit
-SALVAGED = 5  # findings shown by a run that was cut short
 TERMINAL = "terminal"
 
 
@@ -50,23 +53,23 @@ def run(
     In a named conversation the question may be a follow-up to the last one. Raises UsageError for
     a wrong question, file or setting. Any other trouble is in the report's status.
     """
-    order = order_for(config, question, method, conversation, files)
-    return perform(config, order, on_event=on_event, stop=stop)
+    spec = spec_for(config, question, method, conversation, files)
+    return perform(config, spec, on_event=on_event, stop=stop)
 
 
-def order_for(
+def spec_for(
     config: Config,
     question: str,
     method: str | None = None,
     conversation: str | None = None,
     files: Iterable[str | Path] = (),
-) -> Order:
+) -> RunSpec:
     question, before = validate_question(question), None
     if conversation:
         with _database(config) as db:
             before = db.wait(runs.latest(db, conversation))
-    return Order(
-        id=orders.new_id(),
+    return RunSpec(
+        id=new_id(),
         question=question,
         method=method,
         conversation=conversation or TERMINAL,
@@ -77,45 +80,86 @@ def order_for(
 
 def perform(
     config: Config,
-    order: Order,
+    spec: RunSpec,
     *,
     on_event: Listener | None = None,
     stop: threading.Event | None = None,
     suspend: threading.Event | None = None,
 ) -> Report:
-    """Start an order's run, resume it from its journal, or return the report that it has made.
+    """Start a run, resume it from its journal, or return the report that it has made.
 
     `suspend` raises Suspended and leaves the run to be resumed, as does PlanReady for a deep run
-    whose order says `ask_first`.
+    whose spec says `ask_first`.
     """
     stop, suspend, over = stop or threading.Event(), suspend or threading.Event(), threading.Event()
     with _database(config) as db:
-        stored = db.wait(runs.get(db, order.id))
-        if stored and stored.report:
-            return Report.model_validate_json(stored.report)
-        files = uploads.receive(order.files)
-        row = stored or orders.new_row(config, db, order, bool(files.tables))
-        if not stored:
-            db.wait(runs.create(db, row))
-
-        frozen = Frozen.model_validate_json(row.frozen)
-        config = frozen.applied_to(config)
+        row = db.wait(runs.get(db, spec.id))
+        if row and row.report:
+            return stored.report(db, row.report)
         halts = (stop, suspend, over)
-        services = wiring.services(config, db)
-        run = Run(config, services, db, row, lambda: any(e.is_set() for e in halts), on_event)
-        run.notes, run.needs_approval, run.plan_edits = frozen.notes, order.ask_first, order.edits
-        run.files = [run.gateway.admit_file(page) for page in files.pages]
-        run.tables, run.has_history = files.tables, bool(order.follows)
+        run = _open(config, db, spec, row, lambda: any(e.is_set() for e in halts), on_event)
         try:
-            answer = _supervise(run, order, stop, suspend)
+            answer = _supervise(run, stop, suspend)
         finally:
             over.set()
             run.journal.close()
-        report, findings = assemble(run, answer)
-        ending = "remark" if answer.remark else report.status
-        db.wait(runs.finish(db, run.id, ending, report.model_dump_json(), findings))
-    log.info("run %s: %s by %s in %.1f s", run.id, report.status, run.method, run.budget.elapsed)
+        report = conclude(run, answer)
+    log.info(
+        "run %s: %s by %s in %.1f s", spec.id, report.status, report.method, run.budget.elapsed
+    )
     return report
+
+
+def document_of(config: Config, report: Report) -> Document:
+    """Return the document that a report was rendered from."""
+    with _database(config) as db:
+        return db.wait(stored.document(db, report))
+
+
+def _open(
+    config: Config,
+    db: Database,
+    spec: RunSpec,
+    row: runs.RunRow | None,
+    is_stopped: Callable[[], bool],
+    on_event: Listener | None,
+) -> Run:
+    """Store a new run, or take up a stored one with the settings and notes that it began with."""
+    files = uploads.receive(spec.files)
+    if row is None:
+        row = orders.new_row(config, db, spec, bool(files.tables))
+        db.wait(runs.create(db, row))
+    frozen = Frozen.model_validate_json(row.frozen)
+    config = frozen.applied_to(config)
+    services = wiring.services(config, db)
+    budget = Budget(
+        Amount(config.max_steps, config.max_tokens, config.budget_usd), config.max_seconds
+    )
+    journal = Journal(db, spec.id, budget)
+    gateway = Gateway(config, services, budget, journal, is_stopped)
+
+    def announce(event: Progress) -> None:
+        if on_event and not is_stopped():
+            on_event(event)
+
+    run_log = RunLog(spec.id, row.method, journal.usage, announce)
+    run_log.notice(services.notice or "")
+    return Run(
+        spec=spec.model_copy(update={"question": row.question, "conversation": row.conversation}),
+        gateway=gateway,
+        log=run_log,
+        config=config,
+        db=db,
+        budget=budget,
+        journal=journal,
+        is_stopped=is_stopped,
+        today=config.today or row.created_at.date(),
+        question=row.question,
+        reranker=services.reranker,
+        notes=frozen.notes,
+        files=[gateway.admit_file(page) for page in files.pages],
+        tables=files.tables,
+    )
 
 
 @contextmanager
@@ -127,23 +171,23 @@ def _database(config: Config) -> Iterator[Database]:
         raise UsageError(str(error)) from None
 
 
-def _work(run: Run, order: Order) -> Answer:
-    if is_pleasantry(run.question) and not order.files:
-        return Answer(remark=WELCOME)
-    run.progress("searching")
-    if order.follows and run.method not in ("check", *request.METHODS):
-        recall.resolve(run, order.follows)
-    if run.method == "auto" and is_about_data(run):
-        run.switch_to("data")
-    return methods.find(run.config, run.method)(run)
+def _work(run: Run) -> Answer:
+    if is_pleasantry(run.question) and not run.spec.files:
+        return Answer(answered="yes", remark=WELCOME)
+    run.log.progress("searching")
+    if run.spec.follows and run.log.method not in ("check", *request.METHODS):
+        run = followups.resolve(run, run.spec.follows)
+    if run.log.method == "auto" and is_about_data(run):
+        run.log.method = "data"
+    return methods.find(run.config, run.log.method)(run)
 
 
-def _supervise(run: Run, order: Order, stop: threading.Event, suspend: threading.Event) -> Answer:
-    """The method works on another thread, so that no call in flight delays Stop or the deadline."""
-    work = spawn(_work, run, order)
+def _supervise(run: Run, stop: threading.Event, suspend: threading.Event) -> Answer:
+    """Run the method on another thread, so that no call in flight delays Stop or the deadline."""
+    work = start_thread(_work, run)
     while not (wait([work], STOP_POLL_SECONDS).done or stop.is_set() or suspend.is_set()):
         if run.budget.elapsed > run.config.max_seconds + OVERTIME_SECONDS:
-            run.notice(run.phrase("limit_time"), "partial")
+            run.log.notice(run.phrase("limit_time"), "partial")
             return _salvage(run)
     try:
         if work.done():
@@ -153,19 +197,18 @@ def _supervise(run: Run, order: Order, stop: threading.Event, suspend: threading
     except (PlanReady, UsageError):
         raise
     except StorageError as error:
-        run.notice(str(error), "failed")
+        run.log.notice(str(error), "failed")
         return Answer()
     except Exception:
-        log.exception("run %s failed", run.id)
-        run.notice(f"A fault in twosource ended run {run.id}: its log has the details.", "failed")
+        log.exception("run %s failed", run.spec.id)
+        said = f"A fault in twosource ended run {run.spec.id}: its log has the details."
+        run.log.notice(said, "failed")
         return Answer()
     if not stop.is_set():
         raise Suspended
-    run.notice("", "stopped")
+    run.log.notice("", "stopped")
     return _salvage(run)
 
 
 def _salvage(run: Run) -> Answer:
-    if run.salvage:
-        return run.salvage()
-    return unwritten(Assignment(question=run.question, findings=list(run.verified), most=SALVAGED))
+    return run.log.salvage() if run.log.salvage else so_far(run)

@@ -2,13 +2,14 @@
 
 from datetime import date, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 Status = Literal["complete", "partial", "nothing_found", "stopped", "failed"]
 Label = Literal["confirmed", "unconfirmed", "disputed", "calculated", "inferred"]
 Verdict = Literal["verified", "disputed", "unverifiable"]
+Answered = Literal["yes", "partly", "no"]
 
 
 class Evidence(BaseModel, frozen=True):
@@ -21,6 +22,8 @@ class Claim(BaseModel, frozen=True):
     label: Label
     evidence: list[Evidence]
     verdict: Verdict | None = Field(None, exclude_if=lambda verdict: verdict is None)  # `check`
+    correction: str | None = None  # under `check`, what the sources say instead
+    formula: str | None = Field(None, exclude_if=lambda formula: formula is None)
 
 
 class Conflict(BaseModel, frozen=True):
@@ -38,6 +41,7 @@ class Source(BaseModel, frozen=True):
     url: str
     title: str
     published: date | None
+    updated: date | None = None
     read_at: datetime
     snapshot: date | None = Field(None, exclude_if=lambda day: day is None)  # an archive's copy
 
@@ -57,6 +61,7 @@ class Report(BaseModel, frozen=True):
     question: str
     method: str
     status: Status
+    answered: Answered = "no"
     markdown: str
     claims: list[Claim] = []
     conflicts: list[Conflict] = []
@@ -66,6 +71,17 @@ class Report(BaseModel, frozen=True):
     notices: list[str] = []  # why the report is partial or failed, and other caveats
     attachments: list[Path] = []  # files that belong to it
     usage: Usage = Usage()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _answered_by_status(cls, fields: Any) -> Any:
+        """Reports of release 0.1.0 do not say whether they answer their question."""
+        if not isinstance(fields, dict) or "answered" in fields:
+            return fields
+        is_whole = fields.get("status") == "complete"
+        return fields | {
+            "answered": "yes" if is_whole else "partly" if fields.get("claims") else "no"
+        }
 
     def __str__(self) -> str:
         return self.markdown

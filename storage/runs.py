@@ -18,6 +18,15 @@ class RunRow(NamedTuple):
     follows: str | None = None  # the run that it turned out to be a follow-up to
     resolved: str | None = None  # a follow-up's question, made to stand alone
     report: str | None = None  # JSON, once the run has ended
+    document: str | None = None  # JSON; release 0.1.0 stored none
+    facts: str | None = None  # likewise
+
+
+class Ending(NamedTuple):
+    status: str
+    report: str
+    document: str
+    facts: str
 
 
 class FindingRow(NamedTuple):
@@ -68,12 +77,11 @@ async def link(db: Database, run_id: str, follows: str, resolved: str) -> None:
     await db.write((sql, (follows, resolved, run_id)))
 
 
-async def finish(
-    db: Database, run_id: str, status: str, report: str, findings: Iterable[FindingRow]
-) -> None:
+async def finish(db: Database, run_id: str, ending: Ending, findings: Iterable[FindingRow]) -> None:
+    update = "UPDATE runs SET status = ?, report = ?, document = ?, facts = ? WHERE id = ?"
     insert = f"INSERT INTO findings (run_id, {FINDING_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
     await db.write(
-        ("UPDATE runs SET status = ?, report = ? WHERE id = ?", (status, report, run_id)),
+        (update, (*ending, run_id)),
         *((insert, (run_id, *finding)) for finding in findings),
     )
 
@@ -86,6 +94,22 @@ async def findings(db: Database, run_id: str) -> list[tuple[str, FindingRow]]:
         run_id,
     )
     return [(row[0], FindingRow(*row[1:])) for row in rows]
+
+
+async def questions(db: Database, run_id: str) -> list[str]:
+    """Return what was typed for a run and for the runs that it follows, oldest first."""
+    sql = f"{THREAD} SELECT question FROM thread JOIN runs USING (id) ORDER BY age DESC"
+    return [row["question"] for row in await db.read(sql, run_id)]
+
+
+async def plan(db: Database, run_id: str) -> str | None:
+    """Return a deep run's plan as JSON, as it was last shown."""
+    rows = await db.read("SELECT details FROM plans WHERE run_id = ?", run_id)
+    return rows[0]["details"] if rows else None
+
+
+async def save_plan(db: Database, run_id: str, details: str) -> None:
+    await db.write(("INSERT OR REPLACE INTO plans VALUES (?, ?)", (run_id, details)))
 
 
 def _first(rows: list[Row]) -> RunRow | None:

@@ -1,8 +1,6 @@
 """An order is all that it takes to start a run, or to start it again after a crash."""
 
-import uuid
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -10,6 +8,8 @@ from pydantic import BaseModel
 from twosource.agent import methods
 from twosource.agent.config import Config
 from twosource.agent.conversation.questions import validate_question
+from twosource.agent.runtime.spec import RunSpec
+from twosource.agent.runtime.spec import new_id as new_id
 from twosource.storage import Database, notes, runs
 
 MOST_NOTES, NOTES_CHARS = 30, 2000
@@ -23,18 +23,11 @@ LIMITS = ("budget_usd", "max_steps", "max_tokens", "max_seconds")
 DEEP_FACTOR = 4  # a deep run gets this many times each limit that the user has not set
 
 
-class Order(BaseModel, frozen=True):
-    id: str
-    question: str
-    method: str | None = None
-    conversation: str
-    follows: str | None = None  # the run before it, if it may be a follow-up
-    files: tuple[Path, ...] = ()
-    ask_first: bool = False  # show a deep run's plan before any research
-    edits: tuple[str, ...] = ()  # what the user asked to change in it
+Order = RunSpec
 
 
 class Frozen(BaseModel, frozen=True):
+    version: int = 1
     settings: dict[str, Any] = {}
     notes: list[str] = []
 
@@ -42,10 +35,6 @@ class Frozen(BaseModel, frozen=True):
         if self.settings == config.model_dump(mode="json", include=FROZEN_SETTINGS):
             return config
         return Config(**config.model_dump() | self.settings)
-
-
-def new_id() -> str:
-    return uuid.uuid4().hex[:12]
 
 
 def budget_for(config: Config, method: str | None) -> float:
@@ -57,27 +46,27 @@ def _factor(config: Config, method: str, limit: str) -> int:
     return DEEP_FACTOR if methods.is_deep(method) and limit not in config.model_fields_set else 1
 
 
-def new_row(config: Config, db: Database, order: Order, has_tables: bool) -> runs.RunRow:
+def new_row(config: Config, db: Database, spec: RunSpec, has_tables: bool) -> runs.RunRow:
     """Raises UsageError for a wrong question or method."""
-    method = methods.choose(config, order.method, has_tables)
+    method = methods.choose(config, spec.method, has_tables)
     settings = config.model_dump(mode="json", include=FROZEN_SETTINGS)
     for limit in LIMITS:
         settings[limit] *= _factor(config, method, limit)
-    frozen = Frozen(settings=settings, notes=_notes(db, order))
+    frozen = Frozen(settings=settings, notes=_notes(db, spec))
     return runs.RunRow(
-        id=order.id,
-        conversation=order.conversation,
-        question=validate_question(order.question),
+        id=spec.id,
+        conversation=spec.conversation,
+        question=validate_question(spec.question),
         method=method,
         created_at=datetime.now(UTC),
         frozen=frozen.model_dump_json(),
     )
 
 
-def _notes(db: Database, order: Order) -> list[str]:
+def _notes(db: Database, spec: RunSpec) -> list[str]:
     """As many remembered notes as fit a prompt: those about the question, then the newest."""
-    about = db.wait(notes.search(db, order.conversation, order.question, MOST_NOTES // 3))
-    newest = db.wait(notes.latest(db, order.conversation, MOST_NOTES))
+    about = db.wait(notes.search(db, spec.conversation, spec.question, MOST_NOTES // 3))
+    newest = db.wait(notes.latest(db, spec.conversation, MOST_NOTES))
     chosen, room = [], NOTES_CHARS
     for note in dict.fromkeys(about + newest):
         if note.kind == "remembered" and len(note.text) <= room:

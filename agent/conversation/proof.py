@@ -1,11 +1,22 @@
 """The words behind a citation, from storage alone."""
 
-import json
+from collections.abc import Iterator
 from itertools import groupby
 
+from twosource.agent.conversation import stored
 from twosource.agent.errors import UsageError
-from twosource.agent.evidence.findings import Quote
-from twosource.agent.report.markup import escape, link, shorten
+from twosource.agent.evidence.quotes import Quote
+from twosource.agent.report.document import (
+    Block,
+    Document,
+    Quotation,
+    Span,
+    joined,
+    line,
+    link,
+    paragraph,
+    shorten,
+)
 from twosource.agent.report.places import place_of
 from twosource.integrations.pages import Page
 from twosource.storage import Database, runs, sources
@@ -13,8 +24,8 @@ from twosource.storage import Database, runs, sources
 MOST_QUOTES = 12
 
 
-async def proof(db: Database, run_id: str, number: int | None) -> str:
-    """Markdown for one source of a report or of those it follows; without a number, for all."""
+async def proof(db: Database, run_id: str, number: int | None) -> Document:
+    """Return the quotes of one source of a report or of those it follows; with no number, of all."""
     found = await runs.findings(db, run_id)
     wanted = [
         (owner, row)
@@ -28,27 +39,31 @@ async def proof(db: Database, run_id: str, number: int | None) -> str:
             if number is not None and known
             else "That answer cites no source."
         )
-    blocks = []
+    blocks: list[Block] = []
     shown = sorted(wanted[:MOST_QUOTES], key=lambda pair: pair[1].source)
     for (owner, url), rows in groupby(shown, key=lambda pair: (pair[0], pair[1].url)):
-        if stored := await sources.get(db, owner, url):
-            page = Page(**json.loads(stored.details), text=stored.text)
-            blocks += [_evidence(page, row) for _, row in rows]
+        if kept := await sources.get(db, owner, url):
+            page = stored.page_of(kept)
+            blocks += [block for _, row in rows for block in _evidence(page, row)]
     if len(wanted) > MOST_QUOTES and number is None:
-        blocks.append("For the rest, ask for the proof of one source by its number.")
-    return "\n\n".join(blocks)
+        blocks.append(paragraph("For the rest, ask for the proof of one source by its number."))
+    return Document.of(*blocks)
 
 
-def _evidence(page: Page, row: runs.FindingRow) -> str:
+def _evidence(page: Page, row: runs.FindingRow) -> Iterator[Block]:
     quote = Quote(page=page, start=row.quote_start, end=row.quote_end)
-    place = place_of(quote)
-    title = escape(shorten(page.title, 80))
-    where = [link(title, place.url) if place.url else title, place.label]
-    where.append(f"read {page.read_at:%Y-%m-%d %H:%M} UTC")
-    passage = f"{_around(quote.before)} **{escape(quote.text)}** {_around(quote.after)}".strip()
-    claim = "" if row.claim == quote.text else f" {escape(row.claim)}"
-    return f"\\[{row.source}\\]{claim}\n\n> {passage}\n\n{', '.join(filter(None, where))}"
+    place, words = place_of(quote), " ".join(quote.text.split())
+    yield paragraph(f"[{row.source}]", "" if row.claim == words else f" {row.claim}")
+    passage = [
+        line(_around(quote.before)),
+        line(Span(text=words, bold=True)),
+        line(_around(quote.after)),
+    ]
+    yield Quotation(spans=joined(passage, " "))
+    read = f"read {page.read_at:%Y-%m-%d %H:%M} UTC"
+    where = [line(link(shorten(page.title, 80), place.url)), line(place.label), line(read)]
+    yield paragraph(joined(where, ", "))
 
 
 def _around(text: str) -> str:
-    return escape(" ".join(line.lstrip("#- ") for line in text.split("\n")))
+    return " ".join(" ".join(each.lstrip("#- ") for each in text.split("\n")).split())

@@ -4,7 +4,7 @@ import re
 
 from pydantic import BaseModel
 
-from twosource.agent.data.bench import Bench, describe
+from twosource.agent.data.state import AnalysisState, describe
 from twosource.agent.data.tools import TOOLS
 from twosource.agent.loop.loop import Loop
 from twosource.agent.runtime.roles import Role, messages
@@ -28,30 +28,30 @@ class Program(BaseModel, frozen=True):
 CODER = Role("analyst", "strong", Program, max_output_tokens=1000)
 
 
-def analyse(bench: Bench, before: str) -> None:
-    """`before` is the conversation's last result. What was done is left on the bench."""
-    run = bench.run
-    run.progress("analysing")
-    outcome = attempt(run, "analyst", lambda: _work(bench, before, ""))
-    if not isinstance(outcome, Failure) and is_unchecked(bench):
-        outcome = attempt(run, "analyst", lambda: _work(bench, before, SENT_BACK))
+def analyse(state: AnalysisState, before: str) -> None:
+    """`before` is the conversation's last result. What was done is left on the state."""
+    run = state.run
+    run.log.progress("analysing")
+    outcome = attempt(run, lambda: _work(state, before, ""))
+    if not isinstance(outcome, Failure) and is_unchecked(state):
+        outcome = attempt(run, lambda: _work(state, before, SENT_BACK))
     if isinstance(outcome, Failure):
-        run.notice(outcome.message, "partial" if bench.successes else "failed")
+        run.log.notice(outcome.message, "partial" if state.successes else "failed")
 
 
-def is_unchecked(bench: Bench) -> bool:
+def is_unchecked(state: AnalysisState) -> bool:
     """Row counts are printed by themselves, but only the model knows which totals should agree."""
-    done = [each for each in bench.successes if not each.charts]
+    done = [each for each in state.successes if not each.charts]
     reshaped = any(RESHAPES.search(each.code) or " -> " in each.output for each in done)
     checked = any("[check] " in each.output and "[check]" not in each.code for each in done)
     return reshaped and not checked
 
 
-def _work(bench: Bench, before: str, feedback: str) -> None:
-    run = bench.run
+def _work(state: AnalysisState, before: str, feedback: str) -> None:
+    run = state.run
 
     def values(has_tools: bool) -> dict[str, object]:
-        tables = list(bench.tables.values())
+        tables = list(state.tables.values())
         return {
             "question": run.question,
             "before": before,
@@ -59,22 +59,22 @@ def _work(bench: Bench, before: str, feedback: str) -> None:
             "has_tools": has_tools,
             "described": [describe(table) for table in tables[:MOST_DESCRIBED]],
             "others": [table.name for table in tables[MOST_DESCRIBED:]],
-            "executions": bench.executions[-MOST_RECALLED:],
+            "executions": state.executions[-MOST_RECALLED:],
         }
 
     def opening() -> tuple[Message, Message]:
         return messages("analyst", today=run.today, notes=run.notes, **values(has_tools=True))
 
-    if bench.calls_tools:
+    if state.calls_tools:
         loop = Loop("analyst", "strong", TOOLS, run.config.max_rounds)
-        outcome = attempt(run, "analyst", lambda: loop.work(bench, opening))
+        outcome = attempt(run, lambda: loop.work(state, opening))
         if isinstance(outcome, Failure) and outcome.cause != "rejected":
-            run.notice(outcome.message, "partial" if bench.successes else "failed")
+            run.log.notice(outcome.message, "partial" if state.successes else "failed")
             return
-        bench.calls_tools = bool(bench.executions)
+        state.calls_tools = bool(state.executions)
     # A model that cannot call tools is asked for its program as a plain reply.
-    for _ in range(0 if bench.calls_tools else TRIES_WITHOUT_TOOLS):
+    for _ in range(0 if state.calls_tools else TRIES_WITHOUT_TOOLS):
         if not (code := CODER.ask(run, **values(has_tools=False)).code.strip()):
             return
-        if bench.execute(code).ok:
+        if state.execute(code).ok:
             return

@@ -5,9 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from twosource.agent.data.bench import Bench, Execution
-from twosource.agent.evidence import checks
-from twosource.agent.text import addresses, figures
+from twosource.agent.data.state import AnalysisState, Execution
+from twosource.agent.text import addresses, figures, names
 from twosource.agent.text.figures import Figure
 
 LARGEST_RATIO = 10  # that may be shown as a percentage
@@ -27,22 +26,22 @@ class Line(NamedTuple):
     text: str
 
 
-def lines_behind(sentence: str, bench: Bench) -> list[Line]:
+def lines_behind(sentence: str, state: AnalysisState) -> list[Line]:
     """The output that a sentence rests on. Raises ValueError, with the reason, if there is none."""
-    question = bench.question
-    outputs = "\n".join(execution.output for execution in bench.successes)
-    columns = " ".join(f"{t.name} {c.name}" for t in bench.tables.values() for c in t.columns)
-    known = "\n".join([bench.question, outputs, columns])
+    question = state.question
+    outputs = "\n".join(execution.output for execution in state.successes)
+    columns = " ".join(f"{t.name} {c.name}" for t in state.tables.values() for c in t.columns)
+    known = "\n".join([state.question, outputs, columns])
     for address in addresses.find(sentence):
         if not addresses.is_among(address, known):
             raise ValueError(f"the address {address} is not in the data")
-    if fault := checks.name_fault(sentence, f"{known}\n{CALENDAR}"):  # printed as numbers
-        raise ValueError(fault)
+    if name := names.stranger(sentence, f"{known}\n{CALENDAR}"):  # printed as numbers
+        raise ValueError(f"the name {name} is not in the data")
 
     computed = [
         (number, Line(execution, line))
-        for execution in reversed(bench.successes)
-        for number, line in bench.computed(execution)
+        for execution in reversed(state.successes)
+        for number, line in state.computed(execution)
     ]
     found: list[Line] = []
     says_fall = bool(FALL.search(sentence))

@@ -2,8 +2,8 @@
 
 from typing import ClassVar, cast
 
-from twosource.agent.data.bench import Bench, describe
-from twosource.agent.loop.tools.desk import Desk, Refusal
+from twosource.agent.data.state import AnalysisState, describe
+from twosource.agent.loop.state import LoopState, Refusal
 from twosource.agent.loop.tools.excerpts import as_source
 from twosource.agent.loop.tools.tool import Tool
 
@@ -15,11 +15,11 @@ class DescribeData(Tool):
 
     table: str
 
-    def use(self, desk: Desk) -> str:
-        tables = cast(Bench, desk).tables
+    def use(self, state: LoopState) -> str:
+        tables = cast(AnalysisState, state).tables
         if self.table not in tables:
             raise Refusal(f"The tables are: {', '.join(tables)}.")
-        desk.learn(("described", self.table))
+        state.learn(("described", self.table))
         return as_source(describe(tables[self.table]))
 
 
@@ -30,10 +30,10 @@ class RunPython(Tool):
 
     code: str
 
-    def use(self, desk: Desk) -> str:
-        execution = cast(Bench, desk).execute(self.code)
-        output, half = execution.output, desk.chars // 2
-        if len(output) > desk.chars:  # an error stands at the end
+    def use(self, state: LoopState) -> str:
+        execution = cast(AnalysisState, state).execute(self.code)
+        output, half = execution.output, state.chars // 2
+        if len(output) > state.chars:  # an error stands at the end
             output = f"{output[:half]}\n[…cut: print less…]\n{output[-half:]}"
         return ("" if execution.ok else "It failed.\n") + as_source(output or "(nothing printed)")
 
@@ -45,13 +45,13 @@ class SaveChart(Tool):
 
     code: str
 
-    def use(self, desk: Desk) -> str:
-        bench = cast(Bench, desk)
-        if len(bench.charts) >= MOST_CHARTS:
+    def use(self, state: LoopState) -> str:
+        state = cast(AnalysisState, state)
+        if len(state.charts) >= MOST_CHARTS:
             raise Refusal("There are enough charts.")
-        execution = bench.execute(self.code)
+        execution = state.execute(self.code)
         if not execution.ok:
-            raise Refusal(f"It failed.\n{as_source(execution.output[-desk.chars :])}")
+            raise Refusal(f"It failed.\n{as_source(execution.output[-state.chars :])}")
         if not execution.charts:
             raise Refusal("No figure was left open. Draw one, and do not close it.")
         chart = execution.charts[0]
@@ -60,8 +60,8 @@ class SaveChart(Tool):
             needed |= {"an x label": chart.x_label, "a y label": chart.y_label}
         if lacking := [name for name, text in needed.items() if not text.strip()]:
             raise Refusal(f"Not saved: the chart needs {' and '.join(lacking)}.")
-        if chart not in bench.charts:
-            bench.charts.append(chart)
+        if chart not in state.charts:
+            state.charts.append(chart)
         return f"Saved. It shows:\n{as_source(chart.plotted)}"
 
 

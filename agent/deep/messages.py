@@ -52,7 +52,7 @@ class ResearchReport(Message, frozen=True):
 class Objection(BaseModel, frozen=True):
     claim: int  # counted from 1; 0 for the report as a whole
     rival: int = 0  # for a conflict, the claim that it contradicts
-    check: Literal["unsupported", "plan not covered", "conflict not stated", "promise"]
+    check: Literal["unsupported", "not answered", "conflict not stated", "promise", "repeat"]
     problem: str
 
 

@@ -9,11 +9,11 @@ from twosource.agent.deep.messages import Brief, Plan, deliver
 from twosource.agent.errors import PlanReady
 from twosource.agent.evidence import checks
 from twosource.agent.report.markup import escape, shorten
-from twosource.agent.research.plan import fan
+from twosource.agent.research.plan import queries_for
 from twosource.agent.runtime.budget import HELD_BACK
 from twosource.agent.runtime.roles import Role
 from twosource.agent.runtime.run import Run
-from twosource.agent.runtime.step import Failure, attempt
+from twosource.agent.runtime.step import Failure, announce, attempt
 from twosource.agent.text import addresses
 from twosource.skills.graph import Graph
 
@@ -50,14 +50,14 @@ class Split(BaseModel, frozen=True):
 
 Draft = TypeVar("Draft", TeamPlan, Split)
 
-LEAD = Role("lead", "strong", TeamPlan, max_output_tokens=1200)
+PLANNER = Role("team_plan", "strong", TeamPlan, max_output_tokens=1200)
 SPLITTER = Role("splitter", "strong", Split, max_output_tokens=2500)
 
 
 def plan_team(run: Run) -> Plan:
-    planned = _planned(run, LEAD, question=run.question)
+    planned = _planned(run, PLANNER, question=run.question)
     if isinstance(planned, Failure):
-        run.notice(planned.message, "partial")
+        announce(run, planned)
         planned = TeamPlan(language="", definitions="", briefs=[])
     run.settle_language(planned.language)
     tasks = [task for task in planned.briefs if checks.tidy(task.question)][:MOST_BRIEFS]
@@ -77,7 +77,7 @@ def plan_graph(run: Run, graph: Graph) -> Plan:
     }
     split = _planned(run, splitter, **values)
     if isinstance(split, Failure):
-        run.notice(split.message, "partial")
+        announce(run, split)
         split = Split(language="", tasks=[])
     run.settle_language(split.language)
     given = {task.worker: task for task in split.tasks if checks.tidy(task.task)}
@@ -95,11 +95,11 @@ def _planned(run: Run, role: Role[Draft], **values: object) -> Draft | Failure:
 
     def ask() -> Draft:
         plan = role.ask(run, edit=None, **values)
-        for edit in run.plan_edits:
+        for edit in run.spec.edits:
             plan = role.ask(run, edit=edit, shown=plan.model_dump_json(), **values)
         return plan
 
-    return attempt(run, "plan", ask)
+    return attempt(run, ask)
 
 
 def _agreed(run: Run, tasks: Mapping[str, Task], definitions: str) -> Plan:
@@ -113,14 +113,16 @@ def _agreed(run: Run, tasks: Mapping[str, Task], definitions: str) -> Plan:
             purpose=checks.tidy(task.purpose),
             leave_out=checks.tidy(task.leave_out),
             definitions=definitions,
-            queries=() if run.earlier.is_private else tuple(fan(run, task.question, task.queries)),
+            queries=()
+            if run.earlier.is_private
+            else tuple(queries_for(run, task.question, task.queries)),
             max_rounds=min(run.config.max_rounds, MOST_ROUNDS),
             budget_usd=share,
         )
         for name, task in tasks.items()
     ]
     plan = deliver(run, "planner", "team", Plan(definitions=definitions, briefs=tuple(briefs)))
-    if run.needs_approval:
+    if run.spec.ask_first:
         raise PlanReady(_for_approval(run, plan))
     return plan
 

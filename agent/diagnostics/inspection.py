@@ -10,7 +10,7 @@ from twosource.agent.config import Config
 from twosource.agent.conversation import uploads
 from twosource.agent.errors import Unreadable, UsageError
 from twosource.agent.evidence import injection
-from twosource.agent.loop import pursue
+from twosource.agent.loop import researcher
 from twosource.agent.runtime import wiring
 from twosource.agent.runtime.domains import DomainFilter
 from twosource.integrations import tables
@@ -71,4 +71,4 @@ def library(config: Config) -> skills.Library:
 
 
 def system_prompt(config: Config) -> str:
-    return pursue.system_prompt(library(config))
+    return researcher.system_prompt(library(config))

@@ -3,7 +3,7 @@
 from twosource.agent.config import Config
 from twosource.agent.errors import UsageError
 from twosource.agent.evidence.checks import tidy
-from twosource.agent.report.markup import shorten
+from twosource.agent.report.document import shorten
 from twosource.storage import journal, open_database, runs
 from twosource.storage.journal import Entry
 

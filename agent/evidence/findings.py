@@ -1,198 +1,92 @@
-"""Quotes, findings, and the answer that a method makes of them."""
+"""Findings: what a reader took from a page, tied by code to that page's own words."""
 
-from collections.abc import Callable, Collection
-from datetime import date
-from pathlib import Path
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from twosource.agent.schema import Label, Verdict
-from twosource.agent.text import spans
+from twosource.agent.evidence import checks, quotes
+from twosource.agent.evidence.quotes import Quote
+from twosource.agent.text import figures
+from twosource.agent.text.spans import Span
 from twosource.integrations.pages import Page
 
-CONTEXT_CHARS = 160
+LONGEST_CLAIM, LONGEST_VALUE = 300, 120
 
 
-class Quote(BaseModel, frozen=True):
-    """A span of a page that was read. It has no text of its own, so it cannot be invented."""
-
-    page: Page
-    start: int
-    end: int
-
-    def __hash__(self) -> int:
-        return hash((self.page.url, self.start))
-
-    @property
-    def text(self) -> str:
-        return self.page.text[self.start : self.end]
-
-    @property
-    def heading(self) -> str:
-        """A page number or a time is no heading: it must not vouch for a figure."""
-        heading = spans.heading_above(self.page.text, self.start)
-        return "" if spans.MARKER.match(f"# {heading}") else heading
-
-    @property
-    def table_header(self) -> str:
-        return spans.table_header(self.page.text, self.start)
-
-    @property
-    def framed(self) -> str:
-        """The quote with all else that a claim may take a figure from."""
-        frame = (self.page.title, str(self.page.dated or ""), self.heading, self.table_header)
-        return "\n".join(filter(None, (*frame, self.text)))
-
-    @property
-    def before(self) -> str:
-        text = self.page.text[max(self.start - CONTEXT_CHARS, 0) : self.start]
-        return text if self.start <= CONTEXT_CHARS else text.partition(" ")[2]
-
-    @property
-    def after(self) -> str:
-        text = self.page.text[self.end : self.end + CONTEXT_CHARS]
-        return text if len(text) < CONTEXT_CHARS else text.rpartition(" ")[0]
+class Proposal(BaseModel, frozen=True):
+    quote: str
+    claim: str
+    value: str = ""
+    speaker: str = ""
+    direct: bool = False
 
 
 class Finding(BaseModel, frozen=True):
-    """A claim with the quotes that it rests on."""
+    """Only its quote is ever shown as it is. The rest is a model's wording, for other models."""
 
-    text: str
-    quotes: tuple[Quote, ...]
-    label: Label = "unconfirmed"
-    language: str | None = None  # that a model was asked to write it in
-    basis: tuple["Finding", ...] = ()  # for a writer's sentence, the findings that it cites
-    opening: str = ""  # for a table's cell, the part of its text that names its row and column
-    formula: str = ""  # for a calculated one
-    verdict: Verdict | None = None  # for the user's own claim, which may have no quote
+    quote: Quote
+    claim: str
+    value: str = ""  # the figure, date, name or stance that it gives
+    speaker: str = ""  # whose word it is, if not the page's
+    direct: bool = False  # it is its page's own answer to the question
 
     def __hash__(self) -> int:
-        return hash(self.text)
+        return hash(self.quote)
 
     @property
     def page(self) -> Page:
-        return self.quotes[0].page
-
-    @property
-    def published(self) -> date | None:
-        """A claim is as old as the oldest page that it needs, or the newest that confirms it."""
-        dates = filter(None, (quote.page.dated for quote in self.quotes))
-        pick = max if self.label in ("confirmed", "disputed") and not self.basis[1:] else min
-        return pick(dates, default=None)
-
-    @property
-    def is_derived(self) -> bool:
-        return self.label in ("calculated", "inferred")
-
-    @property
-    def inputs(self) -> tuple["Finding", ...]:
-        """The statements of fact that it rests on: itself, unless it is a sum or a conclusion."""
-        return self.basis if self.is_derived else (self,)
-
-    def but(self, **changes: object) -> "Finding":
-        return self.model_copy(update=changes)
+        return self.quote.page
 
 
-class Dispute(BaseModel, frozen=True):
-    topic: str
-    sides: tuple[Finding, ...]  # newest first
+class Vetoed(NamedTuple):
+    proposal: Proposal
+    reason: str
 
 
-class Appendix(BaseModel, frozen=True):
-    """A list that code rendered from stored data, such as references."""
+class Evidence(NamedTuple):
+    """What research has turned up."""
 
-    heading: str
-    lines: tuple[str, ...]  # Markdown
+    pages: Sequence[Page] = ()
+    findings: Sequence[Finding] = ()  # each page's best, then each page's next
+    vetoed: Sequence[Proposal] = ()  # direct answers that code could not find on their page
+    retracted: Sequence[Quote] = ()  # an audit rejected them, so they support nothing
 
-
-Change = Callable[[Finding], Finding | None]  # None removes the claim
-
-
-class Section(BaseModel, frozen=True):
-    heading: str = ""
-    claims: tuple[Finding, ...] = ()
-    is_open: bool = False  # its claims are about what is not known
-
-
-class Table(BaseModel, frozen=True):
-    columns: tuple[str, ...]
-    rows: tuple[tuple[str, tuple[Finding | None, ...]], ...]  # each a subject and its cells
-
-    def changed(self, change: Change) -> "Table | None":
-        rows = tuple((name, tuple(c and change(c) for c in cells)) for name, cells in self.rows)
-        return Table(columns=self.columns, rows=rows).trimmed()
-
-    def trimmed(self) -> "Table | None":
-        used = [i for i in range(len(self.columns)) if any(cells[i] for _, cells in self.rows)]
-        rows = tuple(
-            (name, tuple(cells[i] for i in used)) for name, cells in self.rows if any(cells)
-        )
-        return Table(columns=tuple(self.columns[i] for i in used), rows=rows) if rows else None
-
-
-class Answer(BaseModel, frozen=True):
-    """What a method hands over. Every text in it has passed the checks."""
-
-    lead: tuple[Finding, ...] = ()
-    table: Table | None = None
-    findings: tuple[Finding, ...] = ()
-    sections: tuple[Section, ...] = ()
-    disputes: tuple[Dispute, ...] = ()
-    gaps: tuple[str, ...] = ()
-    appendices: tuple[Appendix, ...] = ()
-    remark: str = ""  # code's own words, in place of research
-    # For another kind of output, such as leads: its Markdown, given a way to cite a quote.
-    body: Callable[[Callable[[Quote], str]], str] | None = None
-    is_empty: bool = False  # the body only says that there is no answer
-    attachments: tuple[Path, ...] = ()
-
-    @property
-    def claims(self) -> tuple[Finding, ...]:
-        """In reading order, each once."""
-        cells = (c for _, row in (self.table.rows if self.table else ()) for c in row if c)
-        settled, unsettled = (
-            [claim for each in self.sections if each.is_open == is_open for claim in each.claims]
-            for is_open in (False, True)
-        )
-        sides = (side for dispute in self.disputes for side in dispute.sides)
-        return tuple(
-            dict.fromkeys((*self.lead, *cells, *self.findings, *settled, *sides, *unsettled))
+    def plus(self, more: "Evidence") -> "Evidence":
+        return Evidence(
+            list(dict.fromkeys([*self.pages, *more.pages])),
+            list(dict.fromkeys([*self.findings, *more.findings])),
+            [*self.vetoed, *more.vetoed],
+            [*self.retracted, *more.retracted],
         )
 
-    def but(self, **changes: object) -> "Answer":
-        return self.model_copy(update=changes)
+    def without(self, rejected: Sequence[Finding]) -> "Evidence":
+        retracted = [*self.retracted, *(finding.quote for finding in rejected)]
+        kept = [each for each in self.findings if not any(map(each.quote.overlaps, retracted))]
+        return self._replace(findings=kept, retracted=retracted)
 
-    def changed(self, change: Change) -> "Answer":
-        """With the change made to every claim outside the disputes."""
 
-        def apply(claims: tuple[Finding, ...]) -> tuple[Finding, ...]:
-            return tuple(filter(None, map(change, claims)))
+def ground(page: Page, proposal: Proposal, within: Sequence[Span], given: str) -> Finding | Vetoed:
+    """Tie a proposal to the page's own words, or say why that cannot be done.
 
-        return self.but(
-            lead=apply(self.lead),
-            table=self.table and self.table.changed(change),
-            findings=apply(self.findings),
-            sections=tuple(s.model_copy(update={"claims": apply(s.claims)}) for s in self.sections),
-        )
-
-    def without(self, texts: Collection[str]) -> "Answer":
-        def kept(claim: Finding) -> Finding | None:
-            return None if claim.text in texts else claim
-
-        disputes = [
-            dispute.model_copy(update={"sides": tuple(filter(kept, dispute.sides))})
-            for dispute in self.disputes
-        ]
-        standing = tuple(dispute for dispute in disputes if len(dispute.sides) > 1)
-        unopposed = [side for each in disputes if each not in standing for side in each.sides]
-        freed = {side.text for side in unopposed}
-
-        def relabelled(claim: Finding) -> Finding | None:
-            is_freed = freed & {each.text for each in (claim, *claim.basis)}
-            return kept(
-                claim.but(label="unconfirmed") if is_freed and not claim.is_derived else claim
+    The value must be in the quote. A claim that says more than its quote gives way to the quote.
+    """
+    claim, value = checks.tidy(proposal.claim), checks.tidy(proposal.value)[:LONGEST_VALUE]
+    located = quotes.locate(page, proposal.quote, within)
+    # The sentence beside a paper's entry is much like it, and has another paper's DOI.
+    has_id = any(figure.is_id for figure in figures.find(f"{claim}\n{value}"))
+    reasons = []
+    for quote in chain(located, () if has_id else quotes.like_claim(page, claim, within)):
+        reason = checks.veto(value, [quote]) if value else None
+        is_own = not checks.veto(claim, [quote], given) and len(claim) <= LONGEST_CLAIM
+        if not reason and (is_own or (quote in located and not has_id)):
+            return Finding(
+                quote=quote,
+                claim=claim if claim and is_own else checks.tidy(quote.text),
+                value=value,
+                speaker=checks.tidy(proposal.speaker)[:LONGEST_VALUE],
+                direct=proposal.direct,
             )
-
-        return self.but(findings=(*self.findings, *unopposed), disputes=standing).changed(
-            relabelled
-        )
+        reasons.append(reason or checks.veto(claim, [quote], given))
+    return Vetoed(proposal, next(filter(None, reasons), "the quote is not on the page"))

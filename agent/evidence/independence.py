@@ -1,11 +1,14 @@
 """When two sources count as two."""
 
 import re
+import threading
 from collections.abc import Iterable
 from functools import lru_cache
+from weakref import WeakKeyDictionary
 
-from twosource.agent.evidence.findings import Quote
-from twosource.agent.evidence.lifetime import once_a_page
+from cachetools import cached
+
+from twosource.agent.evidence.quotes import Quote
 from twosource.agent.text import addresses, words
 from twosource.integrations.domains import registered_domain
 from twosource.integrations.pages import Page
@@ -50,7 +53,7 @@ def is_origin(page: Page, texts: Iterable[str]) -> bool:
 
 
 def is_own_page(subject: str, url: str) -> bool:
-    """Whether a claim or question names the owner of a site: Acme on acme.com."""
+    """Tell whether a text names the owner of a site: Acme on acme.com."""
     owner = re.sub(r"[\W_]", "", site_of(url).partition(".")[0])
     parts = words.WORD.findall(subject)
     return len(owner) > 2 and any(
@@ -66,7 +69,7 @@ def _hashes(text: str, length: int) -> frozenset[int]:
     return frozenset(hash(tuple(tokens[i : i + length])) for i in starts)
 
 
-@once_a_page
+@cached(WeakKeyDictionary(), key=lambda page: page, condition=threading.Condition())
 def _shingles(page: Page) -> frozenset[int]:
     return _hashes(page.text[:LONGEST_COMPARED], SHINGLE_WORDS)
 

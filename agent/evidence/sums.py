@@ -1,35 +1,53 @@
-"""A writer asks for arithmetic as {= 49 * 12}. Code does it, from cited figures only."""
+"""A writer asks for arithmetic as {= 14 * 12}. Code does it, from quoted and given figures."""
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
-from twosource.agent.evidence.findings import Quote
+from twosource.agent.evidence.quotes import Quote
 from twosource.agent.text import figures
+from twosource.agent.text.spans import Span
 
-REQUEST = re.compile(r"[$€£¥]?\{\s*=([^{}]*)\}(%?)")
+REQUEST = re.compile(r"\{\s*=([^{}]*)\}")
+
+
+class Sum(NamedTuple):
+    place: Span  # of its result
+    formula: str
+    inputs: tuple[Decimal, ...]  # those that are quoted
 
 
 class Worked(NamedTuple):
     text: str  # with the results in place
-    rest: str  # without them: what is left to check against the quotes
-    formula: str
+    rest: str  # as long, but with them blanked: what is left to check against the quotes
+    sums: tuple[Sum, ...]
 
 
-def work_out(text: str, quotes: Sequence[Quote]) -> Worked:
-    """Raises ValueError, with the reason, for a sum that the quotes do not allow."""
+def work_out(text: str, quotes: Sequence[Quote], given: str) -> Worked:
+    """Put each result in place. Raises ValueError, with the reason, for a sum not allowed."""
     evidence = "\n".join(quote.framed for quote in quotes)
-    done = {
-        request[1]: figures.calculate(request[1], evidence) for request in REQUEST.finditer(text)
-    }
+    plain, *parts = REQUEST.split(text)
+    finished, rest = plain, plain
+    done: list[tuple[Span, figures.Calculation]] = []
+    for expression, after in zip(parts[::2], parts[1::2], strict=True):
+        result = figures.calculate(expression, evidence, given)
+        done.append((Span(len(finished), len(finished) + len(result.text)), result))
+        finished += result.text + after
+        rest += "…" * len(result.text) + after
+    if re.search(r"\{\s*=", rest):
+        raise ValueError("A sum lacks its closing brace, or stands inside another.")
+    for place, result in done:
+        _check_reading(finished, place, result)
+    sums = (Sum(place, f"{r.formula} = {r.text}", r.inputs) for place, r in done)
+    return Worked(finished, rest, tuple(sums))
 
-    def result(request: re.Match[str]) -> str:
-        value = done[request[1]].text
-        return value if value.endswith("%") else value + request[2]
 
-    formula = "; ".join(calculation.formula for calculation in done.values())
-    finished = REQUEST.sub(result, text)
-    results = "\n".join(map(result, REQUEST.finditer(text)))
-    if done and (absent := figures.missing(finished, f"{evidence}\n{results}")):
-        raise ValueError(f"{absent[0].text} is neither a result nor in the quote.")
-    return Worked(finished, REQUEST.sub("…", text), formula)
+def _check_reading(text: str, place: Span, result: figures.Calculation) -> None:
+    """The writer adds the unit. With it, the result must still be the value that was computed."""
+    found = (f for f in figures.find(text) if f.start < place.end and place.start < f.end)
+    figure = next(found, None)
+    if figure is None or abs(result.value) not in map(abs, figure.values):
+        raise ValueError(f"The words around the result {result.text} change its value.")
+    if not result.allows(figure):
+        raise ValueError(f"{figure.text} has a unit that the sum does not give.")

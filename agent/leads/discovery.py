@@ -12,9 +12,8 @@ from twosource.agent.evidence.independence import site_of
 from twosource.agent.leads import headcount, identity
 from twosource.agent.leads.criteria import Criterion
 from twosource.agent.leads.records import Candidate
-from twosource.agent.research.search import reading_order, search
-from twosource.agent.runtime.parallel import each
-from twosource.agent.runtime.roles import Role, fitted
+from twosource.agent.research.search import reading_order, search_all
+from twosource.agent.runtime.roles import Role, shrink_until_fits
 from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.step import Failure, attempt, failures
 from twosource.agent.text import addresses, ranking
@@ -60,10 +59,10 @@ def plan(run: Run, criteria: Sequence[Criterion], tried: Sequence[str]) -> list[
     """Queries that have not been tried. Code makes one, so that a poor model still searches."""
     musts = [c.text for c in criteria if c.kind == "must" and not headcount.is_all_of(c.text)]
     planned = attempt(
-        run, "plan", lambda: PLANNER.ask(run, criteria=criteria, tried=tried, most=QUERIES_A_ROUND)
+        run, lambda: PLANNER.ask(run, criteria=criteria, tried=tried, most=QUERIES_A_ROUND)
     )
     if isinstance(planned, Failure):
-        run.notice(planned.message, "failed")
+        run.log.notice(planned.message, "failed")
     texts = [" ".join(musts), *([] if isinstance(planned, Failure) else planned.queries)]
     fresh = dict.fromkeys(tidy(text)[:200] for text in texts)
     return [text for text in fresh if text and text not in tried][: QUERIES_A_ROUND + 1]
@@ -72,12 +71,10 @@ def plan(run: Run, criteria: Sequence[Criterion], tried: Sequence[str]) -> list[
 def hits(run: Run, queries: Sequence[str]) -> list[str] | None:
     """URLs, best first. None if a search failed and the others found nothing."""
     asked = [Query(text=text) for text in queries]
-    outcomes = each(
-        lambda query: search(run, query), [Query(text=queries[0], companies=True), *asked[1:]]
-    )
+    outcomes = search_all(run, [Query(text=queries[0], companies=True), *asked[1:]])
     urls = reading_order(outcome for outcome in outcomes if isinstance(outcome, Results))
     for failure in failures(outcomes):
-        run.notice(failure.message, "partial" if urls else "failed")
+        run.log.notice(failure.message, "partial" if urls else "failed")
     return None if failures(outcomes) and not urls else urls
 
 
@@ -95,7 +92,7 @@ def scout(run: Run, url: str, criteria: Sequence[Criterion]) -> tuple[PageKind, 
             run, criteria=criteria, page=page, excerpts=excerpts, sites=sites, most=MOST_NAMED
         )
 
-    listing = fitted(run, ask)
+    listing = shrink_until_fits(run, ask)
     if listing.kind == "company" and not is_list(page):
         return "company", []
     found = [_candidate(named, page, links) for named in listing.companies[:MOST_NAMED]]

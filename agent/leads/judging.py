@@ -8,19 +8,19 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from twosource.agent.evidence import checks, location
-from twosource.agent.evidence.findings import Finding, Quote
+from twosource.agent.evidence import checks
+from twosource.agent.evidence.quotes import Quote, like_claim, locate
+from twosource.agent.evidence.statements import Statement
 from twosource.agent.leads import contacts, discovery, headcount, identity, sites
 from twosource.agent.leads.contacts import Contact
 from twosource.agent.leads.criteria import Criterion
 from twosource.agent.leads.discovery import PageKind
 from twosource.agent.leads.records import Company, Fact, Outcome, Verdict
 from twosource.agent.leads.sites import Excerpt, Site
-from twosource.agent.research.factcheck import VERIFIER
-from twosource.agent.runtime.parallel import each
-from twosource.agent.runtime.roles import Role, fitted
+from twosource.agent.runtime.parallel import parallel_map
+from twosource.agent.runtime.roles import Role, shrink_until_fits
 from twosource.agent.runtime.run import Run
-from twosource.agent.text import figures, languages
+from twosource.agent.text import figures
 
 RECENT = timedelta(days=365)
 CONTACTS_TRIED = 2
@@ -29,7 +29,7 @@ _VOUCHES_FOR_ITSELF = re.compile(
 )
 
 
-class Statement(BaseModel, frozen=True):
+class News(BaseModel, frozen=True):
     quote: str
     claim: str
 
@@ -44,15 +44,21 @@ class Proposal(BaseModel, frozen=True):
 class Assessment(BaseModel, frozen=True):
     kind: PageKind
     answers: list[Proposal]
-    news: list[Statement]
+    news: list[News]
 
 
+class Judgement(BaseModel, frozen=True):
+    reason: str
+    verdict: Literal["supported", "contradicted", "unsupported"]
+
+
+VERIFIER = Role("lead_verifier", "strong", Judgement, max_output_tokens=120)
 READER = Role("lead_reader", "fast", Assessment, max_output_tokens=1200)
 
 
 class Checked(NamedTuple):
     company: Company
-    findings: dict[Fact, Finding]  # the spans behind its facts
+    findings: dict[Fact, Statement]  # the spans behind its facts
 
 
 class Examination:
@@ -63,14 +69,16 @@ class Examination:
         self._site = site
         self._name = site.identity.name
         self._verdicts = {criterion: Verdict(criterion=criterion) for criterion in criteria}
-        self._findings: dict[Fact, Finding] = {}
+        self._findings: dict[Fact, Statement] = {}
 
     def result(self, source: str) -> Checked | PageKind:
         """The company, or what else the site is. `source` is the list that named it."""
         if discovery.is_list(self._site.pages[0]):
             return "list"
         criteria = list(self._verdicts)
-        assessment, excerpts = fitted(self._run, lambda room: self._read_own(criteria, room))
+        assessment, excerpts = shrink_until_fits(
+            self._run, lambda room: self._read_own(criteria, room)
+        )
         if assessment.kind != "company":
             return assessment.kind
         self._settle(criteria, assessment, excerpts)
@@ -83,7 +91,7 @@ class Examination:
             lambda: self._contact("phone number", self._phones()),
             lambda: self._reason(assessment.news, excerpts),
         ]
-        return Checked(self._company(*each(lambda job: job(), jobs)), self._findings)
+        return Checked(self._company(*parallel_map(lambda job: job(), jobs)), self._findings)
 
     def _company(
         self, email: Fact | None = None, phone: Fact | None = None, reason: Fact | None = None
@@ -124,14 +132,14 @@ class Examination:
         ]
         for objects in (True, False):
             turn = [pair for pair in proposed if bool(pair[0].objection) == objects]
-            for verdict in filter(None, each(lambda pair: self._verified(*pair), turn)):
+            for verdict in filter(None, parallel_map(lambda pair: self._verified(*pair), turn)):
                 self._verdicts[verdict.criterion] = verdict
             if any(verdict.objection for verdict in self._verdicts.values()):
                 return
 
     def _proposed(
         self, criterion: Criterion, proposal: Proposal, excerpts: list[Excerpt]
-    ) -> tuple[Verdict, Finding] | None:
+    ) -> tuple[Verdict, Statement] | None:
         if proposal.verdict == "unclear" or not (finding := self._located(proposal, excerpts)):
             return None
         outcome: Outcome = proposal.verdict
@@ -139,52 +147,56 @@ class Examination:
         if allowed := headcount.asked(criterion.text):
             size = headcount.compare(allowed, Fact.of(finding).quote)
             if size is None and (outcome == "yes" or headcount.is_all_of(criterion.text)):
-                self._run.reject(finding.text, "the quote's headcount does not settle it")
+                self._run.log.reject(finding.text, "the quote's headcount does not settle it")
                 return None
             if size and (size != "fits" or headcount.is_all_of(criterion.text)):
                 outcome = "yes" if size == "fits" else "no"
         misfit = size if size and size != "fits" else ""
         return Verdict(criterion=criterion, outcome=outcome, size=misfit), finding
 
-    def _verified(self, verdict: Verdict, finding: Finding) -> Verdict | None:
+    def _verified(self, verdict: Verdict, finding: Statement) -> Verdict | None:
         """The verifier judges the verdict too, or any true sentence could carry a yes."""
         fits = "fits" if verdict.outcome == "yes" else "does not fit"
         text = f"{finding.text} So the description “{verdict.criterion.text}” {fits} {self._name}."
-        fact = self._kept(finding.but(text=text, label="inferred"), finding.text)
+        fact = self._kept(finding.replace(text=text, label="inferred"), finding.text)
         return verdict.model_copy(update={"fact": fact}) if fact else None
 
-    def _located(self, said: Proposal | Statement, excerpts: list[Excerpt]) -> Finding | None:
+    def _located(self, said: Proposal | News, excerpts: list[Excerpt]) -> Statement | None:
         claim = checks.tidy(said.claim)
         places: Iterable[tuple[Quote, ...]] = chain(
-            (location.locate(page, said.quote, parts) for page, parts in excerpts),
-            *(location.candidates(page, claim, "", parts) for page, parts in excerpts),
+            (tuple(locate(page, said.quote, parts)) for page, parts in excerpts),
+            ((quote,) for page, parts in excerpts for quote in like_claim(page, claim, parts)),
         )
         faults = []
         for quotes in filter(None, places):
             if any(_VOUCHES_FOR_ITSELF.search(quote.text) for quote in quotes):
                 faults.append("the page only says that it meets the criteria")
-            elif fault := checks.claim_fault(claim, quotes, self._name, languages.ENGLISH):
+            elif fault := checks.veto(claim, quotes, self._name) or next(
+                checks.doubts(claim, quotes, self._name), None
+            ):
                 faults.append(fault)
             else:
-                return Finding(text=claim, quotes=quotes)
-        self._run.reject(claim, faults[0] if faults else "the quote is not on the page")
+                return Statement(text=claim, quotes=quotes)
+        self._run.log.reject(claim, faults[0] if faults else "the quote is not on the page")
         return None
 
-    def _kept(self, finding: Finding, text: str) -> Fact | None:
+    def _kept(self, finding: Statement, text: str) -> Fact | None:
         judged = VERIFIER.ask(self._run, claim=finding)
         if judged.verdict != "supported":
-            self._run.reject(finding.text, f"{judged.verdict}: {checks.tidy(judged.reason)[:200]}")
+            self._run.log.reject(
+                finding.text, f"{judged.verdict}: {checks.tidy(judged.reason)[:200]}"
+            )
             return None
         fact = Fact.of(finding, text)
         self._findings.setdefault(fact, finding)
-        self._run.verified.append(finding)
+        self._run.log.accept()
         return fact
 
-    def _reason(self, news: list[Statement], excerpts: list[Excerpt]) -> Fact | None:
+    def _reason(self, news: list[News], excerpts: list[Excerpt]) -> Fact | None:
         if not (news and (finding := self._located(news[0], excerpts))):
             return None
         if not any(word in finding.text.casefold() for word in self._name.casefold().split()):
-            self._run.reject(finding.text, "it does not say what the company did")
+            self._run.log.reject(finding.text, "it does not say what the company did")
             return None
         since = self._run.today - RECENT
         years = [d.year for f in figures.find(Fact.of(finding).quote) for d in f.days if d.year]
@@ -211,8 +223,8 @@ class Examination:
         for value in list(dict.fromkeys(contact.value for contact in found))[:CONTACTS_TRIED]:
             contact = first[value]
             claim = f"{self._name} gives {contact.written} as its {kind}."
-            if fault := checks.claim_fault(claim, [contact.quote], f"{self._name} gives {kind}"):
-                self._run.reject(claim, fault)
-            elif fact := self._kept(Finding(text=claim, quotes=(contact.quote,)), value):
+            if fault := checks.veto(claim, [contact.quote], self._name):
+                self._run.log.reject(claim, fault)
+            elif fact := self._kept(Statement(text=claim, quotes=(contact.quote,)), value):
                 return fact
         return None

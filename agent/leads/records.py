@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from twosource.agent.evidence.findings import Finding
 from twosource.agent.evidence.independence import site_of
+from twosource.agent.evidence.statements import Statement
 from twosource.agent.leads.criteria import Criterion
 from twosource.agent.leads.identity import Identity, key
 
@@ -24,8 +24,8 @@ class Fact(BaseModel, frozen=True):
     is_dated: bool  # by its page; otherwise `day` is when it was read
 
     @classmethod
-    def of(cls, finding: Finding, text: str = "") -> "Fact":
-        page = finding.page
+    def of(cls, finding: Statement, text: str = "") -> "Fact":
+        page = finding.quotes[0].page
         return cls(
             text=text or finding.text,
             quote=" … ".join(quote.text for quote in finding.quotes),

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from twosource.agent.evidence.independence import site_of
 from twosource.agent.leads import discovery, identity
 from twosource.agent.leads.identity import Identity
-from twosource.agent.runtime.parallel import each
+from twosource.agent.runtime.parallel import parallel_map
 from twosource.agent.runtime.run import Run
 from twosource.agent.text import ranking, spans
 from twosource.agent.text.spans import Span
@@ -63,7 +63,7 @@ def elsewhere(run: Run, company: Identity, asked: Sequence[str], source: str) ->
     try:
         found = [hit.url for hit in run.gateway.search(query).hits]
     except ServiceError as error:
-        run.notice(str(error), "partial")
+        run.log.notice(str(error), "partial")
         found = []
     others = [url for url in found if site_of(url) not in company.domains][:OUTSIDE_PAGES]
     pages = _read_all(run, dict.fromkeys(filter(None, [source, *others])))
@@ -92,7 +92,7 @@ def _read_all(run: Run, urls: Iterable[str]) -> list[Page]:
         except ServiceError:
             return None
 
-    return [page for page in each(read, urls) if page and not page.snapshot]
+    return [page for page in parallel_map(read, urls) if page and not page.snapshot]
 
 
 def _means(page: Page, company: Identity) -> bool:

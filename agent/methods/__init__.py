@@ -6,7 +6,6 @@ from functools import partial
 from twosource import skills
 from twosource.agent.config import Config
 from twosource.agent.errors import UsageError
-from twosource.agent.evidence.findings import Answer
 from twosource.agent.leads import request
 from twosource.agent.methods.check import check
 from twosource.agent.methods.data import data
@@ -16,6 +15,7 @@ from twosource.agent.methods.quick import quick
 from twosource.agent.methods.quotes import quotes
 from twosource.agent.methods.solo import auto, solo
 from twosource.agent.methods.team import team
+from twosource.agent.report.answer import Answer
 from twosource.agent.runtime.run import Run
 from twosource.skills import graph
 

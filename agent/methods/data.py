@@ -5,12 +5,12 @@ import tempfile
 from pathlib import Path
 
 from twosource.agent.data.analyst import analyse
-from twosource.agent.data.bench import Bench
 from twosource.agent.data.conclusion import conclude
-from twosource.agent.data.shelf import Shelf
+from twosource.agent.data.state import AnalysisState
+from twosource.agent.data.store import TableStore
 from twosource.agent.errors import UsageError
-from twosource.agent.evidence.findings import Answer
-from twosource.agent.report.markup import escape
+from twosource.agent.report.answer import Answer, Layout
+from twosource.agent.report.document import paragraph
 from twosource.agent.runtime.run import Run
 from twosource.integrations import sandbox
 from twosource.integrations.tables import Ambiguous, TableError
@@ -23,28 +23,30 @@ def data(run: Run) -> Answer:
     if reason := sandbox.unavailable():
         raise UsageError(reason)
     run.settle_language()
-    shelf = Shelf(run.db, run.conversation)
-    files = shelf.add(run.tables)
-    if run.has_history or not files:
-        files += [file for file in shelf.newest() if file not in files]
+    store = TableStore(run.db, run.spec.conversation)
+    files = store.add(run.tables)
+    if run.spec.follows or not files:
+        files += [file for file in store.newest() if file not in files]
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            tables = shelf.load(files, Path(scratch), run.asked)
+            tables = store.load(files, Path(scratch), run.spec.question)
         except Ambiguous as error:
-            question = escape(str(error))
-            run.notice("", "partial")
-            return Answer(body=lambda _: question)
+            question = paragraph(str(error))
+            run.log.notice("", "partial")
+            return Answer((Layout(lambda _: [question]),))
         except TableError as error:
             raise UsageError(str(error)) from None
         if not tables:
             raise UsageError(NO_TABLE)
-        bench = Bench(run, tables, shelf.folder / "charts")
-        analyse(bench, run.earlier.result)
-        return Answer() if run.status == "failed" else conclude(bench)
+        state = AnalysisState(run, tables, store.folder / "charts")
+        analyse(state, run.earlier.result)
+        return Answer() if run.log.status == "failed" else conclude(state)
 
 
 def is_about_data(run: Run) -> bool:
     """Whether a question that came with no file is meant for the conversation's tables."""
     if run.earlier.result:
         return not run.files
-    return bool(ABOUT_LEADS.search(run.question) and Shelf(run.db, run.conversation).lead_list())
+    return bool(
+        ABOUT_LEADS.search(run.question) and TableStore(run.db, run.spec.conversation).lead_list()
+    )

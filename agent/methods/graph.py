@@ -1,10 +1,11 @@
 """Methods from files: split, research in parallel, audit with a retry, and write."""
 
 from twosource.agent.deep.audit import audit
-from twosource.agent.deep.longform import write_long
 from twosource.agent.deep.planning import plan_graph
-from twosource.agent.deep.researchers import FETCHING, SEARCHING, Findings, Researcher, research
-from twosource.agent.evidence.findings import Answer, Finding
+from twosource.agent.deep.report import write_report
+from twosource.agent.deep.researchers import FETCHING, SEARCHING, Research, Researcher, research
+from twosource.agent.evidence.findings import Finding
+from twosource.agent.report.answer import Answer
 from twosource.agent.runtime.run import Run
 from twosource.skills.graph import Graph, Node
 
@@ -20,16 +21,15 @@ def follow(graph: Graph, run: Run) -> Answer:
         for brief, node in zip(plan.briefs, graph.workers, strict=True)
     ]
     found = research(run, team)
-    rejected, repeats = audit(run, graph, found)
+    rejected = audit(run, graph, found)
     for _ in range(graph.verifier.retries):
         if not (again := _sent_back(team, found, rejected)):
             break
         found = found.plus(research(run, again)).without(rejected)
-        rejected, repeats = audit(run, graph, found)
-    writer = run.guided(
-        graph.prompt(graph.synthesizer, run.question, tasks), graph.synthesizer.tier
-    )
-    return write_long(writer, found.without(rejected), repeats)
+        rejected = audit(run, graph, found)
+    last = graph.synthesizer
+    instructions = graph.prompt(last, run.question, tasks)
+    return write_report(run.replace(tier=last.tier), found.without(rejected), instructions)
 
 
 def _tools(node: Node) -> tuple[str, ...]:
@@ -38,12 +38,12 @@ def _tools(node: Node) -> tuple[str, ...]:
 
 
 def _sent_back(
-    team: list[Researcher], found: Findings, rejected: dict[Finding, str]
+    team: list[Researcher], found: Research, rejected: dict[Finding, str]
 ) -> list[Researcher]:
     """The workers whose findings failed the gate. Each hears only about its own."""
     again = []
     for researcher, report in zip(team, found.reports, strict=True):
-        if own := [f"- {f.text} ({rejected[f]})" for f in report.findings if f in rejected]:
+        if own := [f"- {f.claim} ({rejected[f]})" for f in report.findings if f in rejected]:
             guidance = [researcher.guidance, "These were rejected. Find better evidence:", *own]
             again.append(researcher._replace(guidance="\n".join(guidance)))
     return again

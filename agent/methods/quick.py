@@ -1,16 +1,14 @@
-"""`quick`: one round of research, a short answer, and one round for second sources."""
+"""`quick`: one round of research, one more for what is missing, and a short answer."""
 
-from twosource.agent.evidence.findings import Answer
-from twosource.agent.research.compose import SHOWN, from_memory, write_up
-from twosource.agent.research.investigate import first_round, plan_question
-from twosource.agent.research.plan import SearchPlan
-from twosource.agent.research.recall import recall
+from twosource.agent.report.answer import Answer
+from twosource.agent.research.compose import compose
+from twosource.agent.research.gather import Start, first_facts, second_round, start
+from twosource.agent.research.summary import summarise
 from twosource.agent.runtime.run import Run
 
 
-def quick(run: Run, planned: SearchPlan | None = None) -> Answer:
-    planned = planned or plan_question(run)
-    known, most = recall(run, planned.queries), SHOWN[planned.scope]
-    if answer := from_memory(run, known, most):
-        return answer
-    return write_up(run, first_round(run, planned, known.pages).plus(known), most)
+def quick(run: Run, started: Start | None = None) -> Answer:
+    started = started or start(run)
+    if started.plan.scope == "summary":
+        return summarise(run, started.given.result())
+    return compose(run, second_round(run, first_facts(run, started)))

@@ -1,19 +1,24 @@
 """`quotes`: the best passages, cited. It needs no model."""
 
-from twosource.agent.evidence.findings import Answer
-from twosource.agent.research.compose import in_their_own_words
-from twosource.agent.research.investigate import gather, given_pages
-from twosource.agent.research.plan import Question, plan_by_code
+from twosource.agent.report.answer import Answer
+from twosource.agent.research.fetch import given_pages
+from twosource.agent.research.keyless import in_own_words
+from twosource.agent.research.passages import relevant
+from twosource.agent.research.plan import queries_for
+from twosource.agent.research.rounds import search_and_read
+from twosource.agent.research.search import start_searches
 from twosource.agent.runtime.parallel import spawn
 from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.warmup import warm_up
 from twosource.integrations.search import Query
 
 
 def quotes(run: Run) -> Answer:
+    run.settle_language()
     given = spawn(given_pages, run)
-    planned = plan_by_code(run, Question(text=run.question))
-    found = gather(run, [Query(text=text) for text in planned.queries], known=run.earlier.pages)
-    run.progress("checking")
-    return in_their_own_words(
-        run, list(dict.fromkeys([*given.result(), *found, *run.earlier.pages]))
-    )
+    searches = start_searches(run, (Query(text=t) for t in queries_for(run, run.question, [])))
+    spawn(warm_up)
+    found = search_and_read(run, searches, known=run.earlier.pages)
+    run.log.progress("checking")
+    pages = list(dict.fromkeys([*given.result(), *found, *run.earlier.pages]))
+    return in_own_words(run, relevant(run, pages), pages)

@@ -1,26 +1,35 @@
-"""`solo`: the first round, then one researcher with tools. `auto` picks it or `quick`."""
+"""`solo`: the first round, then a researcher with tools for what is missing. `auto` chooses."""
 
-from twosource.agent.evidence.findings import Answer
-from twosource.agent.loop.pursue import pursue
+from twosource.agent.loop.researcher import fill_gaps
 from twosource.agent.methods.quick import quick
-from twosource.agent.research.compose import SHOWN, from_memory, write_up
-from twosource.agent.research.investigate import first_round, plan_question
-from twosource.agent.research.plan import SearchPlan
-from twosource.agent.research.recall import recall
+from twosource.agent.report.answer import Answer
+from twosource.agent.research.compose import compose
+from twosource.agent.research.gather import Start, first_facts, reassess, second_round, start
 from twosource.agent.runtime.run import Run
 
 
-def solo(run: Run, planned: SearchPlan | None = None) -> Answer:
-    planned = planned or plan_question(run)
-    known = recall(run, planned.queries)
-    if answer := from_memory(run, known, SHOWN["broad"]):
-        return answer
-    dossier = first_round(run, planned, known.pages).plus(known)
-    desk = pursue(run, run.question, dossier, planned.queries)
-    return write_up(run, desk.dossier(), SHOWN["broad"], desk.appendices)
+def solo(run: Run, started: Start | None = None) -> Answer:
+    """Asked for by name, it always takes up its tools. Chosen by `auto`, only if there is need."""
+    is_chosen, started = started is not None, started or start(run)
+    if started.plan.scope == "summary":
+        return quick(run, started)
+    assessment = first_facts(run, started)
+    is_enough = assessment.facts and not assessment.missing and started.plan.scope != "dig"
+    if is_chosen and is_enough:
+        return compose(run, assessment)
+    state = fill_gaps(
+        run, run.question, assessment.evidence, started.plan.queries, assessment.missing
+    )
+    if not state.has_used_tools:
+        return compose(run, second_round(run, assessment))
+    answer = compose(run, reassess(run, assessment, state.evidence()), state.not_found)
+    if state.appendices and not answer.claims:
+        answer = answer.replace(answered="yes")
+    return answer.replace(appendices=tuple(state.appendices))
 
 
 def auto(run: Run) -> Answer:
-    planned = plan_question(run)
-    run.switch_to("quick" if planned.scope == "fact" else "solo")
-    return (quick if run.method == "quick" else solo)(run, planned)
+    started = start(run)
+    is_short = started.plan.scope in ("fact", "summary")
+    run.log.method = "quick" if is_short else "solo"
+    return (quick if is_short else solo)(run, started)

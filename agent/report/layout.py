@@ -1,203 +1,199 @@
-"""The report's text: the answer first, then findings, gaps, sources and the bill."""
+"""From a checked answer to its document: the answer first, then trust, gaps, sources and the bill."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
-from twosource.agent.evidence import checks, conflicts
-from twosource.agent.evidence.findings import Answer, Finding, Quote, Table
-from twosource.agent.evidence.independence import is_own_page, site_of
+from twosource.agent.evidence.independence import site_of
+from twosource.agent.evidence.statements import Statement
+from twosource.agent.report import trust
+from twosource.agent.report.answer import Answer, Comparison, Layout, Part, Prose
 from twosource.agent.report.citations import Citations
-from twosource.agent.report.markup import escape, link, section, shorten
-from twosource.agent.report.places import place_of
-from twosource.agent.runtime.run import Run
+from twosource.agent.report.document import (
+    Block,
+    Document,
+    Heading,
+    Items,
+    Line,
+    Paragraph,
+    Quotation,
+    Table,
+    joined,
+    line,
+    link,
+    listing,
+    paragraph,
+    shorten,
+)
+from twosource.agent.report.trust import Signs
 from twosource.agent.schema import Source, Status, Usage
-from twosource.agent.text import figures
+from twosource.agent.text import languages
 
-WEAKEST_FIRST = ("disputed", "unconfirmed", "confirmed")
 LONGEST_TITLE = 70
-SUBJECT_CHARS = 40  # a name further into a claim is seldom its subject
 
 
-class Layout:
-    def __init__(self, run: Run, answer: Answer, citations: Citations) -> None:
-        self._run = run
-        self._answer = answer
-        self._citations = citations
-        self._say = run.phrase
+class Outcome(NamedTuple):
+    """How the run went."""
 
-    def markdown(self, status: Status, notices: list[str], usage: Usage) -> str:
-        if status == "failed":
-            return escape(" ".join(notices))
-        answer = self._answer
-        if answer.remark:
-            return escape(answer.remark)
-        blocks = [
-            *([answer.body(self._cite)] if answer.body else self._research(status)),
-            self._caveats(status, notices),
-            "" if answer.body else self._sources(),
-            self._bill(usage),
-        ]
-        return "\n\n".join(filter(None, blocks))
+    language: str
+    status: Status
+    notices: Sequence[str]
+    queries: Sequence[str]
+    usage: Usage
 
-    def _research(self, status: Status) -> list[str]:
-        answer = self._answer
-        return [
-            *(self._opening(status) if not answer.lead else map(self._claim, answer.lead)),
-            self._table(answer.table) if answer.table else "",
-            *self._findings(),
-            section(
-                self._say("conflicts"), [s for d in answer.disputes for s in self._sides(d.sides)]
-            ),
-            self._gaps(),
-            *self._appendices(),
-        ]
 
-    def _sources(self) -> str:
-        return section(self._say("sources"), list(map(self._source, self._citations.sources())))
-
-    def _cite(self, quote: Quote) -> str:
-        return _mark(self._citations.number(quote.page), quote)
-
-    def _opening(self, status: Status) -> list[str]:
-        if self._answer.claims:
-            return [self._say("no_direct_answer")]
-        if status != "nothing_found" or not self._run.queries:
-            return []
-        # A model wrote some of the queries, so they are checked like any other text of its.
-        known = "\n".join([self._run.question, str(self._run.today.year), *self._run.notes])
-        queries = [q for q in self._run.queries if not checks.remark_fault(q, known)]
-        tried = section(self._say("queries_tried"), [escape(q) for q in dict.fromkeys(queries)])
-        return [self._say("nothing_found"), tried]
-
-    def _findings(self) -> list[str]:
-        """Sections that have no heading run on under the main one."""
-        sections = [each for each in self._answer.sections if each.claims and not each.is_open]
-        plain = [*self._answer.findings, *(c for s in sections if not s.heading for c in s.claims)]
-        heading = self._say("findings")
-        return [
-            section(heading, list(map(self._claim, plain)))
-            or (f"**{heading}**" if sections else ""),
-            *(
-                "\n".join(
-                    [f"*{escape(s.heading)}*", "", *(f"- {self._claim(c)}" for c in s.claims)]
-                )
-                for s in sections
-                if s.heading
-            ),
-        ]
-
-    def _gaps(self) -> str:
-        gaps = list(map(escape, self._answer.gaps))
-        if not (sections := [each for each in self._answer.sections if each.is_open]):
-            return section(self._say("gaps"), gaps)
-        claims = [self._claim(claim) for each in sections for claim in each.claims]
-        missing = [f"{self._say('gaps')}: {gap}" for gap in gaps]
-        return section(self._say("open_questions"), claims + missing)
-
-    def _table(self, table: Table) -> str:
-        rows = [
-            ["", *map(escape, table.columns)],
-            ["---"] * (len(table.columns) + 1),
-            *(
-                [escape(subject), *(self._claim(cell) if cell else "–" for cell in cells)]
-                for subject, cells in table.rows
-            ),
-        ]
-        return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-
-    def _claim(self, claim: Finding) -> str:
-        if claim.verdict:
-            return self._verdict(claim, claim.verdict)
-        formula = f"({escape(claim.formula)})" if claim.formula else ""
-        return _joined(self._cited(claim), formula, self._figures_date(claim), self._label(claim))
-
-    def _sides(self, sides: Sequence[Finding]) -> list[str]:
-        def line(side: Finding) -> str:
-            older = f", {self._say('older')}" if conflicts.is_outdated(side, sides) else ""
-            return f"{self._cited(side.but(opening=''))} ({self._date(side)}{older})"
-
-        return [line(side) for side in sides]
-
-    def _verdict(self, claim: Finding, verdict: str) -> str:
-        """The user's own claim, over the quotes that decide it."""
-        label = self._label(claim) if verdict == "verified" else ""
-        quoted = [Finding(text=f"“{quote.text}”", quotes=(quote,)) for quote in claim.quotes]
-        heading = _joined(f"**{self._say(verdict).capitalize()}:**", escape(claim.text), label)
-        lines = self._sides(conflicts.newest_first(quoted))
-        return "\n".join([heading, *(f"- {line}" for line in lines)])
-
-    def _cited(self, claim: Finding) -> str:
-        first = {self._citations.number(quote.page): quote for quote in reversed(claim.quotes)}
-        marks = "".join(_mark(number, quote) for number, quote in sorted(first.items()))
-        text = f"“{claim.text}”" if self._run.method == "quotes" else claim.text
-        return f"{escape(text.removeprefix(claim.opening))} {marks}"
-
-    def _figures_date(self, claim: Finding) -> str:
-        """A figure without a year of its own gets its page's date, or the day it was read."""
-        found = [figure for figure in figures.find(claim.text) if figure.kind != "name"]
-        has_year = any(day.year for figure in found for day in figure.days)
-        return f"({self._date(claim)})" if found and not has_year else ""
-
-    def _date(self, claim: Finding) -> str:
-        if claim.published:
-            return self._say("as_of", date=claim.published)
-        return self._say("read_on", date=claim.page.read_at.date())
-
-    def _label(self, claim: Finding) -> str:
-        if claim.label == "confirmed":
-            return ""
-        label = f"[{self._say(claim.label)}]"
-        if claim.is_derived:  # it is no surer than its weakest input
-            weakest = min(claim.basis, key=lambda fact: WEAKEST_FIRST.index(fact.label))
-            return _joined(label, self._label(weakest))
-        subject = f"{self._run.question}\n{claim.text[:SUBJECT_CHARS]}"
-        if claim.label == "unconfirmed" and is_own_page(subject, claim.page.url):
-            return f"{label} ({self._say('own_page')})"
-        return label
-
-    def _appendices(self) -> list[str]:
-        lists: dict[str, list[str]] = {}
-        for appendix in self._answer.appendices:
-            lists.setdefault(appendix.heading, []).extend(appendix.lines)
-        return [section(heading, sorted(set(lines))) for heading, lines in lists.items()]
-
-    def _caveats(self, status: Status, notices: list[str]) -> str:
-        opening = []
-        if status == "partial":
-            opening = [self._say("partial")]
-        elif status == "stopped":
-            opening = [self._say("stopped" if self._answer.claims else "stopped_early")]
-        return escape(" ".join(opening + notices))
-
-    def _source(self, source: Source) -> str:
-        title, site = escape(shorten(source.title, LONGEST_TITLE)), site_of(source.url)
-        when = source.published or self._say("read_on", date=source.read_at.date())
-        parts = [
-            link(title, source.url) if site else title,
-            escape(site) if site != source.title else "",
-            f"Wayback Machine {source.snapshot}" if source.snapshot else str(when),
-        ]
-        return f"[{source.number}] {', '.join(filter(None, parts))}"
-
-    def _bill(self, usage: Usage) -> str:
-        rejected = len(self._run.rejected)
-        parts = [
-            self._say("seconds", seconds=f"{usage.seconds:.0f}"),
-            self._say("pages_read", count=usage.pages_read) if self._run.method != "data" else "",
-            self._say("rejected", count=rejected) if rejected else "",
-            self._say("cost_unknown") if usage.cost_usd is None else dollars(usage.cost_usd),
-        ]
-        return " · ".join(filter(None, parts))
+def lay_out(answer: Answer, citations: Citations, outcome: Outcome) -> Document:
+    if outcome.status == "failed" or answer.remark:
+        blocks: Sequence[Block] = [paragraph(answer.remark or " ".join(outcome.notices))]
+    else:
+        blocks = list(_Page(answer, citations, outcome).blocks())
+    return Document.of(*blocks, language=outcome.language)
 
 
 def dollars(amount: float) -> str:
     return f"${amount:.{2 if amount >= 0.1 or not amount else 4 if amount < 0.001 else 3}f}"
 
 
-def _joined(*parts: str) -> str:
-    return " ".join(filter(None, parts))
+class _Page:
+    def __init__(self, answer: Answer, citations: Citations, outcome: Outcome) -> None:
+        self._answer = answer
+        self._outcome = outcome
+        self._citations = citations
+        self._cite = citations.marks
+        self._say = partial(languages.phrase, outcome.language)
+
+    def blocks(self) -> Iterator[Block]:
+        answer, say = self._answer, self._say
+        yield from self._opening()
+        sections = _sections(answer.parts) if answer.is_report else [list(answer.parts)]
+        stated = [[each for part in parts for each in part.statements] for parts in sections]
+        stated = stated if answer.shows_marks else [[] for _ in stated]
+        asked = [trust.verdict(each, say, self._cite) for each in answer.trust if each.asked]
+        for position, (parts, statements) in enumerate(zip(sections, stated, strict=True)):
+            for part in parts:
+                yield from self._part(part, trust.signs_for(statements) if statements else {})
+            yield from _notes(
+                *(asked if position == 0 else []), line(trust.in_words(statements, say))
+            )
+        yield from self._closing(trust.legend(stated, say))
+        lists: dict[str, list[Line]] = {}
+        for appendix in answer.appendices:
+            lists.setdefault(appendix.heading, []).extend(appendix.lines)
+        for heading, lines in lists.items():
+            yield from listing(heading, sorted(set(lines), key=repr))
+        yield from self._caveats()
+        if answer.lists_sources and (sources := self._citations.sources()):
+            yield Heading(text=say("sources"), role="sources")
+            numbers = tuple(source.number for source in sources)
+            yield Items(items=tuple(map(self._source, sources)), sources=numbers)
+        yield self._bill()
+
+    def _opening(self) -> Iterator[Block]:
+        """Not answered never looks like an answer."""
+        answer, outcome = self._answer, self._outcome
+        if answer.answered != "no" or any(isinstance(part, Layout) for part in answer.parts):
+            return
+        if answer.claims:
+            yield paragraph(self._say("no_direct_answer"))
+        elif outcome.status == "nothing_found":
+            yield paragraph(self._say("nothing_found"))
+            yield from listing(self._say("queries_tried"), map(line, outcome.queries))
+
+    def _part(self, part: Part, signs: Signs) -> Iterator[Block]:
+        if isinstance(part, Layout):
+            yield from part.blocks(self._cite)
+        elif isinstance(part, Comparison):
+            yield self._table(part, signs)
+        else:
+            yield self._prose(part, signs)
+
+    def _prose(self, part: Prose, signs: Signs) -> Block:
+        if part.kind == "heading":
+            role = "section" if self._answer.is_report else "label"
+            return Heading(text=part.statements[0].text, role=role)
+        if part.kind == "message":  # its citations stand behind it, so that it can be copied
+            text = " ".join(trust.marked(each, signs) for each in part.statements)
+            marks = {mark.source: mark for each in part.statements for mark in self._cite(each)}
+            return Quotation(spans=joined([line(text), tuple(marks.values())], " "))
+        lines = tuple(self._cited(each, signs) for each in part.statements)
+        if part.kind in ("steps", "list"):
+            return Items(items=lines, ordered=part.kind == "steps")
+        if part.kind == "passage":
+            (said,) = part.statements
+            sign = "".join(signs.get(mark.label, "") for mark in said.marks)
+            return paragraph(f"“{said.text}”{sign} ", self._cite(said))
+        return Paragraph(spans=joined(lines, " "))
+
+    def _table(self, table: Comparison, signs: Signs) -> Table:
+        rows = (
+            (line(name), *(self._cited(cell, signs) if cell else line("–") for cell in cells))
+            for name, cells in table.rows
+        )
+        return Table(header=((), *map(line, table.columns)), rows=tuple(rows))
+
+    def _cited(self, statement: Statement, signs: Signs) -> Line:
+        return joined([line(trust.marked(statement, signs)), self._cite(statement)], " ")
+
+    def _closing(self, legend: str) -> Iterator[Block]:
+        """A report has sections for disputes and gaps. A short answer has a line for each."""
+        answer, say = self._answer, self._say
+        others = [each for each in answer.trust if not each.asked]
+        if answer.is_report:
+            yield from _notes(line(legend))
+            disputes = [trust.dispute(each, say, self._cite) for each in others]
+            for key, items in (
+                ("conflicts", disputes),
+                ("open_questions", list(map(line, answer.gaps))),
+            ):
+                if items:
+                    yield Heading(text=say(key), role="section")
+                    yield Items(items=tuple(items))
+            return
+        if answer.gaps:
+            gaps = "; ".join(gap.rstrip(".") for gap in answer.gaps)
+            yield paragraph(f"{say('gaps')}: {gaps}.")
+        untold = (each for each in others if not all(rival.is_told for rival in each.rivals))
+        yield from _notes(
+            *(line("‡ ", trust.dispute(e, say, self._cite)) for e in untold), line(legend)
+        )
+
+    def _caveats(self) -> Iterator[Block]:
+        opening = []
+        if self._outcome.status == "partial":
+            opening = [self._say("partial")]
+        elif self._outcome.status == "stopped":
+            opening = [self._say("stopped" if self._answer.claims else "stopped_early")]
+        if said := " ".join([*opening, *self._outcome.notices]):
+            yield Paragraph(spans=line(said), role="caveat")
+
+    def _source(self, source: Source) -> Line:
+        site = site_of(source.url)
+        when = source.updated or source.published or ""
+        parts = [
+            line(link(shorten(source.title, LONGEST_TITLE), source.url)),
+            line(site if site != source.title else ""),
+            line(f"Wayback Machine {source.snapshot}" if source.snapshot else str(when)),
+        ]
+        return line(f"[{source.number}] ", joined(parts, ", "))
+
+    def _bill(self) -> Paragraph:
+        usage, say = self._outcome.usage, self._say
+        parts = [
+            say("seconds", seconds=f"{usage.seconds:.0f}"),
+            say("pages_read", count=usage.pages_read) if usage.pages_read else "",
+            say("cost_unknown") if usage.cost_usd is None else dollars(usage.cost_usd),
+        ]
+        return Paragraph(spans=line(" · ".join(filter(None, parts))), role="bill")
 
 
-def _mark(number: int, quote: Quote) -> str:
-    place = place_of(quote)
-    text = f"[{number}, {place.label}]" if place.label else f"[{number}]"
-    return link(text, place.url) if place.url else escape(text)
+def _sections(parts: Sequence[Part]) -> list[list[Part]]:
+    sections: list[list[Part]] = [[]]
+    for part in parts:
+        if isinstance(part, Prose) and part.kind == "heading":
+            sections.append([])
+        sections[-1].append(part)
+    return sections
+
+
+def _notes(*lines: Line) -> Iterator[Paragraph]:
+    return (Paragraph(spans=each, role="trust") for each in lines if each)

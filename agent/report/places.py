@@ -5,7 +5,7 @@ from typing import NamedTuple
 from urllib.parse import quote as percent_encode
 from urllib.parse import urldefrag
 
-from twosource.agent.evidence.findings import Quote
+from twosource.agent.evidence.quotes import Quote
 from twosource.agent.text import spans
 
 OPENING_WORDS = 5

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Literal
 
 from twosource.agent.evidence.independence import site_of
-from twosource.agent.report.markup import escape, link
+from twosource.agent.report.document import Line, Span, joined, line, link
 from twosource.integrations.pages import Page
 
 Style = Literal["apa", "mla", "chicago"]
@@ -21,38 +21,38 @@ BODY = re.compile(
 )
 
 
-def reference(page: Page, style: Style) -> str:
-    """One line of Markdown. Without an author the title leads, and without a date the day read."""
-    address = link(escape(page.url), page.url) if page.is_linkable else ""
+def reference(page: Page, style: Style) -> Line:
+    """Return a page's reference. Without an author the title leads, and without a date the day read."""
+    address = line(link(page.url, page.url) if page.is_linkable else "")
     parts = {"apa": _apa, "mla": _mla, "chicago": _chicago}[style](page, address)
-    return " ".join(filter(None, parts))
+    return joined(map(line, parts), " ")
 
 
-def _apa(page: Page, address: str) -> list[str]:
+def _apa(page: Page, address: Line) -> list[str | Line]:
     names = [_inverted(author, initials=True) for author in page.authors]
     authors = _stop(", & ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])))
     day = page.published
     when = f"({day.year}, {_month(day, MONTHS)} {day.day})." if day else "(n.d.)."
-    title = f"*{escape(page.title)}*."
+    title = line(Span(text=page.title, italic=True), ".")
     retrieved = "" if day else f"Retrieved {_american(page.read_at.date())}, from"
-    opening = [escape(authors), when, title] if authors else [title, when]
-    return [*opening, f"{escape(site_of(page.url))}.", retrieved, address]
+    opening: list[str | Line] = [authors, when, title] if authors else [title, when]
+    return [*opening, f"{site_of(page.url)}.", retrieved, address]
 
 
-def _mla(page: Page, address: str) -> list[str]:
+def _mla(page: Page, address: Line) -> list[str | Line]:
     authors = _listed(page.authors[:2]) if len(page.authors) < 3 else _listed(page.authors[:1])
     authors += ", et al" if len(page.authors) > 2 else ""
     when = f"{_european(page.published)}," if page.published else ""
     accessed = f"Accessed {_european(page.read_at.date())}."
-    site = f"*{escape(site_of(page.url))}*,"
-    return [escape(_stop(authors)), _quoted(page), site, when, f"{address}.", accessed]
+    site = line(Span(text=site_of(page.url), italic=True), ",")
+    return [_stop(authors), _quoted(page), site, when, line(address, "."), accessed]
 
 
-def _chicago(page: Page, address: str) -> list[str]:
+def _chicago(page: Page, address: Line) -> list[str | Line]:
     day = page.published
     when = f"{_american(day)}." if day else f"Accessed {_american(page.read_at.date())}."
-    site = f"{escape(site_of(page.url))}."
-    return [escape(_stop(_listed(page.authors))), _quoted(page), site, when, f"{address}."]
+    site = f"{site_of(page.url)}."
+    return [_stop(_listed(page.authors)), _quoted(page), site, when, line(address, ".")]
 
 
 def _listed(authors: tuple[str, ...]) -> str:
@@ -69,7 +69,7 @@ def _inverted(author: str, initials: bool = False) -> str:
 
 
 def _quoted(page: Page) -> str:
-    return f"“{escape(_stop(page.title))}”"
+    return f"“{_stop(page.title)}”"
 
 
 def _stop(text: str) -> str:

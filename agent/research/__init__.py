@@ -1,1 +1,1 @@
-"""The steps of a run. Each is a function of the run and a typed input, and keeps no state."""
+"""The steps from a question to a checked answer: plan, search, read, assess, write, check."""

@@ -1,73 +1,113 @@
-"""From a dossier to an answer: write, review and cross-check, or fall back on passages."""
+"""From facts to an answer: write, check and label, or else fall back on the pages' own words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
-from twosource.agent.evidence import conflicts
-from twosource.agent.evidence.findings import Answer, Appendix, Finding
-from twosource.agent.research.crosscheck import cross_check
-from twosource.agent.research.investigate import Dossier
-from twosource.agent.research.passages import best_quotes, relevant
-from twosource.agent.research.review import review, suspected, unwritten
-from twosource.agent.research.write import Assignment, write_report
+from twosource.agent.evidence.facts import Assessment, Fact
+from twosource.agent.evidence.findings import Finding
+from twosource.agent.evidence.labels import Labels
+from twosource.agent.evidence.statements import Trust
+from twosource.agent.report.answer import Answer
+from twosource.agent.research import draft as drafts
+from twosource.agent.research.check import Checked, Reviewer, check
+from twosource.agent.research.draft import GAP, Draft, Line, ProseDraft
+from twosource.agent.research.keyless import fall_back
+from twosource.agent.research.write import WRITER, write
 from twosource.agent.runtime.run import Run
-from twosource.agent.runtime.step import Failure
-from twosource.agent.text import addresses
-from twosource.integrations.pages import Page
+from twosource.agent.runtime.step import Failure, announce
 
-SHOWN = {"fact": 3, "broad": 6}  # findings below the answer
-ALL_REJECTED = "None of the model's claims passed the checks: try a stronger TWOSOURCE_MODEL."
+TOPIC = "a heading"  # a topic's context, for the verifier
+ESSENTIAL = ("steps", "table")  # a line lost from these leaves a hole
 
 
-def write_up(run: Run, dossier: Dossier, most: int, appendices: Iterable[Appendix] = ()) -> Answer:
-    answer = (
-        _written(run, dossier, most) if dossier.findings else emergency_exit(run, dossier.pages)
-    )
-    return answer.but(appendices=tuple(appendices))
-
-
-def in_their_own_words(run: Run, pages: Sequence[Page]) -> Answer:
-    """The best passages, with the conflicts that code can see."""
-    found = [each for each in relevant(run, pages) if not run.is_barred(each.quotes[0])]
-    answer = best_quotes(run, pages, found)
-    pairs = conflicts.candidates(answer, found)
-    plain = (pair for pair in pairs if conflicts.clash(*pair, run.question) == "plain")
-    return conflicts.settle(answer, plain)
-
-
-def emergency_exit(run: Run, pages: Sequence[Page]) -> Answer:
-    """For a run with no verified finding. If the model just found nothing, that stands."""
-    if run.status == "complete" and not run.rejected:
-        return Answer()
-    answer = in_their_own_words(run, pages)
-    if answer.claims:
-        run.switch_to("quotes")
-    if run.status == "complete":
-        run.notice(ALL_REJECTED, "partial" if answer.claims else "complete")
-    return answer
-
-
-def from_memory(run: Run, known: Dossier, most: int) -> Answer | None:
-    """A follow-up's answer, if the stored evidence leaves no gap to search for."""
-    if run.earlier.is_private:
-        return write_up(run, known, most)
-    if not known.findings or run.files or addresses.urls(run.asked):
-        return None
-    answer, doubts = drafted(run, known.findings, most)
-    return cross_check(run, answer, known, doubts) if answer.lead and not answer.gaps else None
-
-
-def _written(run: Run, dossier: Dossier, most: int) -> Answer:
+def compose(run: Run, assessment: Assessment, not_found: Sequence[str] = ()) -> Answer:
+    """Write and check a short answer. `not_found` is what researchers looked for in vain."""
     run.budget.release_reserve()
-    answer, doubts = drafted(run, dossier.findings, most)
-    return cross_check(run, answer, dossier, doubts)
+    if not assessment.facts:
+        return fall_back(run, assessment.evidence._replace(findings=()))
+    run.log.progress("writing")
+    missing = dict.fromkeys([*(each.what for each in assessment.missing), *not_found])
+    return finish(run, assessment, write(run, WRITER, assessment, missing=list(missing)))
 
 
-def drafted(run: Run, findings: list[Finding], most: int) -> tuple[Answer, list[conflicts.Pair]]:
-    """The reviewed draft, and the conflicts that its writer suspects."""
-    run.progress("writing")
-    assignment = Assignment(question=run.question, findings=findings, most=most)
-    draft = write_report(run, assignment)
+def finish(
+    run: Run, assessment: Assessment, draft: Draft | Failure, reviewer: Reviewer | None = None
+) -> Answer:
+    """Check a draft and label what passes."""
+    evidence = assessment.evidence._replace(findings=list(assessment.findings.values()))
     if isinstance(draft, Failure):
-        run.notice(draft.message, "partial")
-        return unwritten(assignment), []
-    return review(run, assignment, draft), suspected(assignment, draft)
+        announce(run, draft)
+        return fall_back(run, evidence)
+    blocks = draft.blocks[: drafts.MOST_BLOCKS]
+    body = [line for block in blocks for line in drafts.lines_of(block)]
+    topics = {
+        fact.topic: Line(drafts.clean(fact.topic), context=TOPIC)
+        for fact in _cited_facts(assessment, body)
+        if fact.standing == "disputed" and fact.values[1:] and fact.topic
+    }
+    checked = check(
+        run, assessment, [*body, *drafts.gap_lines(draft.gaps), *topics.values()], reviewer
+    )
+    said = {line: checked.passed[line] for line in body if line in checked.passed}
+    if draft.answered != "no" and not any(each.quotes or each.sums for each in said.values()):
+        return fall_back(run, evidence)
+    assessment = _with_conflicts(assessment, checked.conflicts)
+    contradicting = [f for f in assessment.evidence.findings if f.quote in checked.contradicting]
+    labels = Labels(assessment, list(said.values()), contradicting, run.given)
+    gaps = tuple(each.text for line, each in checked.passed.items() if line.context == GAP)
+    answered = "partly" if draft.answered == "yes" and gaps else draft.answered
+    if answered != "no" and _lost_a_part(draft, body, checked):
+        run.log.notice(run.phrase("part_removed"))
+        answered = "partly"
+    return Answer(
+        parts=tuple(
+            drafts.parts_of(blocks, {line: labels.statements[s] for line, s in said.items()})
+        ),
+        answered=answered,
+        trust=tuple(
+            _with_checked_topic(each, topics, checked)
+            for each in labels.trust()
+            if answered != "no" or not each.asked
+        ),
+        gaps=tuple(dict.fromkeys(gaps)),
+        facts=assessment.facts,
+    )
+
+
+def _cited_facts(assessment: Assessment, lines: list[Line]) -> list[Fact]:
+    cited = (assessment.findings.get(number) for line in lines for number in line.cites)
+    return list(dict.fromkeys(assessment.fact_of[finding] for finding in cited if finding))
+
+
+def _with_checked_topic(trust: Trust, topics: dict[str, Line], checked: Checked) -> Trust:
+    said = checked.passed.get(topics.get(trust.topic, Line("")))
+    return replace(trust, topic=said.text if said and not said.quotes else "")
+
+
+def _lost_a_part(draft: Draft, body: list[Line], checked: Checked) -> bool:
+    """Tell whether the opening statement, a step or a cell failed for good."""
+    essential = [line for line in body if line.cites][:1]
+    for block in draft.blocks:
+        if block.kind in ESSENTIAL:
+            lines = drafts.lines_of(block)
+            essential += (
+                lines if isinstance(block, ProseDraft) else [each for each in lines if each.cites]
+            )
+    return any(line not in checked.passed for line in essential)
+
+
+def _with_conflicts(assessment: Assessment, pairs: list[tuple[Finding, Finding]]) -> Assessment:
+    """Join the facts that a reviewer found at odds, so that both sides are shown."""
+    for pair in pairs:
+        ours, theirs = (assessment.fact_of[finding] for finding in pair)
+        if assessment.value_of[pair[0]] is assessment.value_of[pair[1]]:
+            continue
+        values = tuple(dict.fromkeys(ours.values + theirs.values))
+        both = replace(ours, values=values, standing="disputed", asked=ours.asked or theirs.asked)
+        facts = [
+            both if fact is ours else fact
+            for fact in assessment.facts
+            if fact is ours or fact is not theirs
+        ]
+        assessment = replace(assessment, facts=facts)
+    return assessment

@@ -1,19 +1,21 @@
-"""An answer without a model: the pages' best sentences, in their own words."""
+"""Ranking the pages' sentences for a question, without a language model."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from twosource.agent.evidence import agreement
-from twosource.agent.evidence.findings import Answer, Finding, Quote
 from twosource.agent.evidence.independence import site_of
+from twosource.agent.evidence.pages import indexed_sentences
+from twosource.agent.evidence.quotes import Quote
 from twosource.agent.runtime.run import Run
 from twosource.agent.text import figures, languages, names, ranking, spans, words
 from twosource.agent.text.spans import Span
+from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import Page
+from twosource.integrations.reranker import Reranker
 
-SHOWN = 4
+BY_KEYWORDS = "Passages were ranked by keywords instead."
 RELEVANT = 12
 SHORTLIST = 40  # passages that are weighed, out of the best by keywords
 SHORTEST = 15
@@ -61,8 +63,8 @@ YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 Scores = dict[Quote, float]
 
 
-def relevant(run: Run, pages: Sequence[Page]) -> list[Finding]:
-    """The passages that answer the question, best first, repeats included."""
+def relevant(run: Run, pages: Sequence[Page]) -> list[Quote]:
+    """Return the passages that answer the question, best first, repeats included."""
     question = THIS_YEAR.sub(str(run.today.year), run.question)
     shortlist = _by_keywords(question, [page for page in pages if _is_about(run.question, page)])
     scores = _by_meaning(run, question, shortlist)
@@ -72,32 +74,19 @@ def relevant(run: Run, pages: Sequence[Page]) -> list[Finding]:
         quote: score - _faults(run.question, quote) - _staleness(run, quote)
         for quote, score in scores.items()
     }
-    return [Finding(text=q.text.replace("\n", " "), quotes=(q,)) for q in _spread(weighed)]
-
-
-def best_quotes(run: Run, pages: Sequence[Page], found: Sequence[Finding] | None = None) -> Answer:
-    """`found` is what `relevant` gave, for a caller that has ranked the pages already."""
-    ranked = relevant(run, pages) if found is None else found
-    shown = [_labelled(finding, pages) for finding in agreement.distinct(ranked)[:SHOWN]]
-    if shown:
-        run.notice(run.phrase("quotes_only"))
-    return Answer(lead=tuple(shown[:1]), findings=tuple(shown[1:]))
-
-
-def _labelled(finding: Finding, pages: Sequence[Page]) -> Finding:
-    if second := agreement.plain_echo(finding, pages):
-        return finding.but(quotes=(*finding.quotes, second), label="confirmed")
-    return finding
+    return _spread(weighed)
 
 
 def _is_about(question: str, page: Page) -> bool:
     """A page with most of the question's words, and half of its names."""
     has = set(words.terms(f"{page.title} {site_of(page.url)}"))
-    has = has.union(*(terms for _, terms in agreement.indexed_sentences(page)))
+    has = has.union(*(terms for _, terms in indexed_sentences(page)))
     named = [name for name in names.find(question) if not name[0].isupper()]  # US is United States
-    return words.share(_subject(question), has) >= ON_TOPIC and (
-        not named or words.share({words.stem(w) for name in named for w in name}, has) >= 0.5
-    )
+    if words.share(_subject(question), has) < ON_TOPIC:
+        return False
+    whole = {names.whole(word) for name in named for word in name}
+    there = words.WORD.findall(f"{page.title} {site_of(page.url)} {page.text}") if named else []
+    return not named or words.share(whole, set(map(names.whole, set(there)))) >= 0.5
 
 
 def _covers(question: str, quote: Quote) -> bool:
@@ -114,7 +103,7 @@ def _statements(page: Page) -> Iterator[Span]:
     """What can be read alone: whole sentences, with the one before if they point back to it."""
     text = page.text
     previous: Span | None = None
-    for span, _ in agreement.indexed_sentences(page):
+    for span, _ in indexed_sentences(page):
         if not _is_statement(text, span):
             previous = None
             continue
@@ -179,7 +168,7 @@ def _by_meaning(run: Run, question: str, shortlist: Scores) -> Scores | None:
     """The cross-encoder knows only English."""
     quotes = [q for q in shortlist if languages.guess(q.page.text) == languages.ENGLISH]
     is_english = languages.guess(question) == languages.ENGLISH and len(quotes) * 2 > len(shortlist)
-    if not is_english or (reranker := run.reranker()) is None:
+    if not is_english or (reranker := _reranker(run)) is None:
         return None
     scores = reranker.scores(question, [_in_context(quote) for quote in quotes])
     return {
@@ -187,6 +176,17 @@ def _by_meaning(run: Run, question: str, shortlist: Scores) -> Scores | None:
         for quote, score in zip(quotes, scores, strict=True)
         if score >= LEAST
     }
+
+
+def _reranker(run: Run) -> Reranker | None:
+    """Return the ranking model, unless it is off or cannot be had in half of the time left."""
+    if run.reranker is None:
+        return None
+    try:
+        return run.reranker.get((run.config.max_seconds - run.budget.elapsed) / 2, run.is_stopped)
+    except ServiceError as error:
+        run.log.notice(f"{error} {BY_KEYWORDS}")
+        return None
 
 
 def _faults(question: str, quote: Quote) -> float:
@@ -218,7 +218,7 @@ def _staleness(run: Run, quote: Quote) -> float:
     if not ABOUT_NOW.search(run.question) or YEAR.search(run.question):
         return 0.0
     ends = [date(int(year), 12, 31) for year in YEAR.findall(quote.text)]
-    known = [day for day in (max(ends, default=None), quote.page.published) if day]
+    known = [day for day in (max(ends, default=None), quote.page.dated) if day]
     if ABOUT_TO_COME.search(run.question) and ends and max(ends) < run.today:
         return A_YEAR_OLD * MOST_YEARS
     years = (run.today - min(known)).days / 365 if known else 1
@@ -235,9 +235,5 @@ def _spread(scores: Scores) -> list[Quote]:
         best = max(left, key=lambda q: scores[q] - SAME_SITE * taken[site_of(q.page.url)])
         chosen.append(best)
         taken[site_of(best.page.url)] += 1
-        left = [quote for quote in left if not _overlap(quote, best)]
+        left = [quote for quote in left if not quote.overlaps(best)]
     return chosen
-
-
-def _overlap(one: Quote, other: Quote) -> bool:
-    return one.page.url == other.page.url and one.start < other.end and other.start < one.end

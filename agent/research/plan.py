@@ -1,55 +1,60 @@
-"""Planning: which queries to search, and in which language to answer."""
+"""Planning: which queries to search, what kind of answer is wanted, and in which language."""
 
+from concurrent.futures import wait
 from typing import Literal
 
 from pydantic import BaseModel
 
 from twosource.agent.evidence import checks
+from twosource.agent.runtime.parallel import start_call
 from twosource.agent.runtime.roles import Role
 from twosource.agent.runtime.run import Run
-from twosource.agent.runtime.step import step
-from twosource.agent.text import words
+from twosource.agent.runtime.step import attempt
+from twosource.agent.text import addresses, words
 
-FAN = 3
-MOST_QUERIES = 4
+FEWEST_QUERIES, MOST_QUERIES = 3, 5
 LONGEST_QUERY = 400
+PLANNING_SHARE = 0.15  # of the run's time
 
-
-class Question(BaseModel, frozen=True):
-    """One thing to find out."""
-
-    text: str
+Scope = Literal["fact", "broad", "dig", "summary"]
 
 
 class SearchPlan(BaseModel, frozen=True):
     language: str
+    scope: Scope
     queries: list[str]
-    scope: Literal["fact", "broad"]
 
 
-PLANNER = Role("planner", "fast", SearchPlan, max_output_tokens=150)
+PLANNER = Role("planner", "fast", SearchPlan, max_output_tokens=200)
 
 
-@step
-def plan(run: Run, asked: Question) -> SearchPlan:
-    proposed = PLANNER.ask(run, question=asked.text)
+def plan_question(run: Run) -> SearchPlan:
+    """Return the model's plan, or code's if that fails or is late. Settles the report's language."""
+    planning = start_call(
+        attempt, run, PLANNER.ask, run, question=run.question, has_files=bool(run.files)
+    )
+
+    def in_time() -> list[str]:
+        return ["yes"] if wait([planning], run.config.max_seconds * PLANNING_SHARE).done else []
+
+    plan = planning.result() if run.journal.choice("plan", [], in_time) else None
+    if not isinstance(plan, SearchPlan):
+        plan = SearchPlan(language="", scope="fact", queries=[])
+    run.settle_language(plan.language)
+    has_text = run.files or addresses.urls(run.question)
     return SearchPlan(
-        language=proposed.language,
-        queries=fan(run, asked.text, proposed.queries),
-        scope=proposed.scope,
+        language=plan.language,
+        scope="broad" if plan.scope == "summary" and not has_text else plan.scope,
+        queries=queries_for(run, run.question, plan.queries),
     )
 
 
-def plan_by_code(run: Run, asked: Question) -> SearchPlan:
-    return SearchPlan(language="", queries=fan(run, asked.text, []), scope="fact")
-
-
-def fan(run: Run, question: str, proposed: list[str]) -> list[str]:
-    """The question as typed, then the model's queries, then as many of code's as it takes."""
+def queries_for(run: Run, question: str, proposed: list[str]) -> list[str]:
+    """Return the question as typed, then the model's queries, then as many of code's as it takes."""
     keywords = words.keywords(as_query(question))[: LONGEST_QUERY - 20] or as_query(question)
     first = _unique([as_query(question), *map(as_query, proposed)])[:MOST_QUERIES]
     spares = [keywords, f"{keywords} {run.today.year}", f"{keywords} facts"]
-    return _unique(first + spares)[: max(FAN, len(first))]
+    return _unique(first + spares)[: max(FEWEST_QUERIES, len(first))]
 
 
 def as_query(text: str) -> str:

@@ -1,104 +1,94 @@
-"""Reading pages in parallel, with spares for those that fail and no waiting for stragglers."""
+"""Reading: the fast model sees one page's best passages and proposes findings. It has no tools."""
 
-import math
-import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from twosource.agent.evidence.independence import site_of
-from twosource.agent.runtime.parallel import spawn
+from twosource.agent.evidence import checks
+from twosource.agent.evidence.findings import Evidence, Finding, Proposal, Vetoed, ground
+from twosource.agent.runtime.parallel import busy, parallel_map
+from twosource.agent.runtime.roles import Role, chars_that_fit, shrink_until_fits
 from twosource.agent.runtime.run import Run
-from twosource.agent.runtime.step import Failure, failures, step
+from twosource.agent.runtime.step import Failure, attempt, excuse
+from twosource.agent.text import ranking, spans
+from twosource.agent.text.spans import Span
 from twosource.integrations.pages import Page
 
-SPARES = 0.25  # about a fifth of pages fail
-MOST_TRIES = 4  # for each page wanted
-SLOW_SECONDS = 3.0  # after which a spare is fetched beside a page
-GRACE_SECONDS = 1.5  # for the last pages, once there are enough
+TOKENS_A_FINDING = 160
 
 
-class Address(BaseModel, frozen=True):
-    url: str
+class Focus(NamedTuple):
+    """What a reader looks for."""
+
+    question: str
+    queries: Sequence[str] = ()  # other wordings of it, for picking pages and passages
+    most: int = 2  # findings a page
+    breadth: int = 1  # it sees so many times TWOSOURCE_PASSAGE_CHARS, if its context allows
+    wanted: str = ""  # the part of the question that is still open
 
 
-class Quota(NamedTuple):
-    pages: int
-    sites: int
-
-    def lacking(self, urls: Iterable[str]) -> int:
-        """How many more pages it takes, at the least."""
-        read = set(urls)
-        return max(self.pages - len(read), self.sites - len(set(map(site_of, read))), 0)
+class PageNotes(BaseModel):
+    findings: list[Proposal]
 
 
-class Harvest(NamedTuple):
-    pages: list[Page]  # in the order of their URLs
-    failures: list[Failure]
+READER = Role("reader", "fast", PageNotes, max_output_tokens=700)
 
 
-@step
-def read_page(run: Run, address: Address) -> Page:
-    return run.gateway.read(address.url)
+def extract_findings(run: Run, focus: Focus, page: Page) -> Evidence:
+    """Return a page with those of its findings that code can tie to its words."""
+    reader = READER.on(run.tier).with_room(focus.most * TOKENS_A_FINDING)
+    wordings = [focus.wanted or focus.question, *focus.queries]
+    chars = min(run.config.passage_chars * focus.breadth, chars_that_fit(run, reader))
+
+    def read(room: float) -> Evidence:
+        with busy:
+            shown = ranking.best_passages(page.text, wordings, int(chars * room))
+        excerpts = [excerpt(page, passage) for passage in shown]
+        notes = reader.ask(run, page=page, excerpts=excerpts, **focus._asdict())
+        return grounded(run, page, notes.findings[: focus.most], shown)
+
+    if isinstance(found := attempt(run, shrink_until_fits, run, read), Failure):
+        excuse(run, found)
+        return Evidence([page])
+    return found
 
 
-def read_pages(
-    run: Run, urls: list[str], quota: Quota, on_page: Callable[[Page], object] = lambda _: None
-) -> Harvest:
-    """Read from the top of `urls` until the quota is met. `on_page` gets each page as it comes."""
-    announced: set[str] = set()
-
-    def announce(page: Page) -> None:
-        if page.url not in announced:
-            announced.add(page.url)
-            on_page(page)
-
-    in_time = run.journal.choice("pages read", urls, lambda: _race(run, urls, quota, announce))
-    outcomes = [read_page(run, Address(url=url)) for url in in_time]
-    for url, outcome in zip(in_time, outcomes, strict=True):
-        if (
-            isinstance(outcome, Failure) and outcome.cause == "scanned"
-        ):  # a person can still read it
-            run.notice(f"{url} could not be read: {outcome.message}")
-    pages = {page.url: page for page in outcomes if isinstance(page, Page)}
-    for page in pages.values():
-        announce(page)
-    return Harvest(list(pages.values()), failures(outcomes))
+def extract_all(run: Run, focus: Focus, pages: Iterable[Page]) -> Evidence:
+    return interleaved(parallel_map(lambda page: extract_findings(run, focus, page), pages))
 
 
-def _race(run: Run, urls: list[str], quota: Quota, on_page: Callable[[Page], None]) -> list[str]:
-    """The URLs that were read, or that failed, before the cut-off."""
-    waiting = urls[: quota.pages * MOST_TRIES]
-    pending: dict[Future[Page | Failure], str] = {}
-    ended: set[str] = set()
-    read: list[str] = []
+def grounded(
+    run: Run, page: Page, proposals: Iterable[Proposal], within: Sequence[Span]
+) -> Evidence:
+    """Tie each proposal to the page, and log what was accepted and what vetoed."""
+    with busy:
+        outcomes = [ground(page, proposal, within, run.question) for proposal in proposals]
+    findings = list(dict.fromkeys(each for each in outcomes if isinstance(each, Finding)))
+    vetoed = [each for each in outcomes if isinstance(each, Vetoed)]
+    for proposal, reason in vetoed:
+        run.log.reject(checks.tidy(proposal.claim), reason)
+    run.log.findings += findings
+    run.log.accept(len(findings))
+    return Evidence([page], findings, [each for each, _ in vetoed if each.direct])
 
-    def start(count: int) -> None:
-        for url in waiting[:count]:
-            waiting.remove(url)
-            pending[spawn(read_page, run, Address(url=url))] = url
 
-    start(most := quota.pages + math.ceil(quota.pages * SPARES))
-    cut_off: float | None = None
-    while pending and (cut_off is None or time.monotonic() < cut_off):
-        patience = SLOW_SECONDS if cut_off is None else cut_off - time.monotonic()
-        done, _ = wait(pending, patience, FIRST_COMPLETED)
-        for future in done:
-            url, page = pending.pop(future), future.result()
-            if len(read) >= most and not quota.lacking(read):
-                continue  # spares that were fetched in vain are not paid for again by a model
-            ended.add(url)
-            if isinstance(page, Page):
-                read.append(page.url)
-                on_page(page)
-        if len(set(read)) >= quota.pages:  # only other sites can still help
-            waiting[:] = [url for url in waiting if site_of(url) not in map(site_of, read)]
-        if lacking := quota.lacking(read):
-            start(max(lacking - len(pending), 0) if done else lacking)
-        elif len(read) >= most:
-            break
-        elif cut_off is None:
-            cut_off = time.monotonic() + GRACE_SECONDS
-    return [url for url in urls if url in ended]
+def interleaved(by_page: Iterable[Evidence]) -> Evidence:
+    """Join pages' evidence: each page's best finding, then each page's next."""
+    found = list(by_page)
+    ranks = zip_longest(*(each.findings for each in found))
+    return Evidence(
+        [page for each in found for page in each.pages],
+        [finding for rank in ranks for finding in rank if finding],
+        [proposal for each in found for proposal in each.vetoed],
+    )
+
+
+def excerpt(page: Page, passage: Span) -> str:
+    """Return a passage under its heading and table header, if it does not start with them."""
+    text = passage.of(page.text)
+    heading = spans.heading_above(page.text, passage.start)
+    header = spans.table_header(page.text, passage.start)
+    lines = [f"## {heading}"] if heading and heading not in text and heading != page.title else []
+    return "\n".join([*lines, *([header] if header not in text else []), text])

@@ -1,13 +1,13 @@
 """Searching, and choosing which hits to read."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from concurrent.futures import as_completed, wait
+from collections.abc import Iterable
+from concurrent.futures import Future, as_completed, wait
 
 from twosource.agent.evidence.independence import site_of
-from twosource.agent.runtime.parallel import spawn
+from twosource.agent.runtime.parallel import start_call
 from twosource.agent.runtime.run import Run
-from twosource.agent.runtime.step import Failure, step
+from twosource.agent.runtime.step import Failure, attempt
 from twosource.integrations.domains import canonical
 from twosource.integrations.search import Query, Results
 
@@ -15,14 +15,24 @@ RANK_DAMPING = 5
 GRACE_SECONDS = 4.0
 
 
-@step
-def search(run: Run, query: Query) -> Results:
-    return run.gateway.search(query)
+Outcome = Results | Failure
+Searches = dict[Query, Future[Outcome]]
 
 
-def search_all(run: Run, queries: Sequence[Query]) -> list[Results | Failure]:
-    """All at once. When more than half have brought hits, the rest get only a little longer."""
-    searches = {query.model_dump_json(): spawn(search, run, query) for query in queries}
+def start_searches(run: Run, queries: Iterable[Query], started: Searches | None = None) -> Searches:
+    """Start each query that is not among those `started` already."""
+    return {
+        query: (started or {}).get(query) or start_call(attempt, run, run.gateway.search, query)
+        for query in queries
+    }
+
+
+def early_results(run: Run, searches: Searches) -> tuple[list[Outcome], Searches]:
+    """Return the outcomes that came in time, and the searches that are late.
+
+    When more than half have brought hits, the rest get only a little longer.
+    """
+    keys = {query.model_dump_json(): query for query in searches}
 
     def in_time() -> list[str]:
         fruitful = 0
@@ -31,13 +41,15 @@ def search_all(run: Run, queries: Sequence[Query]) -> list[Results | Failure]:
             if fruitful > len(searches) / 2:
                 wait(searches.values(), GRACE_SECONDS)
                 break
-        return [key for key, each in searches.items() if each.done()]
+        return [key for key, query in keys.items() if searches[query].done()]
 
-    kept = run.journal.choice("searches", [*searches], in_time)
-    for query in queries:
-        if query.model_dump_json() not in kept:
-            run.journal.note("search not waited for", query.text)
-    return [searches[key].result() for key in kept]
+    kept = run.journal.choice("searches", [*keys], in_time)
+    late = {query: searches[query] for key, query in keys.items() if key not in kept}
+    return [searches[keys[key]].result() for key in kept], late
+
+
+def search_all(run: Run, queries: Iterable[Query]) -> list[Outcome]:
+    return [search.result() for search in start_searches(run, queries).values()]
 
 
 def reading_order(results: Iterable[Results]) -> list[str]:

@@ -1,60 +1,52 @@
-"""The writer sees only verified findings and cites them by number. It has no tools."""
+"""Writing: last, and once. The writer sees the facts with their quotes, and has no tools."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import TypeVar
 
 from pydantic import BaseModel
 
-from twosource.agent.evidence.findings import Finding
-from twosource.agent.runtime.roles import Role, fitted
+from twosource.agent.evidence.facts import Assessment, Fact
+from twosource.agent.research.draft import Draft
+from twosource.agent.runtime.roles import Role, shrink_until_fits
 from twosource.agent.runtime.run import Run
-from twosource.agent.runtime.step import step
+from twosource.agent.runtime.step import Failure, attempt
 from twosource.agent.text import languages
 
-MOST_FINDINGS = 60
+MOST_QUOTES = 120
+STANDINGS = {
+    "agreed": "nearly the same",
+    "changed": "changed over time, current first",
+    "scope": "for different scopes",
+    "disputed": "sources disagree",
+}
+
+Output = TypeVar("Output", bound=BaseModel)
+
+WRITER = Role("writer", "strong", Draft, max_output_tokens=2000)
 
 
-class Assignment(BaseModel, frozen=True):
-    question: str
-    findings: list[Finding]  # best first
-    most: int  # further findings to show below the answer
+def write(
+    run: Run,
+    writer: Role[Output],
+    assessment: Assessment,
+    facts: Sequence[Fact] | None = None,
+    **values: object,
+) -> Output | Failure:
+    """Ask a role that writes from facts: all of them, unless `facts` names some."""
+    shown = assessment.facts if facts is None else facts
 
-
-class Sentence(BaseModel, frozen=True):
-    text: str
-    findings: list[int]  # counted from 1
-    inferred: bool = False
-
-
-class RowDraft(BaseModel, frozen=True):
-    subject: str
-    cells: list[Sentence]
-
-
-class TableDraft(BaseModel, frozen=True):
-    columns: list[str]
-    rows: list[RowDraft]
-
-
-class Draft(BaseModel, frozen=True):
-    """Unchecked: only `review` may turn it into an answer."""
-
-    answer: list[Sentence]
-    table: TableDraft | None = None
-    more: list[int] = []
-    conflicts: list[list[int]] = []
-    gaps: list[str] = []
-
-
-WRITER = Role("writer", "strong", Draft, max_output_tokens=1200)
-
-
-@step
-def write_report(run: Run, assignment: Assignment) -> Draft:
-    return fitted(
-        run,
-        lambda room: WRITER.on(run.tier).ask(
+    def ask(room: float) -> Output:
+        counts = accumulate(sum(1 for _ in fact.findings) for fact in shown)
+        fitting = sum(count <= MOST_QUOTES * room for count in counts)
+        return writer.on(run.tier).ask(
             run,
-            question=assignment.question,
-            findings=assignment.findings[: int(MOST_FINDINGS * room)],
-            most=assignment.most,
-            language=languages.name(run.language),
-        ),
-    )
+            question=run.question,
+            language=languages.name(run.log.language),
+            assessment=assessment,
+            facts=shown[: max(fitting, 1)],
+            standings=STANDINGS,
+            **values,
+        )
+
+    return attempt(run, shrink_until_fits, run, ask)

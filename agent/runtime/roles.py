@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.resources import files
 from typing import Generic, TypeVar
 
@@ -14,10 +15,11 @@ from twosource.agent.evidence.independence import site_of
 from twosource.agent.runtime.run import Run
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.llm import Message, Reply, Request, prices, shapes
-from twosource.integrations.once import once
 
 USER_PART = "\n--- user ---\n"
 LEAST_ROOM = 0.25
+INSTRUCTION_TOKENS = 800
+CHARS_A_TOKEN = 3
 REPAIR = "That reply cannot be used: {fault}\nSend only the JSON object, complete and brief."
 CUT_PROMPT = (
     "The model server cut a prompt short, so shorter ones were sent: raise its context size."
@@ -37,8 +39,12 @@ class Role(Generic[Output]):
     def on(self, tier: Tier | None) -> "Role[Output]":
         return replace(self, tier=tier or self.tier)
 
+    def with_room(self, tokens: int) -> "Role[Output]":
+        """Return the role with room for a reply of at least so many tokens."""
+        return replace(self, max_output_tokens=max(self.max_output_tokens, tokens))
+
     def ask(self, run: Run, **values: object) -> Output:
-        """One call in a fresh context, and one more if its reply needs repair."""
+        """Make one call in a fresh context, and one more if its reply needs repair."""
         request = Request(
             model=run.config.model_for(self.tier),
             messages=messages(
@@ -62,22 +68,28 @@ class Role(Generic[Output]):
 
     def _complete(self, run: Run, request: Request) -> Reply:
         reply = run.gateway.complete(self.prompt, request)
-        if _was_cut_short(request, reply) and run.room > LEAST_ROOM:
+        if _was_cut_short(request, reply) and run.log.room > LEAST_ROOM:
             raise ServiceError("too_large", CUT_PROMPT)
         return reply
 
 
-def fitted(run: Run, attempt: Callable[[float], T]) -> T:
+def chars_that_fit(run: Run, role: Role[Output]) -> int:
+    """Return how many characters of material fit the context of a role's model."""
+    tokens = run.gateway.context_tokens(role.tier) - role.max_output_tokens - INSTRUCTION_TOKENS
+    return max(tokens, INSTRUCTION_TOKENS) * CHARS_A_TOKEN
+
+
+def shrink_until_fits(run: Run, attempt: Callable[[float], T]) -> T:
     """Try with ever less material, given as a share of the usual, until the prompt fits."""
     while True:
-        room = run.room
+        room = run.log.room
         try:
             return attempt(room)
         except ServiceError as error:
             if error.cause != "too_large" or room <= LEAST_ROOM:
                 raise
-            run.shrink(room / 2)
-            run.notice(CUT_PROMPT)
+            run.log.room = min(run.log.room, room / 2)
+            run.log.notice(CUT_PROMPT)
 
 
 def messages(prompt: str, **values: object) -> tuple[Message, Message]:
@@ -91,12 +103,13 @@ def system_part(prompt: str, **values: object) -> str:
     return _templates().from_string(source.partition(USER_PART)[0]).render(values).strip()
 
 
-@once
+@cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("twosource.agent", "prompts"),
         undefined=jinja2.StrictUndefined,
         finalize=as_data,
+        extensions=["jinja2.ext.do"],
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,

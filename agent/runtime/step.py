@@ -1,46 +1,51 @@
 """How a step fails: with a value that says why, never with an empty result."""
 
 from collections.abc import Callable, Iterable
-from functools import wraps
-from typing import Literal, TypeVar
+from typing import Literal, ParamSpec, TypeVar
 
 from pydantic import BaseModel
 
 from twosource.agent.errors import BudgetSpent
 from twosource.agent.runtime.run import Run
+from twosource.agent.schema import Status
 from twosource.integrations.errors import Cause, ServiceError
 
+P = ParamSpec("P")
 T = TypeVar("T")
-In = TypeVar("In", bound=BaseModel)
-Out = TypeVar("Out", bound=BaseModel)
+
+NEEDS_THE_OPERATOR = ("auth", "credit")
 
 
 class Failure(BaseModel, frozen=True):
-    step: str
     cause: Cause | Literal["budget"]
     message: str  # one sentence for the reader
 
 
-def attempt(run: Run, name: str, work: Callable[[], T]) -> T | Failure:
-    """Turn a failed call or a spent budget into a Failure. A bug still raises."""
+def attempt(run: Run, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | Failure:
+    """Return the work's result, or a Failure for a failed call or a spent budget. A bug raises."""
     try:
-        return work()
+        return work(*args, **kwargs)
     except ServiceError as error:
-        return Failure(step=name, cause=error.cause, message=str(error))
+        return Failure(cause=error.cause, message=str(error))
     except BudgetSpent as spent:
         message = run.phrase(f"limit_{spent.limit}")
-        run.notice(message, "partial")
-        return Failure(step=name, cause="budget", message=message)
+        run.log.notice(message, "partial")
+        return Failure(cause="budget", message=message)
     finally:
-        run.progress()
+        run.log.progress()
 
 
-def step(work: Callable[[Run, In], Out]) -> Callable[[Run, In], Out | Failure]:
-    @wraps(work)
-    def guarded(run: Run, given: In) -> Out | Failure:
-        return attempt(run, work.__name__, lambda: work(run, given))
+def announce(run: Run, failure: Failure, status: Status = "partial") -> None:
+    """Tell the reader of a failure. A wrong key comes before all else."""
+    run.log.notice(failure.message, status, first=failure.cause in NEEDS_THE_OPERATOR)
 
-    return guarded
+
+def excuse(run: Run, failure: Failure) -> None:
+    """Note the failure of one call among several, which may have cost the answer nothing."""
+    if failure.cause in NEEDS_THE_OPERATOR:
+        announce(run, failure)
+    elif failure.cause != "budget":
+        run.log.excuse(failure.message)
 
 
 def failures(outcomes: Iterable[object]) -> list[Failure]:

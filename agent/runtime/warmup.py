@@ -1,14 +1,15 @@
 """Loading the checks' tables while a process's first search is under way, and not after it."""
 
+from functools import cache
+
 from twosource.agent.evidence import injection
 from twosource.agent.evidence.independence import site_of
 from twosource.agent.text import figures
-from twosource.integrations.once import once
 
 SAMPLE = "When you ask, it costs about $1.2 million a year, or 5 km since 3 March 2025."
 
 
-@once
+@cache
 def warm_up() -> None:
     site_of("https://example.com/")
     injection.harmless(SAMPLE)

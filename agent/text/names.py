@@ -1,41 +1,64 @@
-"""Names of people, places and products, told by their capitals."""
+"""Names of people, places and products, told by their capitals and compared whole."""
 
 import re
 from functools import lru_cache
 
 from twosource.agent.text import figures, languages, words
+from twosource.agent.text.spans import Span
 
 OPENS_SENTENCE = re.compile(r"(?:^|[.!?:|\n])[\s\"'“„«(¿¡*-]*$")
 
 
-def find(text: str, around: str | None = None) -> list[list[str]]:
-    """Runs of capitalised words outside figures, such as [["Brand", "X"]].
+def find(text: str, around: str = "") -> list[list[str]]:
+    """Return the words of each name in a text, such as [["Brand", "X"]]."""
+    return [words.WORD.findall(span.of(text)) for span in locate(text, around)]
 
-    A capital proves nothing on a lone German noun, nor at the start of a sentence, unless the
-    text `around` capitalises that word in mid-sentence too.
+
+def locate(text: str, around: str = "", nouns: str = "") -> list[Span]:
+    """Return the runs of capitalised words outside figures.
+
+    A capital at the start of a sentence makes a name only if the text `around` capitalises that
+    word in mid-sentence too. A lone German noun is a name only if it stands in `nouns`.
     """
-    language, runs = languages.guess(text), _capitalised_runs(text)
+    is_german = languages.guess(text) == "de"
 
     def is_name(word: re.Match[str]) -> bool:
         if not word[0].istitle():
             return True
-        if language == "de" or not _opens_sentence(word):
-            return language != "de"
-        return bool(around and re.search(rf" {word[0]}\b(?<=[a-z,] {word[0]})", around))
+        if is_german:
+            return words.holds(nouns, word[0])
+        return not _opens_sentence(word) or bool(
+            re.search(rf" {word[0]}\b(?<=[a-z,] {word[0]})", around)
+        )
 
-    return [[word[0] for word in run] for run in runs if len(run) > 1 or is_name(run[0])]
+    runs = _capitalised_runs(text)
+    return [Span(run[0].start(), run[-1].end()) for run in runs if len(run) > 1 or is_name(run[0])]
 
 
 def stranger(text: str, known: str) -> str | None:
-    """The first name in a text that `known` does not have."""
-    if not (found := find(text)):
-        return None
-    if all(re.search(rf"\b{' '.join(name)}\b", known) for name in found):
-        return None  # the usual case, without stemming a whole page
-    tokens = words.WORD.findall(re.sub(r"\b([A-Z])\.(?=[A-Z]\b)", r"\1", known))
-    stems = {words.stem(token) for token in set(tokens)}
+    """Return the first name in a text that `known` does not have."""
+    return next((" ".join(name) for name in find(text) if not is_in(name, known)), None)
+
+
+def is_in(name: list[str], text: str) -> bool:
+    """Tell by its last word and half of all, since "Mt. Denali" may become "Mount Denali"."""
+    if re.search(rf"\b{' '.join(name)}\b", text):
+        return True  # the usual case, without going through a whole page's words
+    tokens = words.WORD.findall(re.sub(r"\b([A-Z])\.(?=[A-Z]\b)", r"\1", text))
+    known, parts = set(map(whole, set(tokens))), list(map(whole, name))
+    if parts[-1] in known and words.share(set(parts), known) >= 0.5:
+        return True
+    if len(name) > 1:  # United States for US
+        return "".join(word[0] for word in name) in tokens
+    # US for United States, CEO for chief executive officer
     initials = "".join(token[0] for token in tokens)
-    return next((" ".join(name) for name in found if not _is_known(name, stems, initials)), None)
+    word = name[0]
+    return word.isupper() and (len(word) < 3 or word[:2] in initials or word in initials.upper())
+
+
+def whole(word: str) -> str:
+    """Return a word of a name as it is compared: without case, accents or a plural's s."""
+    return words.fold(word).removesuffix("s") or "s"
 
 
 @lru_cache(maxsize=512)
@@ -55,17 +78,6 @@ def _capitalised_runs(text: str) -> list[list[re.Match[str]]]:
         else:
             runs.append([word])
     return runs
-
-
-def _is_known(name: list[str], stems: set[str], initials: str) -> bool:
-    """By its last word and half of all, since "Mt. Denali" may become "Mount Denali"."""
-    parts = [words.stem(word) for word in name]
-    if parts[-1] in stems and words.share(set(parts), stems) >= 0.5:
-        return True
-    if len(name) > 1:  # United States for US
-        return "".join(word[0] for word in name).lower() in stems
-    word = name[0]  # USA for United States, CEO for chief executive officer
-    return word.isupper() and (len(word) < 3 or word[:2] in initials or word in initials.upper())
 
 
 def _is_capitalised(word: str) -> bool:

@@ -24,11 +24,11 @@ def bm25(query: set[str], documents: Sequence[Sequence[str]]) -> list[float]:
     return scores
 
 
-def ranked_passages(text: str, queries: Sequence[str]) -> list[Span]:
-    """A text's passages, best first. Ties keep the page's order."""
+def ranked_passages(text: str, queries: Sequence[str], longest: int) -> list[Span]:
+    """Return a text's passages, best first. A table of up to `longest` characters is one."""
     language = languages.guess(text)
-    passages = spans.passages(text)
-    query = {term for query in queries for term in words.terms(query)}
+    passages = _with_whole_tables(text, spans.passages(text), longest)
+    query = {term for query in queries for term in words.query_terms(query, language)}
     scores = bm25(query, [words.terms(passage.of(text), language) for passage in passages])
     return [passages[i] for i in sorted(range(len(passages)), key=lambda i: -scores[i])]
 
@@ -43,13 +43,33 @@ def in_parts(text: str, queries: Sequence[str], chars: int) -> list[list[Span]]:
         return [[Span(0, len(text))]]
     parts: list[list[Span]] = [[]]
     room = chars
-    for passage in ranked_passages(text, queries):
+    for passage in ranked_passages(text, queries, chars):
         if passage.end - passage.start > room and parts[-1]:
             parts.append([])
             room = chars
         parts[-1].append(passage)
         room -= passage.end - passage.start
     return [_joined(text, part) for part in parts]
+
+
+def in_order(text: str, chars: int) -> list[Span]:
+    """Cut a text into parts of about `chars` characters, between passages."""
+    parts: list[Span] = []
+    for passage in _with_whole_tables(text, spans.passages(text), chars):
+        if parts and passage.end - parts[-1].start <= chars:
+            passage = Span(parts.pop().start, passage.end)
+        parts.append(passage)
+    return parts
+
+
+def _with_whole_tables(text: str, passages: list[Span], longest: int) -> list[Span]:
+    joined: list[Span] = []
+    for passage in passages:
+        goes_on = joined and text[joined[-1].end - 1 : passage.start + 1] == "|\n|"
+        if goes_on and passage.end - joined[-1].start <= longest:
+            passage = Span(joined.pop().start, passage.end)
+        joined.append(passage)
+    return joined
 
 
 def _joined(text: str, passages: list[Span]) -> list[Span]:

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Set
-from functools import lru_cache
+from functools import cache, lru_cache
+
+import Stemmer
 
 from twosource.agent.text import languages
 
@@ -11,32 +13,54 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han have 
 WORD = re.compile(rf"[{UNSPACED}]+|(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+")
 _ASCII_WORD = re.compile("[0-9A-Za-z]+")  # the same, for the usual text, and much faster
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
-STEM_LENGTH = 6
+NEAREST_STEMMER = {"uk": "ru"}
 SENTENCE_CHARS = 1000  # longer texts are not worth a place in a cache
 
 
 @lru_cache(maxsize=50_000)
-def stem(word: str) -> str:
-    """A rough root that serves any language with endings: no case, accents or long tail."""
+def stem(word: str, language: str = languages.ENGLISH) -> str:
+    """Return a word's root, without case or accents."""
+    stemmer = _stemmer(language)
+    return fold(stemmer.stemWord(word.casefold()) if stemmer else word)
+
+
+def fold(word: str) -> str:
+    """Return the whole word without case or accents, as names are compared."""
     word = word.casefold()
-    if not word.isascii():
-        word = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", word))
-    if word.isdigit():
+    if word.isascii():
         return word
-    root = re.sub(r"(?<=...)(?:ies|ied|y|ing|ed|es|e|(?<!s)s)$", "", word)
-    return root[:STEM_LENGTH]
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", word))
 
 
 def terms(text: str, language: str | None = None) -> list[str]:
-    """The stems of the content words, in order."""
-    small = languages.stopwords(language or languages.guess(text))
+    """Return the stems of the content words, in order."""
+    language = language or languages.guess(text)
+    small = languages.stopwords(language)
     found: list[str] = []
     for word in (_ASCII_WORD if text.isascii() else WORD).findall(text):
         if not word.isascii() and IS_UNSPACED.match(word):
             found += [word[i : i + 2] for i in range(max(len(word) - 1, 1))]
         elif word.lower() not in small or _shouts(word):
-            found.append(stem(word))
+            found.append(stem(word, language))
     return found
+
+
+def query_terms(query: str, language: str) -> set[str]:
+    """Return a query's content words, stemmed like those of a page in `language`."""
+    return set(terms(keywords(query), language))
+
+
+def holds(text: str, phrase: str) -> bool:
+    """Tell whether the phrase's words stand in the text in a row, whatever case and punctuation.
+
+    A capital or a digit ends a word too, since pages run their cells together: "2019TarnwickMara".
+    """
+    if not (parts := WORD.findall(phrase)):
+        return False
+    pattern = r"[\W_]*".join(map(re.escape, parts))
+    before = r"(?<!\d)" if parts[0][0].isdigit() else r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
+    after = r"(?!\d)" if parts[-1][-1].isdigit() else "(?![a-z])"
+    return bool(re.search(f"{before}(?i:{pattern}){after}", text))
 
 
 def vocabulary(text: str) -> frozenset[str]:
@@ -63,3 +87,12 @@ def keywords(text: str) -> str:
 
 def _shouts(word: str) -> bool:
     return len(word) > 1 and word.isupper()
+
+
+@cache
+def _stemmer(language: str) -> "Stemmer.Stemmer | None":
+    """Without its own cache a stemmer keeps no state between words, so threads can share it."""
+    try:
+        return Stemmer.Stemmer(NEAREST_STEMMER.get(language, language), 0)
+    except KeyError:
+        return None

@@ -64,7 +64,7 @@ def given_or_piped(words: list[str] | None) -> str:
 
 
 def research(config: agent.Config, question: str, **options: Any) -> agent.Report:
-    order = engine.order_for(config, question, **options)
+    order = engine.spec_for(config, question, **options)
     is_interactive = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
     order = order.model_copy(update={"ask_first": config.approve_plans and is_interactive})
     while True:

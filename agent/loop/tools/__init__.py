@@ -1,6 +1,6 @@
 """The research loop's tools, by name."""
 
-from twosource.agent.loop.tools.evidence import AddReference, SaveNote
+from twosource.agent.loop.tools.evidence import AddReference, ReportGap, SaveNote
 from twosource.agent.loop.tools.history import (
     CompareSnapshots,
     ListSnapshots,
@@ -14,7 +14,7 @@ from twosource.agent.loop.tools.web import ReadData, ReadPage, WebSearch, Youtub
 _ALL: tuple[type[Tool], ...] = (
     *(WebSearch, ReadPage, ReadData, YoutubeTranscript),
     *(SiteIndex, ListSnapshots, ReadSnapshot, CompareSnapshots),
-    *(SaveNote, AddReference),
+    *(SaveNote, ReportGap, AddReference),
     *(SearchNotes, ReadNote, SaveResearch, ReadSkill),
 )
 TOOLS = {tool.shape().name: tool for tool in _ALL}

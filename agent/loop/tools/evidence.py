@@ -4,14 +4,13 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from twosource.agent.evidence.findings import Appendix, Finding
-from twosource.agent.evidence.location import locate
-from twosource.agent.loop.tools.desk import Desk, Refusal
+from twosource.agent.evidence import checks
+from twosource.agent.evidence.findings import Finding, Proposal, ground
+from twosource.agent.evidence.quotes import locate
+from twosource.agent.loop.state import LoopState, Refusal
 from twosource.agent.loop.tools.tool import Tool
 from twosource.agent.report import references
-from twosource.agent.research.factcheck import keep_if_verified
-from twosource.agent.research.summarise import Proposal, ground
-from twosource.agent.runtime.parallel import spawn
+from twosource.agent.report.answer import Appendix
 from twosource.agent.text.spans import Span
 
 NOT_THERE = "the quote is not on that page. Copy a sentence or row exactly"
@@ -22,22 +21,34 @@ class SaveNote(Tool):
 
     writes: ClassVar[bool] = True
 
-    claim: str = Field(description="One fact, standing alone, with the quote's figures unchanged")
     source_url: str
     quote: str = Field(description="The sentence or row that states it, copied exactly")
+    claim: str = Field(description="Its point in a few words, naming the subject")
+    value: str = Field("", description="The figure, date or name as the quote has it")
 
-    def use(self, desk: Desk) -> str:
-        run, reason = desk.run, NOT_THERE
-        for page in desk.pages_at(self.source_url):
+    def use(self, state: LoopState) -> str:
+        run, reason = state.run, NOT_THERE
+        proposal = Proposal(quote=self.quote, claim=self.claim, value=self.value)
+        for page in state.pages_at(self.source_url):
             if quotes := locate(page, self.quote, [Span(0, len(page.text))]):
                 within = [Span(quote.start, quote.end) for quote in quotes]
-                proposal = Proposal(quote=self.quote, claim=self.claim)
-                outcome = ground(page, proposal, within, run.question, run.language)
-                if isinstance(outcome, Finding):
-                    return _save(desk, outcome)
+                if isinstance(outcome := ground(page, proposal, within, run.question), Finding):
+                    return _save(state, outcome)
                 reason = outcome.reason
-        run.reject(self.claim, reason)
+        run.log.reject(self.claim, reason)
         raise Refusal(f"Not saved: {reason}.")
+
+
+class ReportGap(Tool):
+    """Report something that the question needs and that you looked for in vain."""
+
+    writes: ClassVar[bool] = True
+
+    what: str = Field(description="A few ordinary words")
+
+    def use(self, state: LoopState) -> str:
+        state.not_found.append(checks.tidy(self.what))
+        return "Noted."
 
 
 class AddReference(Tool):
@@ -48,17 +59,18 @@ class AddReference(Tool):
     url: str
     style: references.Style
 
-    def use(self, desk: Desk) -> str:
-        line = references.reference(desk.pages_at(self.url)[0], self.style)
-        desk.appendices.append(Appendix(heading=references.NAMES[self.style], lines=(line,)))
-        desk.learn(line)
+    def use(self, state: LoopState) -> str:
+        line = references.reference(state.pages_at(self.url)[0], self.style)
+        state.appendices.append(Appendix(heading=references.NAMES[self.style], lines=(line,)))
+        state.learn(line)
         return "Added."
 
 
-def _save(desk: Desk, finding: Finding) -> str:
-    if finding in desk.saved:
+def _save(state: LoopState, finding: Finding) -> str:
+    if finding in state.evidence().findings:
         return "Already saved."
-    desk.saved.append(finding)
-    desk.learn(finding)
-    desk.verdicts.append(spawn(keep_if_verified, desk.run, finding))
+    state.saved.append(finding)
+    state.learn(finding)
+    state.run.log.findings.append(finding)
+    state.run.log.accept()
     return "Saved."

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from pydantic import Field, WithJsonSchema
 
 from twosource.agent.evidence import injection
-from twosource.agent.evidence.findings import Appendix
-from twosource.agent.loop.tools.desk import Desk, NothingFound
+from twosource.agent.loop.state import LoopState, NothingFound
 from twosource.agent.loop.tools.excerpts import as_source, show
 from twosource.agent.loop.tools.tool import Tool
-from twosource.agent.report.markup import escape, link
+from twosource.agent.report.answer import Appendix
+from twosource.agent.report.document import line, link
 from twosource.agent.text import addresses, spans
 from twosource.integrations.pages import Page
 
@@ -28,19 +28,19 @@ class SiteIndex(Tool):
     source: Literal["sitemap", "archive"] = "sitemap"
     attach: bool = Field(False, description="Add the list to the report, if the user wants it")
 
-    def use(self, desk: Desk) -> str:
-        desk.check_site(self.site)
+    def use(self, state: LoopState) -> str:
+        state.check_site(self.site)
         if self.source == "archive":  # which is sent the words
-            desk.check_query(self.contains)
-        index = desk.run.gateway.site_index(self.site, self.source, self.contains)
+            state.check_query(self.contains)
+        index = state.run.gateway.site_index(self.site, self.source, self.contains)
         entries = index.entries
-        desk.offer(entry.url for entry in entries[:MOST_SHOWN])
+        state.offer(entry.url for entry in entries[:MOST_SHOWN])
         total = f"{len(entries)}{'+' if index.cut else ''}"
         if self.attach and entries:
-            lines = tuple(link(escape(entry.url), entry.url) for entry in entries[:MOST_ATTACHED])
+            lines = tuple(line(link(entry.url, entry.url)) for entry in entries[:MOST_ATTACHED])
             heading = f"{addresses.domain(self.site)} ({len(lines)}/{total})"
-            desk.appendices.append(Appendix(heading=heading, lines=lines))
-            desk.learn(lines)
+            state.appendices.append(Appendix(heading=heading, lines=lines))
+            state.learn(lines)
         listed = (
             f"{entry.url} {entry.date or ''} {injection.harmless(entry.title or '')}".strip()
             for entry in entries[:MOST_SHOWN]
@@ -56,12 +56,12 @@ class ListSnapshots(Tool):
 
     url: str
 
-    def use(self, desk: Desk) -> str:
-        desk.check_url(self.url)
-        versions = desk.run.gateway.snapshots(self.url).entries
+    def use(self, state: LoopState) -> str:
+        state.check_url(self.url)
+        versions = state.run.gateway.snapshots(self.url).entries
         if not versions:
             raise NothingFound("The archive has no copy of this page.")
-        desk.learn(*((self.url, version) for version in versions))
+        state.learn(*((self.url, version) for version in versions))
         lines = (f"First seen {each.day}, unchanged until {each.last_seen}" for each in versions)
         return "\n".join(lines)
 
@@ -73,9 +73,9 @@ class ReadSnapshot(Tool):
     day: Day
     focus: str = ""
 
-    def use(self, desk: Desk) -> str:
-        desk.check_url(self.url)
-        return show(desk, desk.run.gateway.read_snapshot(self.url, self.day), self.focus)
+    def use(self, state: LoopState) -> str:
+        state.check_url(self.url)
+        return show(state, state.run.gateway.read_snapshot(self.url, self.day), self.focus)
 
 
 class CompareSnapshots(Tool):
@@ -85,16 +85,18 @@ class CompareSnapshots(Tool):
     earlier: Day
     later: Day
 
-    def use(self, desk: Desk) -> str:
-        desk.check_url(self.url)
-        read = desk.run.gateway.read_snapshot
+    def use(self, state: LoopState) -> str:
+        state.check_url(self.url)
+        read = state.run.gateway.read_snapshot
         old, new = read(self.url, self.earlier), read(self.url, self.later)
-        desk.add(old)
-        desk.add(new)
-        desk.learn((old.url, new.url))
+        state.add(old)
+        state.add(new)
+        state.learn((old.url, new.url))
         if old.url == new.url:
             return f"Both days lead to the one copy of {old.snapshot}."
-        return as_source(*_only_in(old, new, desk.chars // 2), *_only_in(new, old, desk.chars // 2))
+        return as_source(
+            *_only_in(old, new, state.chars // 2), *_only_in(new, old, state.chars // 2)
+        )
 
 
 def _only_in(page: Page, other: Page, chars: int) -> tuple[str, str]:

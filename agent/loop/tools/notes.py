@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from twosource.agent.evidence import checks, injection
 from twosource.agent.evidence.findings import Finding
-from twosource.agent.loop.tools.desk import Desk, NothingFound, Refusal
+from twosource.agent.loop.state import LoopState, NothingFound, Refusal
 from twosource.agent.loop.tools.excerpts import as_source, show
 from twosource.agent.loop.tools.tool import Tool
 from twosource.agent.text import ranking, words
@@ -23,21 +23,21 @@ class SearchNotes(Tool):
 
     query: str
 
-    def use(self, desk: Desk) -> str:
-        run = desk.run
+    def use(self, state: LoopState) -> str:
+        run = state.run
         query = words.keywords(self.query) or self.query
-        stored = run.db.wait(notes.search(run.db, run.conversation, query, MOST_FOUND))
+        stored = run.db.wait(notes.search(run.db, run.spec.conversation, query, MOST_FOUND))
         found = [(str(note.number), note.text, note.kind != "remembered") for note in stored]
-        found += [(name, text, True) for name, text in _in_folder(desk, query)]
+        found += [(name, text, True) for name, text in _in_folder(state, query)]
         if not found:
             raise NothingFound("No note matches.")
         lines = []
         for name, text, is_private in found:
             best = ranking.best_passages(text, [query], PREVIEW_CHARS)[0].of(text)
             lines.append(f"{name}: {injection.harmless(' '.join(best.split()))}")
-            desk.learn(name)
+            state.learn(name)
             if is_private:
-                desk.saw_private(lines[-1])
+                state.saw_private(lines[-1])
         return as_source(*lines)
 
 
@@ -46,11 +46,11 @@ class ReadNote(Tool):
 
     name: str
 
-    def use(self, desk: Desk) -> str:
-        run, name = desk.run, self.name.strip().removeprefix("note:")
+    def use(self, state: LoopState) -> str:
+        run, name = state.run, self.name.strip().removeprefix("note:")
         is_private = True
         if name.isdecimal() and len(name) < 10:
-            if not (note := run.db.wait(notes.get(run.db, run.conversation, int(name)))):
+            if not (note := run.db.wait(notes.get(run.db, run.spec.conversation, int(name)))):
                 raise Refusal("There is no note of that number.")
             text, is_private = note.text, note.kind != "remembered"
         elif run.config.notes_dir:
@@ -64,7 +64,7 @@ class ReadNote(Tool):
             text="\n".join(filter(None, map(str.strip, text.splitlines()))),
             private=is_private,
         )
-        return show(desk, run.gateway.admit(page), desk.question)
+        return show(state, run.gateway.admit(page), state.question)
 
 
 class SaveResearch(Tool):
@@ -74,24 +74,24 @@ class SaveResearch(Tool):
 
     title: str
 
-    def use(self, desk: Desk) -> str:
-        run, findings = desk.run, desk.dossier().findings
+    def use(self, state: LoopState) -> str:
+        run, findings = state.run, state.evidence().findings
         if not findings:
-            raise Refusal("There is no verified finding to store yet.")
+            raise Refusal("There is no finding to store yet.")
         title = checks.tidy(self.title)
-        if checks.remark_fault(title, "\n".join([run.question, *(f.text for f in findings)])):
+        if not title or checks.veto(title, (), run.given):
             title = checks.tidy(run.question)[:80]
         text = "\n".join([f"# {title}", "", *map(_entry, findings), ""])
 
         def store() -> list[str]:
-            names = [str(run.db.wait(notes.add(run.db, run.conversation, "research", text)))]
+            names = [str(run.db.wait(notes.add(run.db, run.spec.conversation, "research", text)))]
             # Everyone can read the folder, so this conversation's own material stays out of it.
             if run.config.notes_dir and not run.files and not any(map(_from_own_note, findings)):
                 names.append(Notebook(run.config.notes_dir).create(title, text))
             return names
 
         names = run.journal.choice("research saved", [title], store)
-        desk.learn(*names)
+        state.learn(*names)
         return f"Stored as note {' and '.join(names)}."
 
 
@@ -102,18 +102,18 @@ class ReadSkill(Tool):
 
     name: str
 
-    def use(self, desk: Desk) -> str:
-        skill = desk.run.skills.skills.get(self.name.strip())
+    def use(self, state: LoopState) -> str:
+        skill = state.skills.skills.get(self.name.strip())
         if skill is None or skill.is_method:
             raise Refusal("There is no skill of that name in the index.")
-        desk.learn(("skill", skill.name))
+        state.learn(("skill", skill.name))
         return skill.body
 
 
-def _in_folder(desk: Desk, query: str) -> list[tuple[str, str]]:
-    if not desk.run.config.notes_dir:
+def _in_folder(state: LoopState, query: str) -> list[tuple[str, str]]:
+    if not state.run.config.notes_dir:
         return []
-    texts = [(name, _text(data)) for name, data in Notebook(desk.run.config.notes_dir).notes()]
+    texts = [(name, _text(data)) for name, data in Notebook(state.run.config.notes_dir).notes()]
     scores = ranking.bm25(set(words.terms(query)), [words.terms(" ".join(each)) for each in texts])
     best = sorted(zip(scores, texts, strict=True), reverse=True)[:MOST_FOUND]
     return [note for score, note in best if score]
@@ -128,6 +128,6 @@ def _text(data: bytes) -> str:
 
 
 def _entry(finding: Finding) -> str:
-    quote = finding.quotes[0]
-    words_there = " ".join(quote.text.split())
-    return f"- {finding.text} (“{words_there}”, {quote.page.url}, read {quote.page.read_at.date()})"
+    """Only the page's own words are kept: no verifier has seen the model's."""
+    page, said = finding.page, " ".join(finding.quote.text.split())
+    return f"- “{said}” ({page.title}, {page.url}, read {page.read_at.date()})"

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel
 
-from twosource.agent.loop.tools.desk import Desk
+from twosource.agent.loop.state import LoopState
 from twosource.integrations.llm import Shape, shapes
 
 
@@ -15,7 +15,7 @@ class Tool(BaseModel, ABC):
     keep_whole: ClassVar[bool] = False  # its output is never cut, and trimmed last
 
     @abstractmethod
-    def use(self, desk: Desk) -> str:
+    def use(self, state: LoopState) -> str:
         """The text that goes back to the model. Raises Refusal or ServiceError with the reason."""
 
     @classmethod

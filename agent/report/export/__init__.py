@@ -1,25 +1,23 @@
-"""A report as a file, and as the few lines that go with that file in chat."""
+"""A report as a file."""
 
 from typing import Literal, get_args
 
 from twosource.agent.errors import UsageError
-from twosource.agent.report.export import document, html, pdf
-from twosource.agent.report.export.opening import summary
+from twosource.agent.report.document import Document
+from twosource.agent.report.export import html, pdf
 from twosource.agent.schema import Report
 
 Format = Literal["md", "html", "pdf"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 
-__all__ = ["FORMATS", "Format", "export", "require", "summary"]
 
-
-def export(report: Report, format: Format) -> bytes:
+def export(report: Report, document: Document, format: Format) -> bytes:
     """Blocks. Raises UsageError if the format is not available."""
     require(format)
     if format == "md":
         return f"{report.markdown}\n".encode()
     render = html.render if format == "html" else pdf.render
-    return render(document.build(report))
+    return render(report, document)
 
 
 def require(format: Format) -> None:

@@ -6,7 +6,9 @@ from importlib.resources import files
 from importlib.util import find_spec
 
 from twosource.agent.errors import UsageError
-from twosource.agent.report.export.document import Document
+from twosource.agent.report.document import Document
+from twosource.agent.report.export.proofs import proofs
+from twosource.agent.schema import Report
 
 
 def require() -> None:
@@ -16,11 +18,16 @@ def require() -> None:
         )
 
 
-def render(document: Document) -> bytes:
+def render(report: Report, document: Document) -> bytes:
     import typst
 
     template = files("twosource.agent.report.export").joinpath("report.typ").read_bytes()
-    data = json.dumps(asdict(document), ensure_ascii=False).encode(errors="replace").decode()
+    fields = document.model_dump() | {
+        "title": " ".join(report.question.split()),
+        "run_id": report.run_id,
+        "proofs": {name: asdict(proof) for name, proof in proofs(report, document).items()},
+    }
+    data = json.dumps(fields, ensure_ascii=False).encode(errors="replace").decode()
     try:
         return typst.compile(template, sys_inputs={"document": data}, format="pdf")
     except typst.TypstError as error:

@@ -16,37 +16,31 @@
 )
 #let linked(url, body) = if url == "" or url.len() > 8000 { body } else { link(url, body) }
 
-#let shown(node) = {
-  let inner(node) = node.children.map(shown).join(default: [])
-  let kind = node.kind
-  if kind == "text" { text(words(node.text)) }
-  else if kind == "cite" { link(label("proof-" + str(node.proof)), box(text(0.85em, node.text))) }
-  else if kind == "a" { linked(node.url, inner(node)) }
-  else if kind == "strong" { strong(inner(node)) }
-  else if kind == "em" { emph(inner(node)) }
-  else if kind == "s" { strike(inner(node)) }
-  else if kind == "code" { raw(node.text) }
-  else if kind == "pre" {
-    block(fill: tint, inset: 8pt, width: 100%, raw(node.text.trim("\n"), block: true))
+#let inline(spans) = spans.map(span => {
+  if span.source > 0 {
+    let key = if span.claim == none { "source-" + str(span.source) } else { "claim-" + str(span.claim) }
+    link(label(key), box(text(0.85em, span.text)))
+  } else {
+    let style = if span.italic { "italic" } else { "normal" }
+    linked(span.url, text(weight: if span.bold { "bold" } else { "regular" }, style: style, words(span.text)))
   }
-  else if kind == "h2" { heading(level: 2, inner(node)) }
-  else if kind == "p" { inner(node) + parbreak() }
-  else if kind == "ul" { list(..node.children.map(inner)) }
-  else if kind == "ol" { enum(start: node.number, ..node.children.map(inner)) }
-  else if kind == "blockquote" { quote(block: true, inner(node)) }
-  else if kind == "hr" { line(length: 100%, stroke: rule) }
-  else if kind == "table" {
-    let (head, ..rows) = node.children.map(part => part.children).join()
-    set text(if head.children.len() > 5 { 8pt } else { 10pt }, hyphenate: head.children.len() > 5)
+}).join(default: [])
+
+#let shown(node) = {
+  if node.kind == "heading" { heading(level: 2, words(node.text)) }
+  else if node.kind == "code" { block(fill: tint, inset: 8pt, width: 100%, raw(node.text, block: true)) }
+  else if node.kind == "items" { (if node.ordered { enum } else { list })(..node.items.map(inline)) }
+  else if node.kind == "quotation" { quote(block: true, inline(node.spans)) }
+  else if node.kind == "table" {
     table(
-      columns: (1fr,) * head.children.len(),
+      columns: (1fr,) * node.header.len(),
       stroke: (x: none, y: 0.5pt + rule),
       fill: (_, row) => if row == 0 { tint },
-      table.header(..head.children.map(cell => strong(inner(cell)))),
-      ..rows.map(row => row.children.map(inner)).flatten(),
+      table.header(..node.header.map(cell => strong(inline(cell)))),
+      ..node.rows.map(row => row.map(inline)).flatten(),
     )
   }
-  else { inner(node) }
+  else { inline(node.spans) + parbreak() }
 }
 
 #block(below: 1.4em, text(
@@ -55,8 +49,8 @@
 #report.blocks.map(shown).join()
 
 #if report.proofs.len() > 0 { heading(level: 1, "Quotes") }
-#for (index, proof) in report.proofs.enumerate(start: 1) {
-  [#block(above: 1.5em, sticky: true, strong(words(proof.claim)))#label("proof-" + str(index))]
+#for (key, proof) in report.proofs {
+  [#block(above: 1.5em, sticky: true, strong(words(proof.claim)))#label(key)]
   for each in proof.quotes {
     block(stroke: (left: 1.5pt + accent), inset: (left: 9pt, y: 2pt), {
       block(sticky: true, below: 0.8em, words(each.text))

@@ -1,4 +1,4 @@
-"""Arithmetic and unit conversion over figures that the evidence holds."""
+"""Arithmetic and unit conversion over figures that are quoted or given."""
 
 import ast
 import re
@@ -9,47 +9,69 @@ from twosource.agent.text.figures.figure import Figure
 from twosource.agent.text.figures.headers import framed
 from twosource.agent.text.figures.numerals import plain
 from twosource.agent.text.figures.units import SUFFIXES, convert, dimension, same_unit
-from twosource.agent.text.figures.vocabulary import CURRENCIES
 
 _MAX_LENGTH = 200
 _MAX_VALUE = Decimal("1e21")
-_CONSTANTS = frozenset({4, 7, 12, 24, 52, 60, 100, 365})
+_CONSTANTS = frozenset({2, 3, 4, 5, 7, 10, 12, 24, 30, 52, 60, 100, 365, 1000})  # only as factors
 _SYMBOLS = {ast.Add: "+", ast.Sub: "−", ast.Mult: "×", ast.Div: "÷"}
-_SIGNS = {"$": "$", "¥": "¥", "EUR": "€", "GBP": "£", "INR": "₹"}
 _GROUPING = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _CONVERSION = re.compile(r"(-?\d+(?:\.\d+)?) ?([^\d\s.].*?) (?:to|in|into) (.+)")
 
 
 @dataclass(frozen=True, slots=True)
 class Calculation:
-    text: str
+    text: str  # the bare number
     formula: str
-    value: Decimal
+    value: Decimal  # rounded like the text
+    inputs: tuple[Decimal, ...]  # those that the evidence holds
+    units: frozenset[str]  # the inputs', or a conversion's target
+    is_conversion: bool
+
+    def allows(self, shown: Figure) -> bool:
+        """Tell whether the result may have a figure's unit. A currency must be an input's."""
+        is_bound = self.is_conversion or shown.kind == "money"
+        return not (is_bound and shown.unit) or any(same_unit(shown.unit, u) for u in self.units)
 
 
 @dataclass(frozen=True, slots=True)
 class _Term:
     value: Decimal
     formula: str
-    unit: str = ""
-    cited: bool = True  # false for a number that the evidence lacks
+    units: frozenset[str] = frozenset({""})  # each that it may have; "" is none
+    inputs: tuple[Decimal, ...] = ()
+    has_origin: bool = True  # false for a number that is neither quoted nor given
     terms: int = 1  # how many were summed
-    ratio: bool = False
 
 
-def calculate(expression: str, evidence: str) -> Calculation:
+def calculate(expression: str, evidence: str, given: str = "") -> Calculation:
     """Work out "49 * 12" or "20310 ft to m". Raises ValueError with the reason it cannot."""
     if len(expression) > _MAX_LENGTH:
         raise ValueError(f"The expression is longer than {_MAX_LENGTH} characters.")
     source = _GROUPING.sub("", " ".join(plain(expression).split()))
-    held = [f for f in framed(evidence) if f.kind != "time" and not f.implied]
+    quoted = _usable(evidence)
+    held = quoted + _usable(given)
     if conversion := _CONVERSION.fullmatch(source):
         term = _convert(Decimal(conversion[1]), _unit(conversion[2]), _unit(conversion[3]), held)
     else:
         term = _arithmetic(source.translate(str.maketrans("×x÷", "**/", "$€£")), held)
     if abs(term.value) >= _MAX_VALUE:
         raise ValueError("The result is too large.")
-    return Calculation(_format(term.value, term.unit), term.formula, term.value)
+    value = _rounded(term.value)
+    used = [figure for figure in held if set(figure.values) & set(term.inputs)]
+    is_price = any(figure.kind == "money" for figure in used) and _divides_evenly(term.value)
+    cents = is_price and value.as_tuple().exponent == -1
+    return Calculation(
+        text=f"{value:,.2f}" if cents else f"{value:,f}",
+        formula=term.formula,
+        value=value,
+        inputs=tuple(each for each in term.inputs if any(each in f.values for f in quoted)),
+        units=term.units if conversion else frozenset(figure.unit for figure in used),
+        is_conversion=bool(conversion),
+    )
+
+
+def _usable(text: str) -> list[Figure]:
+    return [figure for figure in framed(text) if figure.kind != "time" and not figure.implied]
 
 
 def _unit(name: str) -> str:
@@ -65,7 +87,8 @@ def _convert(value: Decimal, source: str, target: str, held: list[Figure]) -> _T
         raise ValueError(f"{source} cannot be converted to {target}.")
     if not any(value in f.values and same_unit(f.unit, source) for f in held):
         raise ValueError(f"{value:,f} {source} is not in the evidence.")
-    return _Term(convert(value, source, target), f"{value:,f} {source} → {target}", target)
+    formula = f"{value:,f} {source} → {target}"
+    return _Term(convert(value, source, target), formula, frozenset({target}), (value,))
 
 
 def _arithmetic(source: str, held: list[Figure]) -> _Term:
@@ -90,7 +113,8 @@ def _evaluate(node: ast.expr, source: str, held: list[Figure]) -> _Term:
         if symbol != "+" and (_is_sum(node.right) or (symbol == "÷" and " " in right.formula)):
             right = replace(right, formula=f"({right.formula})")
         term = _add(left, symbol, right) if symbol in "+−" else _multiply(left, symbol, right)
-        return replace(term, formula=f"{left.formula} {symbol} {right.formula}")
+        formula = f"{left.formula} {symbol} {right.formula}"
+        return replace(term, formula=formula, inputs=left.inputs + right.inputs)
     literal = ast.get_source_segment(source, node) or ""
     if not re.fullmatch(r"-?(?:\d+\.?\d*|\.\d+)", literal):
         raise ValueError(f"{literal!r} is not a plain number.")
@@ -102,61 +126,44 @@ def _is_sum(node: ast.expr) -> bool:
 
 
 def _operand(value: Decimal, held: list[Figure]) -> _Term:
-    if units := {figure.unit for figure in held if value in figure.values and not figure.days}:
-        units.discard("")
-        return _Term(value, f"{value:,f}", units.pop() if len(units) == 1 else "")
+    if units := frozenset(f.unit for f in held if value in f.values and not f.days):
+        return _Term(value, f"{value:,f}", units, (value,))
     if any(value in f.values or any(value == d.year != 0 for d in f.days) for f in held):
-        return _Term(value, f"{value:f}")
-    if any(figure.unit == "%" and value * 100 in figure.values for figure in held):
-        return _Term(value, f"{value:f}", ratio=True)
-    return _Term(value, f"{value:,f}", cited=False)
+        return _Term(value, f"{value:f}", inputs=(value,))
+    for share in (value, abs(value - 1)):  # 0.19 or 1.19 for 19%, and 0.81 for 19% off
+        if any(figure.unit == "%" and share * 100 in figure.values for figure in held):
+            return _Term(value, f"{value:f}", inputs=(share * 100,))
+    return _Term(value, f"{value:,f}", has_origin=False)
 
 
 def _add(left: _Term, symbol: str, right: _Term) -> _Term:
     for term, other in ((left, right), (right, left)):
-        if not term.cited and not (term.value == 1 and other.ratio):  # as in 1 + 19 / 100
+        is_whole = term.value == 1 and other.has_origin and other.value % 1 != 0  # 1 + 19 / 100
+        if not term.has_origin and not is_whole:
             raise ValueError(f"{term.formula} is not in the evidence.")
-    if left.unit and right.unit and not same_unit(left.unit, right.unit):
-        raise ValueError(f"{left.unit} and {right.unit} are different units.")
+    pairs = [(a, b) for a in left.units for b in right.units if not a or not b or same_unit(a, b)]
+    if not pairs:
+        raise ValueError(f"{min(left.units)} and {min(right.units)} are different units.")
     value = left.value + right.value if symbol == "+" else left.value - right.value
-    unit = left.unit or right.unit
-    return _Term(
-        value, "", "pp" if (unit, symbol) == ("%", "−") else unit,
-        terms=left.terms + right.terms, ratio=left.ratio or right.ratio,
-    )  # fmt: skip
+    return _Term(value, "", frozenset(a or b for a, b in pairs), terms=left.terms + right.terms)
 
 
 def _multiply(left: _Term, symbol: str, right: _Term) -> _Term:
     for term, other in ((left, right), (right, left)):
-        factor = term is right or symbol == "×"
-        constant = term.value in _CONSTANTS or term.value == other.terms > 1
-        if not term.cited and not (factor and constant and other.cited):
+        is_factor = term is right or symbol == "×"
+        is_constant = term.value in _CONSTANTS or term.value == other.terms > 1
+        if not term.has_origin and not (is_factor and is_constant and other.has_origin):
             raise ValueError(f"{term.formula} is not in the evidence.")
-    if symbol == "×":
-        if any(
-            a.ratio and not a.unit and b.value == 100 for a, b in ((left, right), (right, left))
-        ):
-            return _Term(left.value * right.value, "", "%")
-        units = [t.unit for t in (left, right) if t.unit]
-        if len(units) == 2:  # a price for 12 months, or 20% of it, is still a price
-            units = [unit for unit in units if unit != "%" and dimension(unit) != "time"]
-        return _Term(left.value * right.value, "", units[0] if len(units) == 1 else "")
-    if not right.value:
+    if symbol == "÷" and not right.value:
         raise ValueError("The expression divides by zero.")
-    share = left.unit == "%" and right.value == 100
-    ratio = share or (right.cited and left.unit == right.unit)
-    per_period = dimension(right.unit) == "time" and left.unit in CURRENCIES
-    keeps_unit = not ratio and (not right.unit or per_period)
-    return _Term(left.value / right.value, "", left.unit if keeps_unit else "", ratio=ratio)
+    return _Term(left.value * right.value if symbol == "×" else left.value / right.value, "")
 
 
-def _format(value: Decimal, unit: str) -> str:
-    """Two decimals, or three significant digits for a value below one."""
-    places = min(max(2, 2 - value.adjusted()), 20)
-    rounded = abs(value).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP).normalize()
-    cents = unit in _SIGNS and rounded.as_tuple().exponent == -1
-    digits = f"{rounded:,.2f}" if cents else f"{rounded:,f}"
-    sign = "-" if value < 0 else ""
-    if unit in _SIGNS:
-        return f"{sign}{_SIGNS[unit]}{digits}"
-    return f"{sign}{digits}{unit if unit in ('', '%') else ' ' + unit}"
+def _divides_evenly(value: Decimal) -> bool:
+    return value * 100 % 1 == 0
+
+
+def _rounded(value: Decimal) -> Decimal:
+    """Keep an exact result's cents. Round any other to three digits, or to a whole number."""
+    places = 2 if _divides_evenly(value) else min(max(2 - value.adjusted(), 0), 20)
+    return value.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP).normalize() + 0

@@ -1,6 +1,7 @@
 """Whether two sentences about one thing agree in their figures."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
@@ -13,10 +14,12 @@ from twosource.agent.text.figures.units import convert, convertible, same_unit
 from twosource.agent.text.figures.vocabulary import PERIOD_ADVERBS
 
 Verdict = Literal["same", "different", "unrelated"]
+Relation = Literal["same", "close", "different", "unrelated"]
 Pairs = list[tuple[Figure, Figure]]
 
 _UNMARKED_ROUNDING = Decimal("0.05")
 _CONVERSION_ERROR = Decimal("0.001")
+_CLOSE = Decimal("0.05")
 
 
 def compare(a: str, b: str) -> Verdict:
@@ -148,3 +151,36 @@ def _inside(a: Figure, b: Figure, left: list[Figure], right: list[Figure]) -> bo
                 if low.values[0] <= value <= high.values[0]:
                     return True
     return False
+
+
+def relation(a: str, b: str) -> Relation:
+    """Compare two values of one fact. What they count is settled, so their nouns are ignored.
+
+    "close" is for amounts within 5% of each other. Dates are never close.
+    """
+    left, right = ([replace(f, noun="", label="") for f in find(text)] for text in (a, b))
+    pairs = [(x, y) for x in left for y in right if _comparable(x, y)]
+    if any(_is_measure(x) for x, _ in pairs):  # beside an amount, a date only says when it held
+        pairs = [(x, y) for x, y in pairs if _is_measure(x)]
+    if not pairs:
+        return "unrelated"
+
+    def covers(holds: Callable[[Figure, Figure], bool]) -> bool:
+        matched = [(x, y) for x, y in pairs if holds(x, y)]
+        return any({p[side] for p in matched} == {p[side] for p in pairs} for side in (0, 1))
+
+    if covers(lambda x, y: x.values == y.values and _agree(x, y)):
+        return "same"
+    if covers(_within_five_percent):
+        return "close"
+    are_ranges = all(any(figure.opens_range for figure in side) for side in (left, right))
+    fits = covers(lambda x, y: _agree(x, y) or (not are_ranges and _inside(x, y, left, right)))
+    return "same" if fits else "different"
+
+
+def _within_five_percent(a: Figure, b: Figure) -> bool:
+    if not _is_measure(a) or ((a.hedge or b.hedge) and _agree(a, b)):
+        return False  # a rounding is the same value, and no other end of a range
+    ours, theirs = convert(a.values[0], a.unit, b.unit), b.values[0]
+    is_converted = a.unit != b.unit and _agree(a, b)
+    return not is_converted and abs(ours - theirs) <= min(abs(ours), abs(theirs)) * _CLOSE

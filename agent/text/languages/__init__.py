@@ -8,8 +8,6 @@ from importlib.resources import files
 
 from pydantic import BaseModel
 
-from twosource.integrations.once import once
-
 ENGLISH = "en"
 UNKNOWN = "und"
 
@@ -33,7 +31,7 @@ class Language(BaseModel, frozen=True):
     phrases: dict[str, str]
 
 
-@once
+@cache
 def known() -> dict[str, Language]:
     """By ISO 639-1 code, English first."""
     found = {
@@ -46,7 +44,8 @@ def known() -> dict[str, Language]:
 
 def phrase(language: str, key: str, **values: object) -> str:
     """A fixed phrase in the reader's language, or in English where we lack that language."""
-    return known().get(language, known()[ENGLISH]).phrases[key].format(**values)
+    english = known()[ENGLISH]
+    return known().get(language, english).phrases.get(key, english.phrases[key]).format(**values)
 
 
 @cache

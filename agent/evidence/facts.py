@@ -1,0 +1,100 @@
+"""Facts: findings grouped by what they are about, and by the value that they give."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from twosource.agent.evidence.findings import Evidence, Finding
+from twosource.agent.evidence.independence import are_independent
+from twosource.agent.evidence.quotes import Quote
+from twosource.agent.text import names
+
+Standing = Literal["agreed", "changed", "scope", "disputed"]
+
+
+@dataclass(frozen=True)
+class Value:
+    text: str  # a model's wording
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class Fact:
+    subject: str
+    attribute: str
+    values: tuple[Value, ...]  # the current or best supported one first
+    standing: Standing = "agreed"
+    asked: bool = False  # its value is what the question asks for
+
+    @classmethod
+    def of(cls, finding: Finding) -> "Fact":
+        return cls("", "", (Value(finding.value, (finding,)),))
+
+    @property
+    def topic(self) -> str:
+        return ": ".join(filter(None, (self.subject, self.attribute)))
+
+    @property
+    def findings(self) -> Iterator[Finding]:
+        return (finding for value in self.values for finding in value.findings)
+
+
+@dataclass(frozen=True)
+class Missing:
+    what: str
+    query: str
+
+
+@dataclass(frozen=True)
+class Assessment:
+    evidence: Evidence
+    facts: Sequence[Fact] = ()
+    missing: Sequence[Missing] = ()
+    first_hand: frozenset[Finding] = frozenset()
+    sellers: frozenset[Finding] = frozenset()
+    origins: Mapping[Quote, Quote] = field(default_factory=dict)  # equal for repeats of one report
+
+    @cached_property
+    def findings(self) -> dict[int, Finding]:
+        """Those that were kept, by the numbers under which writers cite them."""
+        return dict(enumerate((each for fact in self.facts for each in fact.findings), 1))
+
+    @cached_property
+    def numbers(self) -> dict[Finding, int]:
+        return {finding: number for number, finding in self.findings.items()}
+
+    @cached_property
+    def value_of(self) -> dict[Finding, Value]:
+        return {each: v for fact in self.facts for v in fact.values for each in v.findings}
+
+    @cached_property
+    def fact_of(self) -> dict[Finding, Fact]:
+        return {finding: fact for fact in self.facts for finding in fact.findings}
+
+    @property
+    def asked(self) -> Fact | None:
+        return next((fact for fact in self.facts if fact.asked), None)
+
+    def independent(self, quotes: Iterable[Quote]) -> list[Quote]:
+        """Return the quotes that each add a source to those before them."""
+        kept: list[Quote] = []
+        for quote in quotes:
+            if all(self._are_two_sources(quote, other) for other in kept):
+                kept.append(quote)
+        return kept
+
+    def _are_two_sources(self, a: Quote, b: Quote) -> bool:
+        has_one_origin = a in self.origins and self.origins[a] == self.origins.get(b)
+        has_two_subjects = self._has_own_subject(a, b) and self._has_own_subject(b, a)
+        return not has_one_origin and not has_two_subjects and are_independent(a, b)
+
+    def _has_own_subject(self, quote: Quote, other: Quote) -> bool:
+        """Tell whether the first name that its reader gave is on its page, but not the other's."""
+        finding = next((each for each in self.evidence.findings if each.quote == quote), None)
+        if finding is None:
+            return False
+        ours, theirs = (f"{each.page.title}\n{each.page.text}" for each in (quote, other))
+        found = names.find(finding.claim, ours)
+        name = next((name for name in found if name[-1] not in finding.speaker), None)
+        return name is not None and names.is_in(name, ours) and not names.is_in(name, theirs)

@@ -1,0 +1,260 @@
+"""Labels. They belong to values, and a statement takes the weakest label among its own."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from twosource.agent.evidence import rivals
+from twosource.agent.evidence.facts import Assessment, Fact, Value
+from twosource.agent.evidence.findings import Finding
+from twosource.agent.evidence.quotes import Quote
+from twosource.agent.evidence.rivals import Side
+from twosource.agent.evidence.statements import CONFLICTS, Mark, Rival, Statement, Supported, Trust
+from twosource.agent.evidence.terms import Term, names_in, terms_of
+from twosource.agent.schema import Label
+from twosource.agent.text import figures, names, words
+from twosource.agent.text.figures.comparison import relation
+
+WEAKEST_FIRST: tuple[Label, ...] = ("disputed", "unconfirmed", "confirmed")
+RANGE_GAP = 8  # characters between the two ends of one value
+
+
+class _Use(NamedTuple):
+    """Where the answer first draws on a fact, and how that value stands."""
+
+    fact: Fact
+    value: Value
+    said: Supported
+    sides: list[Side]
+    label: Label
+    other_end: Finding | None  # of the range that two sources confirm
+    is_withheld: bool
+
+
+class Labels:
+    """`supported` are all the answer's statements, in reading order."""
+
+    def __init__(
+        self,
+        assessment: Assessment,
+        supported: Sequence[Supported],
+        contradicting: Collection[Finding],
+        given: str,
+    ) -> None:
+        self._assessment = assessment
+        self._supported = supported
+        self._terms = {
+            said: terms_of(said, cited_values(assessment, said), given) for said in supported
+        }
+        self._given = given
+        self._uses: dict[Fact, _Use] = {}
+        for said in supported:
+            for fact in dict.fromkeys(assessment.fact_of[finding] for finding in said.cited):
+                if fact not in self._uses:
+                    self._uses[fact] = self._use(fact, said, contradicting)
+        self.statements = {said: self._statement(said) for said in supported}
+
+    def trust(self) -> list[Trust]:
+        """Return the standing of the value that was asked for, then of each that has a rival."""
+        uses = sorted(self._uses.values(), key=lambda use: not use.fact.asked)
+        return [
+            self._trust(use)
+            for use in uses
+            if use.fact.asked or any(side.relation in ("differs", "newer") for side in use.sides)
+        ]
+
+    def _use(self, fact: Fact, said: Supported, contradicting: Collection[Finding]) -> _Use:
+        value = next(v for v in fact.values if set(v.findings) & set(said.cited))
+        sides = rivals.sides(self._assessment, fact, value, fact.asked, contradicting)
+        own = self._of_value(said, value)
+        label = weakest(map(self._count, [term.vouchers(said.quotes) for term in own]))
+        label = label or self._count(_grouped(said, value))
+        near = (each for side in sides if side.relation == "near" for each in side.findings)
+        other_end = None
+        if label == "unconfirmed" and fact.asked and len(own) == 1:
+            other_end = next((each for each in near if self._confirms(each, own[0], said)), None)
+            label = "confirmed" if other_end else label
+        against = [f.quote for side in sides if side.relation == "differs" for f in side.findings]
+        is_stray = label == "confirmed" and len(self._assessment.independent(against)) == 1
+        if (against and not is_stray) or any(side.relation == "newer" for side in sides):
+            label = "disputed"
+        is_withheld = label == "confirmed" and (
+            any(side.relation == "doubt" for side in sides)
+            or (fact.asked and rivals.has_vetoed_rival(self._assessment, value))
+        )
+        label = "unconfirmed" if is_withheld else label
+        return _Use(fact, value, said, sides, label, other_end, is_withheld)
+
+    def _confirms(self, finding: Finding, term: Term, said: Supported) -> bool:
+        """Tell whether an independent amount lies so near that both ends can be shown as one."""
+        is_near = relation(term.text, rivals.own_words(finding)) == "close"
+        return is_near and self._count([*term.vouchers(said.quotes), finding.quote]) == "confirmed"
+
+    def _of_value(self, said: Supported, value: Value) -> list[Term]:
+        wordings = [value.text, *(each.value for each in value.findings if each in said.cited)]
+        terms = [term for term in self._terms[said] if term.operand is None]
+        own = [term for term in terms if term.is_part_of(wordings[0])]
+        own = own or [term for term in terms if any(map(term.is_part_of, wordings))]
+        return [term for term in own if term.figure] or own
+
+    def _count(self, quotes: Iterable[Quote]) -> Label:
+        return "confirmed" if len(self._assessment.independent(quotes)) > 1 else "unconfirmed"
+
+    def _limit(self, value: Value) -> Label:
+        """The best label that a value can have, given what other pages say."""
+        use = self._uses[self._assessment.fact_of[value.findings[0]]]
+        if value is use.value:
+            return use.label if use.is_withheld or use.label == "disputed" else "confirmed"
+        is_rival = any(
+            s.relation == "differs" and value.findings[0] in s.findings for s in use.sides
+        )
+        return "disputed" if is_rival else "confirmed"
+
+    def _of_term(self, said: Supported, term: Term, values: list[Value]) -> Label:
+        vouchers = term.vouchers(said.quotes)
+        for other in self._terms[said]:  # both ends of a narrow range are shown
+            if term.figure and other.figure and relation(term.text, other.text) == "close":
+                theirs = other.vouchers(said.quotes)
+                facts = [
+                    {self._fact_at(said, quote) for quote in side} for side in (vouchers, theirs)
+                ]
+                if any(f and f.standing in ("agreed", "disputed") for f in facts[0] & facts[1]):
+                    vouchers += theirs
+        for use in self._uses.values():
+            if use.other_end and use.value in values and term.is_part_of(use.value.text):
+                vouchers.append(use.other_end.quote)
+        limits = [self._limit(value) for value in values if _gives(value, term)]
+        return weakest([self._count(vouchers), *limits]) or "unconfirmed"
+
+    def _fact_at(self, said: Supported, quote: Quote) -> Fact | None:
+        return next((self._assessment.fact_of[f] for f in said.cited if f.quote == quote), None)
+
+    def _statement(self, said: Supported) -> Statement:
+        values = list(dict.fromkeys(self._assessment.value_of[each] for each in said.cited))
+        terms = self._terms[said]
+        labels = {term: self._of_term(said, term, values) for term in terms}
+        # A value with no term of its own, such as a stance, stands on the quotes grouped under it.
+        stances = [value for value in values if not any(_gives(value, term) for term in terms)]
+        sources = [term.vouchers(said.quotes) for term in terms]
+        shown = self._to_cite(sources, [_grouped(said, value) for value in stances], said)
+        stances = [value for value in stances if _grouped(said, value)[:1] != []]
+        sure = [
+            weakest([self._count(_grouped(said, value)), self._limit(value)]) or "unconfirmed"
+            for value in stances
+            if not terms
+            or self._limit(value) != "confirmed"
+            or not _is_covered(said, value, sources)
+        ]
+        label = weakest([*labels.values(), *sure]) or "unconfirmed"
+        return Statement(
+            text=said.text,
+            quotes=shown,
+            label="calculated" if said.sums else "inferred" if said.is_conclusion else label,
+            marks=self._marks(said, labels),
+            context=said.context,
+            formula="; ".join(dict.fromkeys(each.formula for each in said.sums)),
+        )
+
+    def _to_cite(
+        self, of_terms: list[list[Quote]], of_stances: list[list[Quote]], said: Supported
+    ) -> tuple[Quote, ...]:
+        """Two sources for each value at most, and as few pages in all as that takes."""
+        chosen: list[Quote] = []
+        for quotes in (*of_terms, *of_stances):
+            pages = {quote.page.url for quote in chosen}
+            ordered = sorted(quotes, key=lambda q: (q not in chosen, q.page.url not in pages))
+            best = self._assessment.independent(ordered)
+            chosen += max(best, self._assessment.independent(quotes), key=len)[:2]
+        return tuple(dict.fromkeys(chosen or said.quotes[:1]))
+
+    def _marks(self, said: Supported, labels: dict[Term, Label]) -> tuple[Mark, ...]:
+        """The value that was asked for has a line of its own, and a range has one mark."""
+        asked = next((u for u in self._uses.values() if u.fact.asked and u.said == said), None)
+        in_line = self._of_value(said, asked.value) if asked else []
+        marks: list[Mark] = []
+        start = None
+        for term in (term for term in labels if term not in in_line):
+            label = labels[term]
+            if marks and (
+                term.place.start == start or _is_dash(said.text[marks[-1].end : term.place.start])
+            ):
+                label = weakest([label, marks.pop().label]) or label
+            marks.append(Mark(_end(term), label))
+            start = term.place.start
+        if not asked and all(mark.label == "confirmed" for mark in marks):
+            marks += self._lone_name(said, labels)
+        return tuple(sorted(marks))
+
+    def _lone_name(self, said: Supported, labels: dict[Term, Label]) -> list[Mark]:
+        """One mark for the other names that only one cited site has."""
+        for term in reversed(names_in(said, self._given)):
+            name = words.WORD.findall(term.text)
+            having = [q for q in said.quotes if names.is_in(name, f"{q.page.title} {q.page.text}")]
+            if term not in labels and having and self._count(having) == "unconfirmed":
+                return [Mark(term.place.end, "unconfirmed")]
+        return []
+
+    def _trust(self, use: _Use) -> Trust:
+        statement = self.statements[use.said]
+        own = self._of_value(use.said, use.value)
+        value = own[0].text if own else ""
+        if len(own) > 1 and own[1].place.start - own[0].place.end <= RANGE_GAP and own[0].figure:
+            is_range = own[0].figure.opens_range
+            value = use.said.text[own[0].place.start : own[1].place.end] if is_range else value
+        found = [self._rival(side, use) for side in use.sides]
+        sources = {self._finding_at(use, quote) for quote in statement.quotes} - {None}
+        return Trust(
+            statement=statement,
+            value=value,
+            label=use.label,
+            topic=use.fact.topic,
+            rivals=tuple(r for r in found if use.fact.asked or r.relation in CONFLICTS),
+            asked=use.fact.asked,
+            first_hand=bool(sources) and sources <= self._assessment.first_hand,
+            is_withheld=use.is_withheld,
+        )
+
+    def _finding_at(self, use: _Use, quote: Quote) -> Finding | None:
+        return next((each for each in use.value.findings if each.quote == quote), None)
+
+    def _rival(self, side: Side, use: _Use) -> Rival:
+        telling = [said for said in self._supported if set(said.cited) & set(side.findings)]
+        quotes = self._assessment.independent(finding.quote for finding in side.findings)[:2]
+        label: Label = "disputed" if side.relation in CONFLICTS else "unconfirmed"
+        own = Statement(" ".join(quotes[0].text.split()), tuple(quotes), label)
+        statement = next((self.statements[said] for said in telling if said != use.said), own)
+        value = "" if side.relation == "scope" else rivals.own_words(side.findings[0])
+        return Rival(side.relation, value, statement, is_told=bool(telling))
+
+
+def cited_values(assessment: Assessment, said: Supported) -> list[str]:
+    """Return the wordings of the values that a statement cites."""
+    return [text for each in said.cited for text in (each.value, assessment.value_of[each].text)]
+
+
+def weakest(labels: Iterable[Label]) -> Label | None:
+    return min(labels, key=WEAKEST_FIRST.index, default=None)
+
+
+def _gives(value: Value, term: Term) -> bool:
+    return any(map(term.is_part_of, [value.text, *(each.value for each in value.findings)]))
+
+
+def _grouped(said: Supported, value: Value) -> list[Quote]:
+    return [quote for quote in said.quotes if any(quote == each.quote for each in value.findings)]
+
+
+def _is_covered(said: Supported, value: Value, sources: list[list[Quote]]) -> bool:
+    """Tell whether a value's quotes are cited for a term, and so add no point of their own."""
+    return any(quote in quotes for quote in _grouped(said, value) for quotes in sources)
+
+
+def _is_dash(gap: str) -> bool:
+    return gap.strip() in ("-", "–", "—")
+
+
+def _end(term: Term) -> int:
+    """A sum's mark follows the unit that the writer put after its result."""
+    if term.operand is None:
+        return term.place.end
+    around = (f for f in figures.find(term.statement) if f.start < term.place.end <= f.end)
+    return next((figure.end for figure in around), term.place.end)

@@ -1,0 +1,70 @@
+"""Looking through the text of pages that were read."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
+from itertools import islice
+from operator import itemgetter
+from weakref import WeakKeyDictionary
+
+from cachetools import cached
+
+from twosource.agent.evidence.quotes import Quote
+from twosource.agent.text import languages, spans, words
+from twosource.agent.text.spans import Span
+from twosource.integrations.pages import Page
+
+RELEVANCE_FLOOR = 0.5  # the share of a query's words that a page must have
+MOST_ALIKE = 40
+
+
+def bears_on(page: Page, queries: Iterable[str]) -> bool:
+    """Tell whether a page has enough of any one query's words to be worth a model's reading."""
+    language = languages.guess(page.text)
+    has = set(words.terms(f"{page.title} {page.url}", language))
+    has.update(*(terms for _, terms in indexed_sentences(page)))
+    return any(
+        words.share(words.query_terms(query, language), has) >= RELEVANCE_FLOOR for query in queries
+    )
+
+
+def alike(wordings: Sequence[str], pages: Iterable[Page], least: float) -> list[Quote]:
+    """Return the sentences that have `least` of some wording's words, most alike first."""
+    scored: list[tuple[float, Page, Span]] = []
+    for page in pages:
+        language = languages.guess(page.text)
+        for wanted in filter(None, (words.query_terms(text, language) for text in wordings)):
+            scored += (
+                (overlap, page, span)
+                for span, terms in indexed_sentences(page)
+                if (overlap := len(terms & wanted) / len(wanted)) >= least
+            )
+    ranked = nlargest(MOST_ALIKE * len(wordings), scored, key=itemgetter(0))
+    best = islice(dict.fromkeys(row[1:] for row in ranked), MOST_ALIKE)
+    return [Quote(page=page, start=span.start, end=span.end) for page, span in best]
+
+
+# Kept while some run holds the page: a cache of fixed size would thrash, or hold on to huge PDFs.
+@cached(WeakKeyDictionary(), key=lambda page: page, condition=threading.Condition())
+def indexed_sentences(page: Page) -> tuple[tuple[Span, frozenset[str]], ...]:
+    """Return each sentence's place and terms."""
+    text = page.text
+    language = languages.guess(text)
+    return tuple(
+        (span, frozenset(words.terms(span.of(text), language))) for span in spans.sentences(text)
+    )
+
+
+def private_words(
+    text: str, typed: str, pages: Iterable[Page], also: Iterable[str] = ()
+) -> list[str]:
+    """Return a text's words that only private pages, or the texts in `also`, have."""
+
+    def stems(texts: Iterable[str]) -> set[str]:
+        return {term for each in texts for term in words.terms(each, languages.ENGLISH)}
+
+    pages = list(pages)
+    if not (private := [*also, *(f"{page.title}\n{page.text}" for page in pages if page.private)]):
+        return []
+    secret = stems(private) - stems([typed, *(page.text for page in pages if not page.private)])
+    return [word for word in words.WORD.findall(text) if stems([word]) & secret]

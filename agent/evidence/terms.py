@@ -1,0 +1,108 @@
+"""The values in a statement, and the quotes whose own words vouch for each."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from twosource.agent.evidence.quotes import Quote
+from twosource.agent.evidence.statements import Supported
+from twosource.agent.text import figures, names, words
+from twosource.agent.text.figures import Figure
+from twosource.agent.text.figures.headers import framed
+from twosource.agent.text.spans import Span
+
+BOUNDS = ("over", "under")
+
+
+@dataclass(frozen=True)
+class Term:
+    """A figure, date or name in a statement, or one quoted input of a sum in it."""
+
+    statement: str
+    place: Span
+    figure: Figure | None = None
+    operand: Decimal | None = None
+
+    @property
+    def text(self) -> str:
+        return self.place.of(self.statement)
+
+    def vouchers(self, quotes: Iterable[Quote]) -> list[Quote]:
+        """Return the quotes that state it: "2017" is not "30 May 2017", nor "over 60" "60"."""
+        if self.operand is not None:
+            return [q for q in quotes if any(self.operand in f.values for f in framed(q.in_place))]
+        if self.figure is None:
+            return [q for q in quotes if names.is_in(words.WORD.findall(self.text), q.in_place)]
+        stating = [quote for quote in quotes if self._is_in(_own_words(quote, self.figure))]
+        exact = [quote for quote in stating if not _only_bounds(quote, self.figure)]
+        return stating if self.figure.hedge in BOUNDS or not exact else exact
+
+    def is_part_of(self, value: str) -> bool:
+        """Tell whether a value, as a reader or the assessor put it, holds this term."""
+        found = figures.find(value)
+        if self.operand is not None:
+            return any(self.operand in figure.values for figure in found)
+        if self.figure is None:
+            capitalised = (word for word in words.WORD.findall(value) if not word.islower())
+            return bool(set(map(names.whole, capitalised)) & _words(self.text))
+        is_fuller_date = any(f.days and not figures.missing(f.text, self.text) for f in found)
+        return self._is_in(value) or is_fuller_date
+
+    def _is_in(self, evidence: str) -> bool:
+        return self.figure not in figures.missing(self.statement, evidence)
+
+
+def terms_of(said: Supported, values: Sequence[str], given: str) -> list[Term]:
+    """Return what a statement asserts: its figures, its sums' inputs and the names in `values`.
+
+    A figure that only repeats the user, names the subject or dates a page asserts nothing.
+    """
+    text = said.text
+    found = [Term(text, each.place, operand=value) for each in said.sums for value in each.inputs]
+    not_given = figures.missing(text, given)
+    for figure in figures.find(text):
+        term = Term(text, Span(figure.start, figure.end), figure)
+        if any(figure.start < s.place.end and s.place.start < figure.end for s in said.sums):
+            continue
+        is_name = figure.kind == "name" or (figure.label and not figure.unit)
+        is_stated = any(
+            term._is_in(quote.in_place if figure.days else quote.framed) for quote in said.quotes
+        )
+        if any(map(term.is_part_of, values)) or (is_stated and figure in not_given and not is_name):
+            found.append(term)
+    named = (term for term in names_in(said, given, values) if any(map(term.is_part_of, values)))
+    found += (term for term in named if term.vouchers(said.quotes))
+    return sorted(found, key=lambda term: term.place)
+
+
+def names_in(said: Supported, given: str, values: Sequence[str] = ()) -> list[Term]:
+    """Return a statement's names, apart from those of the question, the speakers and the sites."""
+    around = "\n".join(quote.page.text for quote in said.quotes)
+    known = _words(" ".join([given, said.context, *(each.speaker for each in said.cited)]))
+    sites = " ".join(
+        quote.page.url.split("/")[2] for quote in said.quotes if quote.page.is_linkable
+    )
+    return [
+        Term(said.text, place)
+        for place in names.locate(said.text, around, " ".join(values))
+        if not _words(name := place.of(said.text)) <= known
+        and re.sub(r"\W", "", words.fold(name)) not in sites.replace("-", "")
+    ]
+
+
+def _words(text: str) -> set[str]:
+    return set(map(names.whole, words.WORD.findall(text)))
+
+
+def _own_words(quote: Quote, figure: Figure) -> str:
+    """A day and month may take their year from the page's title or date. A bare year may not."""
+    if not any(day.month for day in figure.days):
+        return quote.in_place
+    years = re.findall(r"\b(?:19|20)\d\d\b", f"{quote.page.title} {quote.page.dated}")
+    return "\n".join([*years, quote.in_place])
+
+
+def _only_bounds(quote: Quote, figure: Figure) -> bool:
+    equal = [other for other in figures.find(quote.in_place) if other.values == figure.values]
+    return bool(equal) and all(other.hedge in BOUNDS for other in equal)

@@ -1,0 +1,99 @@
+"""Showing trust: a line for the value that was asked, and compact marks on the others."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+
+from twosource.agent.evidence.statements import Rival, Statement, Trust
+from twosource.agent.report.answer import Cite
+from twosource.agent.report.document import Line, joined, line, shorten
+from twosource.agent.schema import Label
+
+Say = Callable[..., str]  # gives a fixed phrase in the reader's language
+Signs = dict[Label, str]
+
+SIGNS: Signs = {"confirmed": "✓", "unconfirmed": "†", "disputed": "‡"}
+FEWEST_FOR_WORDS = 4  # single-source values, from which a sentence takes the place of their marks
+QUOTE_CHARS = 220
+
+
+def signs_for(statements: Iterable[Statement]) -> Signs:
+    """Return the marks to use in a section. Where most values have one source, the others get them."""
+    labels = [mark.label for statement in statements for mark in statement.marks]
+    lone = labels.count("unconfirmed")
+    usual = "unconfirmed" if lone >= FEWEST_FOR_WORDS and lone * 2 > len(labels) else "confirmed"
+    return {label: sign for label, sign in SIGNS.items() if label != usual}
+
+
+def marked(statement: Statement, signs: Signs) -> str:
+    text = statement.text
+    for mark in reversed(statement.marks):
+        text = text[: mark.end] + signs.get(mark.label, "") + text[mark.end :]
+    return text
+
+
+def in_words(statements: Sequence[Statement], say: Say) -> str:
+    """Return the sentence that stands for the marks of a mostly single-source section, if any."""
+    if "unconfirmed" in signs_for(statements):
+        return ""
+    has_ticks = any(mark.label == "confirmed" for each in statements for mark in each.marks)
+    return say("mostly_one_source" if has_ticks else "all_one_source")
+
+
+def legend(sections: Iterable[Sequence[Statement]], say: Say) -> str:
+    used = {
+        mark.label
+        for statements in sections
+        for signs in [signs_for(statements)]
+        for statement in statements
+        for mark in statement.marks
+        if mark.label in signs
+    }
+    labels: tuple[Label, ...] = ("unconfirmed", "disputed")
+    return " · ".join(
+        f"{SIGNS[label]} {say(f'legend_{label}')}" for label in labels if label in used
+    )
+
+
+def verdict(trust: Trust, say: Say, cite: Cite) -> Line:
+    """Return the line for the value that was asked: how it stands, and what other pages say."""
+    near = [rival for rival in trust.rivals if rival.relation == "near"]
+    is_range = trust.label == "confirmed" and near and len(trust.statement.quotes) < 2
+    value = line(trust.value)
+    if is_range:
+        value = line(trust.value, " / ", near[0].value, " ", cite(near[0].statement))
+    key = {"confirmed": "two_sources", "disputed": "sources_disagree"}.get(
+        trust.label, "one_source"
+    )
+    if trust.label == "unconfirmed" and (trust.is_withheld or trust.first_hand):
+        key = "withheld" if trust.is_withheld else "own_site"
+    standing = say("two_sources_near" if is_range else key)
+    opening = line(value, ": ", standing) if value else line(standing[:1].upper() + standing[1:])
+    others = [r for r in trust.rivals if not r.is_told and not (is_range and r is near[0])]
+    return joined([line(SIGNS[trust.label], " ", opening), _others(others, say, cite)], " ")
+
+
+def dispute(trust: Trust, say: Say, cite: Cite) -> Line:
+    """Return both sides of a disagreement on some other value."""
+    ours = line(trust.value or trust.statement.text, " ", cite(trust.statement))
+    topic = f"{trust.topic[:1].upper()}{trust.topic[1:]}: " if trust.topic else ""
+    return line(topic, ours, "." if trust.value else "", " ", _others(trust.rivals, say, cite))
+
+
+def _others(rivals: Sequence[Rival], say: Say, cite: Cite) -> Line:
+    def key(rival: Rival) -> str:
+        return rival.relation if rival.relation in ("older", "newer", "scope", "doubt") else "other"
+
+    sentences = []
+    for kind, group in groupby(sorted(rivals, key=key), key):
+        sides = list(group)
+        is_one = kind == "other" and len(sides) == 1 and len(sides[0].statement.quotes) == 1
+        said = joined((_side(rival, cite) for rival in sides), "; ")
+        sentences.append(line(say("other_page" if is_one else f"{kind}_pages"), " ", said, "."))
+    return joined(sentences, " ")
+
+
+def _side(rival: Rival, cite: Cite) -> Line:
+    quote = rival.statement.quotes[0]
+    said = rival.value or f"“{shorten(' '.join(quote.text.split()), QUOTE_CHARS)}”"
+    is_dated = rival.relation in ("older", "newer") and quote.page.dated
+    return line(said, f" ({quote.page.dated})" if is_dated else "", " ", cite(rival.statement))

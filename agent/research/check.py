@@ -1,0 +1,172 @@
+"""Checking a writer's lines: code first, then one batched verifier, then one repair."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from twosource.agent.evidence import checks, sums
+from twosource.agent.evidence.facts import Assessment
+from twosource.agent.evidence.findings import Finding
+from twosource.agent.evidence.labels import cited_values
+from twosource.agent.evidence.pages import alike
+from twosource.agent.evidence.quotes import Quote
+from twosource.agent.evidence.statements import Supported
+from twosource.agent.evidence.terms import terms_of
+from twosource.agent.research.draft import Line, Sentence, gap_lines
+from twosource.agent.research.verify import verify
+from twosource.agent.research.write import write
+from twosource.agent.runtime.parallel import busy, spawn
+from twosource.agent.runtime.roles import Role
+from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.step import Failure, excuse
+
+SOURCES_A_VALUE = 3  # put before the verifier
+MOST_ECHOES = 3  # for one statement
+ECHO_OVERLAP = 0.25  # the share of a statement's words in a sentence that may bear it out
+
+
+class Mended(BaseModel, frozen=True):
+    n: int
+    text: str
+    cites: list[int] = []
+
+
+class Repairs(BaseModel, frozen=True):
+    lines: list[Mended]
+
+
+REPAIRER = Role("repair", "strong", Repairs, max_output_tokens=400)
+
+
+@dataclass
+class Review:
+    """A further judge's objections. It can only object."""
+
+    faults: dict[Supported, str] = field(default_factory=dict)
+    gaps: list[str] = field(default_factory=list)
+    conflicts: list[tuple[Finding, Finding]] = field(default_factory=list)
+
+
+Reviewer = Callable[[Sequence[Supported]], Review]
+
+
+@dataclass
+class Checked:
+    passed: dict[Line, Supported] = field(default_factory=dict)  # by the line as first written
+    contradicting: set[Quote] = field(default_factory=set)
+    conflicts: list[tuple[Finding, Finding]] = field(default_factory=list)
+
+
+def check(
+    run: Run, assessment: Assessment, lines: Sequence[Line], reviewer: Reviewer | None = None
+) -> Checked:
+    """Return the lines that pass, at once or after their repair, and any gap that a reviewer adds."""
+    run.log.progress("checking")
+    checked = Checked()
+    order = list(dict.fromkeys(lines))
+    faults, review = _examine(run, assessment, {line: line for line in order}, checked, reviewer)
+    again = _repaired(run, assessment, order, faults) | {gap: gap for gap in gap_lines(review.gaps)}
+    if again or review.faults:
+        order += again
+        reviewer = reviewer if review.faults else None
+        _, review = _examine(run, assessment, again, checked, reviewer, order)
+        if late := [gap for gap in gap_lines(review.gaps) if gap not in order]:
+            _examine(run, assessment, {gap: gap for gap in late}, checked, None)
+    return checked
+
+
+def prepare(run: Run, assessment: Assessment, line: Line) -> Supported | str:
+    """Return a line with its sums done and all quotes that may bear it, or code's veto."""
+    cited = tuple(_findings(assessment, line.cites))
+    quotes = [finding.quote for finding in cited]
+    for value in dict.fromkeys(assessment.value_of[finding] for finding in cited):
+        own = (finding.quote for finding in (*cited, *value.findings) if finding in value.findings)
+        quotes += assessment.independent(own)[:SOURCES_A_VALUE]
+    quotes = list(dict.fromkeys(quotes))
+    try:
+        worked = sums.work_out(line.text, quotes, run.given)
+    except ValueError as error:
+        return f"its sum cannot be done: {error}"
+    around = [finding.quote for finding in _findings(assessment, line.context_cites)]
+    if fault := checks.veto(worked.rest, quotes, run.given) or checks.veto(
+        line.context, around, run.given
+    ):
+        return fault
+    said = Supported(worked.text, cited, tuple(quotes), worked.sums, line.context)
+    return Supported(
+        said.text, cited, (*quotes, *_echoes(run, assessment, said)), said.sums, said.context
+    )
+
+
+def _examine(
+    run: Run,
+    assessment: Assessment,
+    lines: dict[Line, Line],
+    checked: Checked,
+    reviewer: Reviewer | None,
+    order: Sequence[Line] = (),
+) -> tuple[dict[Line, str], Review]:
+    """Check each line in its latest wording. Returns the faults, and adds the rest to `checked`."""
+    with busy:
+        outcomes = {first: prepare(run, assessment, line) for first, line in lines.items()}
+    faults = {line: fault for line, fault in outcomes.items() if isinstance(fault, str)}
+    ready = {line: said for line, said in outcomes.items() if isinstance(said, Supported)}
+    standing = checked.passed | ready
+    whole = {line: standing[line] for line in order or lines if line in standing}
+    reviewing = spawn(reviewer, list(whole.values())) if reviewer and whole else None
+    is_lead = next(iter(whole), None) in ready and assessment.asked
+    direct = [f.quote for f in assessment.evidence.findings if f.direct] if is_lead else []
+    verified = verify(run, list(ready.values()), direct)
+    review = reviewing.result() if reviewing else Review()
+    checked.contradicting |= verified.contradicting
+    checked.conflicts += review.conflicts
+    for line, said in whole.items():
+        if fault := verified.faults.get(said) or review.faults.get(said):
+            faults[line] = fault
+            checked.passed.pop(line, None)
+        elif said in verified.passed:
+            checked.passed[line] = verified.passed[said]
+            run.log.accept()
+    for line, fault in faults.items():
+        run.log.reject(whole[line].text if line in whole else lines[line].text, fault)
+    return faults, review
+
+
+def _repaired(
+    run: Run, assessment: Assessment, lines: list[Line], faults: dict[Line, str]
+) -> dict[Line, Line]:
+    if not faults:
+        return {}
+    repairer = REPAIRER.with_room(120 * len(faults))
+    if isinstance(reply := write(run, repairer, assessment, lines=lines, faults=faults), Failure):
+        excuse(run, reply)
+        return {}
+    numbered = {number: line for number, line in enumerate(lines, 1) if line in faults}
+    mended = {}
+    for each in reply.lines:
+        new = Line.of(Sentence(text=each.text, cites=each.cites))
+        if (old := numbered.get(each.n)) and new.text:
+            mended[old] = old._replace(text=new.text, cites=new.cites)
+    return {line: mended[line] for line in lines if line in mended}
+
+
+def _findings(assessment: Assessment, numbers: Iterable[int]) -> list[Finding]:
+    return [assessment.findings[number] for number in numbers if number in assessment.findings]
+
+
+def _echoes(run: Run, assessment: Assessment, said: Supported) -> list[Quote]:
+    """Look through the pages read for a second source of each value that has only one."""
+    evidence, found = assessment.evidence, list(said.quotes)
+    likely: list[Quote] | None = None
+    for term in terms_of(said, cited_values(assessment, said), run.given):
+        if len(sources := assessment.independent(term.vouchers(found))) != 1:
+            continue
+        if likely is None:
+            wordings = [f"{said.context} {said.text}", *(each.claim for each in said.cited)]
+            pages = [page for page in evidence.pages if page.url != sources[0].page.url]
+            likely = alike(wordings, pages, ECHO_OVERLAP)
+            likely = [q for q in likely if not any(map(q.overlaps, (*evidence.retracted, *found)))]
+        second = (q for q in term.vouchers(likely) if assessment.independent([*sources, q])[1:])
+        found += [quote for quote in [next(second, None)] if quote]
+    return found[len(said.quotes) :][:MOST_ECHOES]

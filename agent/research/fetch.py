@@ -1,0 +1,117 @@
+"""Fetching pages in parallel, with spares for those that fail and no waiting for stragglers."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
+from typing import NamedTuple
+
+from twosource.agent.evidence.independence import site_of
+from twosource.agent.runtime.parallel import parallel_map, start_call
+from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.step import Failure, attempt, failures
+from twosource.agent.text import addresses
+from twosource.integrations.domains import host_of
+from twosource.integrations.pages import Page
+
+MOST_LINKS = 5
+SPARES = 0.25  # about a fifth of pages fail
+MOST_TRIES = 4  # for each page wanted
+SLOW_SECONDS = 3.0  # after which a spare is fetched beside a page
+GRACE_SECONDS = 1.5  # for the last pages, once there are enough
+
+
+class Quota(NamedTuple):
+    pages: int
+    sites: int
+
+    def lacking(self, urls: Iterable[str]) -> int:
+        """How many more pages it takes, at the least."""
+        read = set(urls)
+        return max(self.pages - len(read), self.sites - len(set(map(site_of, read))), 0)
+
+
+class Fetched(NamedTuple):
+    pages: list[Page]  # in the order of their URLs
+    failures: list[Failure]
+
+
+def fetch_page(run: Run, url: str) -> Page | Failure:
+    return attempt(run, run.gateway.read, url)
+
+
+def given_pages(run: Run) -> list[Page]:
+    """Return the files, and the pages that the question links to."""
+    urls = addresses.urls(run.question)[:MOST_LINKS]
+    outcomes = parallel_map(partial(fetch_page, run), urls)
+    for url, outcome in zip(urls, outcomes, strict=True):
+        if isinstance(outcome, Failure):
+            run.log.notice(f"{host_of(url)} could not be read: {outcome.message}", "partial")
+    return [*run.files, *(page for page in outcomes if isinstance(page, Page))]
+
+
+def fetch_pages(
+    run: Run, urls: list[str], quota: Quota, on_page: Callable[[Page], object] = lambda _: None
+) -> Fetched:
+    """Read from the top of `urls` until the quota is met. `on_page` gets each page as it comes."""
+    announced: set[str] = set()
+
+    def announce(page: Page) -> None:
+        if page.url not in announced:
+            announced.add(page.url)
+            on_page(page)
+
+    raced: dict[str, Page | Failure] = {}
+
+    def race() -> list[str]:
+        raced.update(_race(run, urls, quota, announce))
+        return [url for url in urls if url in raced]
+
+    in_time = run.journal.choice("pages read", urls, race)
+    outcomes = [raced.get(url) or fetch_page(run, url) for url in in_time]
+    for url, outcome in zip(in_time, outcomes, strict=True):
+        if isinstance(outcome, Failure) and outcome.cause == "scanned":  # a person can read it
+            run.log.notice(f"{url} could not be read: {outcome.message}")
+    pages = {page.url: page for page in outcomes if isinstance(page, Page)}
+    for page in pages.values():
+        announce(page)
+    return Fetched(list(pages.values()), failures(outcomes))
+
+
+def _race(
+    run: Run, urls: list[str], quota: Quota, on_page: Callable[[Page], None]
+) -> dict[str, Page | Failure]:
+    """Return the outcome for each URL that was read, or that failed, before the cut-off."""
+    waiting = urls[: quota.pages * MOST_TRIES]
+    pending: dict[Future[Page | Failure], str] = {}
+    ended: dict[str, Page | Failure] = {}
+    read: list[str] = []
+
+    def start(count: int) -> None:
+        for url in waiting[:count]:
+            waiting.remove(url)
+            pending[start_call(fetch_page, run, url)] = url
+
+    start(most := quota.pages + math.ceil(quota.pages * SPARES))
+    cut_off: float | None = None
+    while pending and (cut_off is None or time.monotonic() < cut_off):
+        patience = SLOW_SECONDS if cut_off is None else cut_off - time.monotonic()
+        done, _ = wait(pending, patience, FIRST_COMPLETED)
+        for future in done:
+            url, page = pending.pop(future), future.result()
+            if len(read) >= most and not quota.lacking(read):
+                continue  # spares that were fetched in vain are not paid for again by a model
+            ended[url] = page
+            if isinstance(page, Page):
+                read.append(page.url)
+                on_page(page)
+        if len(set(read)) >= quota.pages:  # only other sites can still help
+            waiting[:] = [url for url in waiting if site_of(url) not in map(site_of, read)]
+        if lacking := quota.lacking(read):
+            start(max(lacking - len(pending), 0) if done else lacking)
+        elif len(read) >= most:
+            break
+        elif cut_off is None:
+            cut_off = time.monotonic() + GRACE_SECONDS
+    return ended

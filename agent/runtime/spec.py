@@ -1,0 +1,21 @@
+"""What is asked for: all that it takes to start a run, or to start it again after a crash."""
+
+import uuid
+from pathlib import Path
+
+from pydantic import BaseModel
+
+
+class RunSpec(BaseModel, frozen=True):
+    id: str
+    question: str  # as it was typed
+    method: str | None = None
+    conversation: str
+    follows: str | None = None  # the run before it, if it may be a follow-up
+    files: tuple[Path, ...] = ()
+    ask_first: bool = False  # show a deep run's plan before any research
+    edits: tuple[str, ...] = ()  # what the user asked to change in that plan
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:12]
