@@ -5,15 +5,16 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 from twosource.agent import methods
 from twosource.agent.config import Config
-from twosource.agent.conversation import followups, orders, stored, uploads
+from twosource.agent.conversation import followups, stored, uploads
 from twosource.agent.conversation.assembly import conclude
-from twosource.agent.conversation.orders import Frozen
 from twosource.agent.conversation.questions import WELCOME, is_pleasantry, validate_question
-from twosource.agent.errors import PlanReady, Stopped, Suspended, UsageError
+from twosource.agent.deep.planning import WaitingPlan
+from twosource.agent.errors import Stopped, Suspended, UsageError
 from twosource.agent.leads import request
 from twosource.agent.methods.data import is_about_data
 from twosource.agent.report.answer import Answer
@@ -22,6 +23,7 @@ from twosource.agent.research.keyless import so_far
 from twosource.agent.runtime import wiring
 from twosource.agent.runtime.budget import Amount, Budget
 from twosource.agent.runtime.events import Listener, Progress
+from twosource.agent.runtime.frozen import Frozen, freeze
 from twosource.agent.runtime.gateway import Gateway
 from twosource.agent.runtime.journal import Journal
 from twosource.agent.runtime.log import RunLog
@@ -54,7 +56,9 @@ def run(
     a wrong question, file or setting. Any other trouble is in the report's status.
     """
     spec = spec_for(config, question, method, conversation, files)
-    return perform(config, spec, on_event=on_event, stop=stop)
+    report = perform(config, spec, on_event=on_event, stop=stop)
+    assert isinstance(report, Report)  # only a spec that says `ask_first` waits
+    return report
 
 
 def spec_for(
@@ -85,11 +89,11 @@ def perform(
     on_event: Listener | None = None,
     stop: threading.Event | None = None,
     suspend: threading.Event | None = None,
-) -> Report:
+) -> Report | WaitingPlan:
     """Start a run, resume it from its journal, or return the report that it has made.
 
-    `suspend` raises Suspended and leaves the run to be resumed, as does PlanReady for a deep run
-    whose spec says `ask_first`.
+    A deep run whose spec says `ask_first` returns its plan, and goes on when it is performed again
+    without that. `suspend` raises Suspended, and likewise leaves the run to be resumed.
     """
     stop, suspend, over = stop or threading.Event(), suspend or threading.Event(), threading.Event()
     with _database(config) as db:
@@ -103,6 +107,8 @@ def perform(
         finally:
             over.set()
             run.journal.close()
+        if isinstance(answer, WaitingPlan):
+            return answer
         report = conclude(run, answer)
     log.info(
         "run %s: %s by %s in %.1f s", spec.id, report.status, report.method, run.budget.elapsed
@@ -127,7 +133,10 @@ def _open(
     """Store a new run, or take up a stored one with the settings and notes that it began with."""
     files = uploads.receive(spec.files)
     if row is None:
-        row = orders.new_row(config, db, spec, bool(files.tables))
+        method = methods.choose(config, spec.method, bool(files.tables))
+        kept = freeze(config, db, spec, methods.is_deep(method)).model_dump_json()
+        question = validate_question(spec.question)
+        row = runs.RunRow(spec.id, spec.conversation, question, method, datetime.now(UTC), kept)
         db.wait(runs.create(db, row))
     frozen = Frozen.model_validate_json(row.frozen)
     config = frozen.applied_to(config)
@@ -171,7 +180,7 @@ def _database(config: Config) -> Iterator[Database]:
         raise UsageError(str(error)) from None
 
 
-def _work(run: Run) -> Answer:
+def _work(run: Run) -> Answer | WaitingPlan:
     if is_pleasantry(run.question) and not run.spec.files:
         return Answer(answered="yes", remark=WELCOME)
     run.log.progress("searching")
@@ -182,7 +191,7 @@ def _work(run: Run) -> Answer:
     return methods.find(run.config, run.log.method)(run)
 
 
-def _supervise(run: Run, stop: threading.Event, suspend: threading.Event) -> Answer:
+def _supervise(run: Run, stop: threading.Event, suspend: threading.Event) -> Answer | WaitingPlan:
     """Run the method on another thread, so that no call in flight delays Stop or the deadline."""
     work = start_thread(_work, run)
     while not (wait([work], STOP_POLL_SECONDS).done or stop.is_set() or suspend.is_set()):
@@ -194,7 +203,7 @@ def _supervise(run: Run, stop: threading.Event, suspend: threading.Event) -> Ans
             return work.result()
     except Stopped:
         pass
-    except (PlanReady, UsageError):
+    except UsageError:
         raise
     except StorageError as error:
         run.log.notice(str(error), "failed")

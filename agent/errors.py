@@ -27,7 +27,3 @@ class Stopped(Exception):
 
 class Suspended(Exception):
     """The run was set down unfinished, to be resumed from its journal."""
-
-
-class PlanReady(Exception):
-    """A deep run waits for approval. The message is its plan and cap, in Markdown."""

@@ -60,7 +60,7 @@ def _status(run: Run, answer: Answer) -> Status:
 
 
 def _tried(run: Run) -> list[str]:
-    """Return the queries that can be shown. A model wrote some, so they are checked like its text."""
+    """Return the queries that can be shown. A model wrote some, so they are checked too."""
     return [
         query
         for query in dict.fromkeys(run.log.queries)

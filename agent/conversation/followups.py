@@ -27,7 +27,7 @@ RESOLVER = Role("followup", "fast", FollowUp, max_output_tokens=200)
 
 
 def resolve(run: Run, previous: str) -> Run:
-    """If the question leans on the previous run, return it standing alone, with that run's facts."""
+    """Return a follow-up's run with a question that stands alone, and the facts before it."""
     db = run.db
     row = db.wait(runs.get(db, previous))
     if not row or not row.report or row.conversation != run.spec.conversation:

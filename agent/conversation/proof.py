@@ -25,7 +25,7 @@ MOST_QUOTES = 12
 
 
 async def proof(db: Database, run_id: str, number: int | None) -> Document:
-    """Return the quotes of one source of a report or of those it follows; with no number, of all."""
+    """Return the quotes of one source of a report or of those it follows, or of all its own."""
     found = await runs.findings(db, run_id)
     wanted = [
         (owner, row)

@@ -3,6 +3,8 @@
 import re
 
 from twosource.agent.errors import UsageError
+from twosource.integrations.errors import ServiceError
+from twosource.integrations.pages.decoding import decode
 
 LONGEST_QUESTION = 10_000
 LONGEST_NOTE = 1000
@@ -71,3 +73,11 @@ def leans_on_earlier(text: str) -> bool:
 def asks_for_something(text: str) -> bool:
     """A question or a request, as opposed to a remark to colleagues."""
     return bool(_REQUESTS.search(text.strip()))
+
+
+def text_of(data: bytes) -> str:
+    """Return piped bytes as text. Raises UsageError for anything else."""
+    try:
+        return decode(data)
+    except ServiceError:
+        raise UsageError("The input is not text: pipe a question, or use --file.") from None

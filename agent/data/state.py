@@ -1,4 +1,4 @@
-"""What the analyst works with: the tables, the code that has run on them, and the charts it drew."""
+"""What the analyst works with: the tables, the code that has run on them, and its charts."""
 
 import hashlib
 import re

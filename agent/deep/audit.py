@@ -1,4 +1,4 @@
-"""A graph's verifier. It sees findings that code has tied to their pages, and can only remove some."""
+"""A graph's verifier. It sees findings that are tied to their pages, and can only remove some."""
 
 from collections.abc import Sequence
 

@@ -1,21 +1,23 @@
 """Planning a deep run, and having the plan approved."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import BaseModel
 
 from twosource.agent.deep.messages import Brief, Plan, deliver
-from twosource.agent.errors import PlanReady
 from twosource.agent.evidence import checks
-from twosource.agent.report.markup import escape, shorten
+from twosource.agent.report.document import Document, Items, Span, line, paragraph, shorten
 from twosource.agent.research.plan import queries_for
 from twosource.agent.runtime.budget import HELD_BACK
 from twosource.agent.runtime.roles import Role
 from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.step import Failure, announce, attempt
 from twosource.agent.text import addresses
+from twosource.integrations.llm import Reply, shapes
 from twosource.skills.graph import Graph
+from twosource.storage import journal, runs
 
 FEWEST_BRIEFS, MOST_BRIEFS = 3, 5
 MOST_ROUNDS = 4
@@ -54,56 +56,114 @@ PLANNER = Role("team_plan", "strong", TeamPlan, max_output_tokens=1200)
 SPLITTER = Role("splitter", "strong", Split, max_output_tokens=2500)
 
 
-def plan_team(run: Run) -> Plan:
-    planned = _planned(run, PLANNER, question=run.question)
-    if isinstance(planned, Failure):
-        announce(run, planned)
-        planned = TeamPlan(language="", definitions="", briefs=[])
-    run.settle_language(planned.language)
-    tasks = [task for task in planned.briefs if checks.tidy(task.question)][:MOST_BRIEFS]
-    spares = [Task(name=a, question=f"{run.question} ({a})", queries=[]) for a in SPARE_ANGLES]
-    tasks += spares[: max(FEWEST_BRIEFS - len(tasks), 0)]
-    names = [f"researcher {n}" for n in range(1, len(tasks) + 1)]
-    return _agreed(run, dict(zip(names, tasks, strict=True)), checks.tidy(planned.definitions))
+class WaitingPlan(BaseModel, frozen=True):
+    """A plan that the user is to start, change or cancel. Nothing has been searched yet."""
+
+    run_id: str
+    document: Document
 
 
-def plan_graph(run: Run, graph: Graph) -> Plan:
-    """One brief for each worker, in the file's order."""
-    splitter = SPLITTER.on(graph.orchestrator.tier)
-    values = {
-        "question": run.question,
-        "method": graph.prompt(graph.orchestrator, run.question),
-        "workers": {w.id: graph.prompt(w, "its task")[:400] or w.label for w in graph.workers},
-    }
-    split = _planned(run, splitter, **values)
-    if isinstance(split, Failure):
-        announce(run, split)
-        split = Split(language="", tasks=[])
-    run.settle_language(split.language)
-    given = {task.worker: task for task in split.tasks if checks.tidy(task.task)}
-    tasks = [
-        Task(name=w.id, question=given[w.id].task, queries=given[w.id].queries)
-        if w.id in given
-        else Task(name=w.id, question=f"{run.question} ({w.id.replace('_', ' ')})", queries=[])
-        for w in graph.workers
-    ]
-    return _agreed(run, {task.name: task for task in tasks}, "")
+class _Stored(BaseModel, frozen=True):
+    version: int = 1
+    edits: int  # how many of the user's changes it has
+    language: str
+    draft: str  # the planner's JSON, to which the next change is made
+    plan: Plan
 
 
-def _planned(run: Run, role: Role[Draft], **values: object) -> Draft | Failure:
-    """Each edit is made to the plan before it, which the journal gives again at no cost."""
+def plan_team(run: Run) -> Plan | WaitingPlan:
+    def tasks(draft: TeamPlan) -> dict[str, Task]:
+        found = [task for task in draft.briefs if checks.tidy(task.question)][:MOST_BRIEFS]
+        spares = [Task(name=a, question=f"{run.question} ({a})", queries=[]) for a in SPARE_ANGLES]
+        found += spares[: max(FEWEST_BRIEFS - len(found), 0)]
+        return {f"researcher {number}": task for number, task in enumerate(found, 1)}
 
-    def ask() -> Draft:
-        plan = role.ask(run, edit=None, **values)
-        for edit in run.spec.edits:
-            plan = role.ask(run, edit=edit, shown=plan.model_dump_json(), **values)
-        return plan
-
-    return attempt(run, ask)
+    empty = TeamPlan(language="", definitions="", briefs=[])
+    return _agree(run, PLANNER, empty, tasks)
 
 
-def _agreed(run: Run, tasks: Mapping[str, Task], definitions: str) -> Plan:
-    """Raises PlanReady if the user is to see the plan first. Nothing has been searched by then."""
+def plan_graph(run: Run, graph: Graph) -> Plan | WaitingPlan:
+    """Return one brief for each worker, in the file's order."""
+
+    def tasks(draft: Split) -> dict[str, Task]:
+        given = {task.worker: task for task in draft.tasks if checks.tidy(task.task)}
+        return {
+            w.id: Task(name=w.id, question=given[w.id].task, queries=given[w.id].queries)
+            if w.id in given
+            else Task(name=w.id, question=f"{run.question} ({w.id.replace('_', ' ')})", queries=[])
+            for w in graph.workers
+        }
+
+    return _agree(
+        run,
+        SPLITTER.on(graph.orchestrator.tier),
+        Split(language="", tasks=[]),
+        tasks,
+        method=graph.prompt(graph.orchestrator, run.question),
+        workers={w.id: graph.prompt(w, "its task")[:400] or w.label for w in graph.workers},
+    )
+
+
+def _agree(
+    run: Run,
+    role: Role[Draft],
+    empty: Draft,
+    tasks: Callable[[Draft], dict[str, Task]],
+    **values: object,
+) -> Plan | WaitingPlan:
+    """Return the stored plan, after making it or any change that it still lacks."""
+    row = run.db.wait(runs.plan(run.db, run.spec.id))
+    stored = _Stored.model_validate_json(row) if row else None
+    if stored is None or stored.edits < len(run.spec.edits):
+        draft, done = (
+            (role.output.model_validate_json(stored.draft), stored.edits)
+            if stored
+            else _journalled(run, empty)
+        )
+        for edit in [None, *run.spec.edits][done + 1 :]:
+            shown = draft.model_dump_json()
+            asked = attempt(
+                run, role.ask, run, question=run.question, edit=edit, shown=shown, **values
+            )
+            if isinstance(asked, Failure):
+                announce(run, asked)
+                break
+            draft = asked
+        plan = _plan(run, tasks(draft), checks.tidy(getattr(draft, "definitions", "")))
+        stored = _Stored(
+            edits=len(run.spec.edits),
+            language=draft.language,
+            draft=draft.model_dump_json(),
+            plan=plan,
+        )
+        run.db.wait(runs.save_plan(run.db, run.spec.id, stored.model_dump_json()))
+    run.settle_language(stored.language)
+    plan = deliver(run, "planner", "team", stored.plan)
+    return (
+        WaitingPlan(run_id=run.spec.id, document=_shown(run, plan)) if run.spec.ask_first else plan
+    )
+
+
+def _journalled(run: Run, empty: Draft) -> tuple[Draft, int]:
+    """Return the draft that release 0.1.0 showed, from its journal, and its count of edits.
+
+    Without one the count is -1: even the first draft is yet to be made.
+    """
+    entries = run.db.wait(journal.entries(run.db, run.spec.id))
+    drafts = []
+    for entry in entries:
+        if entry.kind == "model" and entry.label in ("lead", "splitter") and not entry.failure:
+            with suppress(ValueError):
+                drafts.append(
+                    shapes.parse(Reply.model_validate_json(entry.result).message.text, type(empty))
+                )
+    if not any(entry.label.startswith("Plan: ") for entry in entries):
+        return empty, -1
+    is_approved = not run.spec.ask_first
+    return (drafts or [empty])[-1], len(run.spec.edits) if is_approved else max(len(drafts) - 1, 0)
+
+
+def _plan(run: Run, tasks: Mapping[str, Task], definitions: str) -> Plan:
     share = run.config.budget_usd * (1 - HELD_BACK) * RESEARCHERS_SHARE / len(tasks)
     briefs = [
         Brief(
@@ -121,25 +181,22 @@ def _agreed(run: Run, tasks: Mapping[str, Task], definitions: str) -> Plan:
         )
         for name, task in tasks.items()
     ]
-    plan = deliver(run, "planner", "team", Plan(definitions=definitions, briefs=tuple(briefs)))
-    if run.spec.ask_first:
-        raise PlanReady(_for_approval(run, plan))
-    return plan
+    return Plan(definitions=definitions, briefs=tuple(briefs))
 
 
-def _for_approval(run: Run, plan: Plan) -> str:
-    def shown(text: str) -> str:
+def _shown(run: Run, plan: Plan) -> Document:
+    def safe(text: str) -> str:
         for address in addresses.find(text):
             text = text if addresses.is_among(address, run.question) else text.replace(address, "…")
-        return escape(shorten(text, 300))
+        return shorten(text, 300)
 
-    steps = "\n".join(f"- {shown(brief.question)}" for brief in plan.briefs)
     cap = f"It will cost at most ${run.config.budget_usd:.2f}."
     if run.journal.usage().cost_usd is None:
         cap = f"The model's price is unknown. It will use at most {run.config.max_tokens:,} tokens."
-    return "\n\n".join(
-        filter(
-            None,
-            ["**Plan** (nothing in it has been checked yet)", shown(plan.definitions), steps, cap],
-        )
+    return Document.of(
+        paragraph(Span(text="Plan", bold=True), " (nothing in it has been checked yet)"),
+        *([paragraph(safe(plan.definitions))] if plan.definitions else []),
+        Items(items=tuple(line(safe(brief.question)) for brief in plan.briefs)),
+        *map(paragraph, run.log.notices),
+        paragraph(cap),
     )

@@ -1,4 +1,4 @@
-"""The long report: outlined from the question and all the facts, and written in sections at once."""
+"""The long report: outlined from the question and all the facts, and written in sections."""
 
 from pydantic import BaseModel
 

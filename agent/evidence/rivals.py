@@ -72,10 +72,12 @@ def _other_values(fact: Fact, used: Value, ours: str) -> Iterator[Side]:
         if value is used:
             continue
         compared = relation(ours, _wording(value))
-        if fact.standing == "changed":
-            yield Side("older" if position > fact.values.index(used) else "newer", value.findings)
-        elif fact.standing == "scope":
-            yield Side("scope", value.findings)
+        if fact.standing == "changed" and position < fact.values.index(used):
+            yield Side("newer", value.findings)
+        elif fact.standing in ("changed", "scope"):
+            # Last year's winner is no rival, unless some page gives it as the answer.
+            if direct := tuple(finding for finding in value.findings if finding.direct):
+                yield Side("older" if fact.standing == "changed" else "scope", direct)
         elif compared == "close":
             yield Side("near", value.findings)
         elif compared == "different" or fact.standing == "disputed":

@@ -60,7 +60,7 @@ def plainly_says(quote: Quote, text: str) -> bool:
 
 
 def plainly_contradicts(quote: Quote, text: str) -> bool:
-    """Tell whether a quote has a claim's words with another figure, or with a "not" between them."""
+    """Tell whether a quote has a claim's words with another figure, or with a "not" added."""
     page = quote.page.model_copy(update={"url": "", "title": "", "text": text})
     ours = Quote(page=page, start=0, end=len(text))
     if words.share(set(_wording(text)), set(words.terms(quote.framed))) < SAME_WORDS:

@@ -5,6 +5,7 @@ from functools import partial
 
 from twosource import skills
 from twosource.agent.config import Config
+from twosource.agent.deep.planning import WaitingPlan
 from twosource.agent.errors import UsageError
 from twosource.agent.leads import request
 from twosource.agent.methods.check import check
@@ -16,10 +17,11 @@ from twosource.agent.methods.quotes import quotes
 from twosource.agent.methods.solo import auto, solo
 from twosource.agent.methods.team import team
 from twosource.agent.report.answer import Answer
+from twosource.agent.runtime.frozen import factor
 from twosource.agent.runtime.run import Run
 from twosource.skills import graph
 
-Method = Callable[[Run], Answer]
+Method = Callable[[Run], Answer | WaitingPlan]
 
 METHODS: dict[str, Method] = {
     "auto": auto,
@@ -37,7 +39,7 @@ KEYLESS = ("quotes", "check")
 
 
 def choose(config: Config, name: str | None, has_tables: bool = False) -> str:
-    """The method to run. Raises UsageError for one that does not exist or cannot work."""
+    """Return the method to run. Raises UsageError for one that does not exist or cannot work."""
     if has_tables and name not in (None, "auto", "data"):
         raise UsageError("A spreadsheet needs the data method: ask about it on its own.")
     if has_tables or name == "data":
@@ -59,7 +61,7 @@ def choose(config: Config, name: str | None, has_tables: bool = False) -> str:
 
 
 def find(config: Config, name: str) -> Method:
-    """A method in code, or else in a skill file. Raises UsageError."""
+    """Return a method in code, or else in a skill file. Raises UsageError."""
     if name in METHODS:
         return METHODS[name]
     library = skills.load(config.skills_dir)
@@ -74,6 +76,11 @@ def find(config: Config, name: str) -> Method:
         return partial(follow, graph.parse(skill))
     except graph.GraphError as error:
         raise UsageError(str(error)) from None
+
+
+def budget_for(config: Config, name: str | None) -> float:
+    """Return the most that a run by this method may cost. Raises UsageError for a wrong method."""
+    return config.budget_usd * factor(config, "budget_usd", is_deep(choose(config, name)))
 
 
 def is_deep(name: str) -> bool:

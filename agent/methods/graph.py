@@ -1,7 +1,7 @@
 """Methods from files: split, research in parallel, audit with a retry, and write."""
 
 from twosource.agent.deep.audit import audit
-from twosource.agent.deep.planning import plan_graph
+from twosource.agent.deep.planning import WaitingPlan, plan_graph
 from twosource.agent.deep.report import write_report
 from twosource.agent.deep.researchers import FETCHING, SEARCHING, Research, Researcher, research
 from twosource.agent.evidence.findings import Finding
@@ -13,12 +13,16 @@ from twosource.skills.graph import Graph, Node
 TOOLS = {"WebSearch": (*SEARCHING, "read_page"), "WebFetch": FETCHING}
 
 
-def follow(graph: Graph, run: Run) -> Answer:
-    plan = plan_graph(run, graph)
+def follow(graph: Graph, run: Run) -> Answer | WaitingPlan:
+    if isinstance(plan := plan_graph(run, graph), WaitingPlan):
+        return plan
     tasks = {brief.name: brief.question for brief in plan.briefs}
+    workers = {node.id: node for node in graph.workers}
     team = [
         Researcher(brief, node.tier, graph.prompt(node, run.question, tasks), _tools(node))
-        for brief, node in zip(plan.briefs, graph.workers, strict=True)
+        for brief in plan.briefs
+        # The file may have changed since the plan was shown.
+        for node in [workers.get(brief.name) or Node(id=brief.name, type="worker")]
     ]
     found = research(run, team)
     rejected = audit(run, graph, found)

@@ -1,4 +1,4 @@
-"""From a checked answer to its document: the answer first, then trust, gaps, sources and the bill."""
+"""From a checked answer to its document: the answer, then trust, gaps, sources and the bill."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

@@ -18,7 +18,7 @@ LONGEST_OPENING = 1500
 
 
 def opening(document: Document) -> Document | None:
-    """Return the first blocks with their sources, notices and bill; None if the whole fits in chat."""
+    """Return the first blocks with their sources, notices and bill; None if all fits in chat."""
     body = [block for block in document.blocks if not _is_closing(block)]
     is_report = any(isinstance(block, Heading) and block.role == "section" for block in body)
     if _length(body) <= (LONGEST_REPORT if is_report else LONGEST_ANSWER):

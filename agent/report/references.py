@@ -22,7 +22,7 @@ BODY = re.compile(
 
 
 def reference(page: Page, style: Style) -> Line:
-    """Return a page's reference. Without an author the title leads, and without a date the day read."""
+    """Return a page's reference. With no author the title leads; with no date, the day read."""
     address = line(link(page.url, page.url) if page.is_linkable else "")
     parts = {"apa": _apa, "mla": _mla, "chicago": _chicago}[style](page, address)
     return joined(map(line, parts), " ")

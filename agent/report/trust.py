@@ -17,7 +17,7 @@ QUOTE_CHARS = 220
 
 
 def signs_for(statements: Iterable[Statement]) -> Signs:
-    """Return the marks to use in a section. Where most values have one source, the others get them."""
+    """Return a section's marks. Where most values have one source, the others get them."""
     labels = [mark.label for statement in statements for mark in statement.marks]
     lone = labels.count("unconfirmed")
     usual = "unconfirmed" if lone >= FEWEST_FOR_WORDS and lone * 2 > len(labels) else "confirmed"
@@ -69,17 +69,19 @@ def verdict(trust: Trust, say: Say, cite: Cite) -> Line:
     standing = say("two_sources_near" if is_range else key)
     opening = line(value, ": ", standing) if value else line(standing[:1].upper() + standing[1:])
     others = [r for r in trust.rivals if not r.is_told and not (is_range and r is near[0])]
-    return joined([line(SIGNS[trust.label], " ", opening), _others(others, say, cite)], " ")
+    return joined([line(SIGNS[trust.label], " ", opening), _others(trust, others, say, cite)], " ")
 
 
 def dispute(trust: Trust, say: Say, cite: Cite) -> Line:
     """Return both sides of a disagreement on some other value."""
     ours = line(trust.value or trust.statement.text, " ", cite(trust.statement))
     topic = f"{trust.topic[:1].upper()}{trust.topic[1:]}: " if trust.topic else ""
-    return line(topic, ours, "." if trust.value else "", " ", _others(trust.rivals, say, cite))
+    return line(
+        topic, ours, "." if trust.value else "", " ", _others(trust, trust.rivals, say, cite)
+    )
 
 
-def _others(rivals: Sequence[Rival], say: Say, cite: Cite) -> Line:
+def _others(trust: Trust, rivals: Sequence[Rival], say: Say, cite: Cite) -> Line:
     def key(rival: Rival) -> str:
         return rival.relation if rival.relation in ("older", "newer", "scope", "doubt") else "other"
 
@@ -87,13 +89,17 @@ def _others(rivals: Sequence[Rival], say: Say, cite: Cite) -> Line:
     for kind, group in groupby(sorted(rivals, key=key), key):
         sides = list(group)
         is_one = kind == "other" and len(sides) == 1 and len(sides[0].statement.quotes) == 1
-        said = joined((_side(rival, cite) for rival in sides), "; ")
+        said = joined((_side(trust, rival, cite) for rival in sides), "; ")
         sentences.append(line(say("other_page" if is_one else f"{kind}_pages"), " ", said, "."))
     return joined(sentences, " ")
 
 
-def _side(rival: Rival, cite: Cite) -> Line:
+def _side(trust: Trust, rival: Rival, cite: Cite) -> Line:
     quote = rival.statement.quotes[0]
     said = rival.value or f"“{shorten(' '.join(quote.text.split()), QUOTE_CHARS)}”"
-    is_dated = rival.relation in ("older", "newer") and quote.page.dated
+    # A page's date explains the difference only if it lies on the right side of ours.
+    theirs, ours = quote.page.dated, trust.statement.published
+    is_dated = theirs and rival.relation in ("older", "newer")
+    if theirs and ours and rival.relation == "older":
+        is_dated = theirs < max(q.page.dated or ours for q in trust.statement.quotes)
     return line(said, f" ({quote.page.dated})" if is_dated else "", " ", cite(rival.statement))

@@ -1,4 +1,4 @@
-"""The layout of a fact-check: a tally, each claim over its deciding quote, and the corrected text."""
+"""The layout of a fact-check: a tally, each claim over its quote, and the corrected text."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -52,7 +52,7 @@ ASSESSOR = Role("assessor", "strong", Sorting, max_output_tokens=600)
 
 
 def assess(run: Run, evidence: Evidence) -> Assessment:
-    """Group the findings into facts. If the model's reply is unusable, each is a fact of its own."""
+    """Group the findings into facts. After an unusable reply, each is a fact of its own."""
     if not evidence.findings:
         return Assessment(evidence)
     run.log.progress("checking")
@@ -114,7 +114,7 @@ def _assess_part(run: Run, evidence: Evidence, findings: Sequence[Finding]) -> A
 
 
 def _parts(findings: Sequence[Finding], most: int) -> list[Sequence[Finding]]:
-    """Split a large set so that findings with the same words, and all direct answers, stay together."""
+    """Split a large set, keeping together the direct answers and findings with like words."""
     if len(findings) <= most:
         return [findings]
     ordered = [finding for finding in findings if finding.direct] or [findings[0]]

@@ -61,7 +61,7 @@ class Checked:
 def check(
     run: Run, assessment: Assessment, lines: Sequence[Line], reviewer: Reviewer | None = None
 ) -> Checked:
-    """Return the lines that pass, at once or after their repair, and any gap that a reviewer adds."""
+    """Return the lines that pass, at once or after repair, and any gap that a reviewer adds."""
     run.log.progress("checking")
     checked = Checked()
     order = list(dict.fromkeys(lines))

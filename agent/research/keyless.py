@@ -1,4 +1,4 @@
-"""An answer in the pages' own words: for runs with no model, or whose model failed or was stopped."""
+"""An answer in the pages' own words: for a run with no model, a failed one, or one stopped."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ ALL_REJECTED = "None of the model's claims passed the checks: try a stronger TWO
 
 
 def fall_back(run: Run, evidence: Evidence) -> Answer:
-    """Return passages in place of a written answer. If the model just found nothing, that stands."""
+    """Return passages in place of a written answer, unless the model just found nothing."""
     log = run.log
     if log.status == "complete" and not (evidence.findings or log.rejected or log.excuses):
         return Answer()

@@ -29,7 +29,7 @@ PLANNER = Role("planner", "fast", SearchPlan, max_output_tokens=200)
 
 
 def plan_question(run: Run) -> SearchPlan:
-    """Return the model's plan, or code's if that fails or is late. Settles the report's language."""
+    """Return the model's plan, or code's if that fails or is late, and settle the language."""
     planning = start_call(
         attempt, run, PLANNER.ask, run, question=run.question, has_files=bool(run.files)
     )
@@ -50,7 +50,7 @@ def plan_question(run: Run) -> SearchPlan:
 
 
 def queries_for(run: Run, question: str, proposed: list[str]) -> list[str]:
-    """Return the question as typed, then the model's queries, then as many of code's as it takes."""
+    """Return the question as typed, the model's queries, and as many of code's as it takes."""
     keywords = words.keywords(as_query(question))[: LONGEST_QUERY - 20] or as_query(question)
     first = _unique([as_query(question), *map(as_query, proposed)])[:MOST_QUERIES]
     spares = [keywords, f"{keywords} {run.today.year}", f"{keywords} facts"]

@@ -37,7 +37,7 @@ VERIFIER = Role("verifier", "strong", Verdicts, max_output_tokens=300)
 
 @dataclass
 class Verified:
-    """A statement in neither `passed` nor `faults` could not be checked, and the report says why."""
+    """A statement in neither `passed` nor `faults` could not be checked: a notice says why."""
 
     passed: dict[Supported, Supported] = field(default_factory=dict)  # with the accepted quotes
     faults: dict[Supported, str] = field(default_factory=dict)

@@ -13,7 +13,9 @@ def read(url: str, as_json: AsJson = False) -> None:
     with terminal.settings() as config:
         page = inspection.read(config, url)
     if as_json:
-        print(page.model_dump_json(indent=2, include={"url", "title", "published", "text"}))
+        print(
+            page.model_dump_json(indent=2, include={"url", "title", "published", "updated", "text"})
+        )
     else:
         print(page.title, f"{page.url} ({page.dated or 'undated'})", "", page.text, sep="\n")
 

@@ -36,6 +36,7 @@ def ask(
     mock: Annotated[bool, typer.Option("--mock", help="Run an offline demo.")] = False,
 ) -> None:
     """Research a question."""
+    from twosource.agent import engine
     from twosource.bots.cli import saving, terminal
 
     with terminal.settings(
@@ -49,7 +50,7 @@ def ask(
         )
         try:
             if out and report.status != "failed":
-                saving.save(report, out)
+                saving.save(report, engine.document_of(config, report), out)
         finally:
             terminal.show(report, as_json)
 
@@ -57,10 +58,13 @@ def ask(
 def check(
     text: Annotated[list[str] | None, typer.Argument(help="Read from stdin if absent.")] = None,
     as_json: AsJson = False,
+    file: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Check this document. Repeats.")
+    ] = None,
 ) -> None:
-    """Fact-check the claims in a text."""
+    """Fact-check the claims in a text, in a file or at a URL."""
     from twosource.bots.cli import terminal
 
     with terminal.settings() as config:
-        report = terminal.research(config, terminal.given_or_piped(text), method="check")
-        terminal.show(report, as_json)
+        said = "Check" if file and not text else terminal.given_or_piped(text)
+        terminal.show(terminal.research(config, said, method="check", files=file or []), as_json)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from twosource.agent import Report, UsageError
 from twosource.agent.report import export
+from twosource.agent.report.document import Document
 
 SUFFIXES: dict[str, export.Format] = {
     ".md": "md", ".markdown": "md", ".html": "html", ".htm": "html", ".pdf": "pdf",
@@ -30,8 +31,8 @@ def check_writable(path: Path) -> None:
         raise _unwritable(path, error) from None
 
 
-def save(report: Report, path: Path) -> None:
-    write(path, export.export(report, SUFFIXES[path.suffix.lower()]))
+def save(report: Report, document: Document, path: Path) -> None:
+    write(path, export.export(report, document, SUFFIXES[path.suffix.lower()]))
 
 
 def write(path: Path, data: bytes, mode: int = 0o666) -> None:

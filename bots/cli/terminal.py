@@ -1,6 +1,5 @@
 """Running the core from a terminal. Results go to stdout, and all else to stderr."""
 
-import codecs
 import math
 import signal
 import sys
@@ -15,8 +14,10 @@ from rich.text import Text
 
 from twosource import agent
 from twosource.agent import engine
-from twosource.agent.conversation.orders import Order
-from twosource.agent.errors import PlanReady, Unreadable
+from twosource.agent.conversation.questions import text_of
+from twosource.agent.errors import Unreadable
+from twosource.agent.report import markdown
+from twosource.agent.runtime.spec import RunSpec
 from twosource.bots import logs
 from twosource.bots.jobs.progress import describe
 from twosource.storage import StorageError
@@ -55,27 +56,22 @@ def given_or_piped(words: list[str] | None) -> str:
     if sys.stdin.isatty():
         print("Question: ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline()
-    data = sys.stdin.buffer.read(MOST_PIPED_BYTES)
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+    return text_of(sys.stdin.buffer.read(MOST_PIPED_BYTES))
 
 
 def research(config: agent.Config, question: str, **options: Any) -> agent.Report:
-    order = engine.spec_for(config, question, **options)
+    spec = engine.spec_for(config, question, **options)
     is_interactive = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
-    order = order.model_copy(update={"ask_first": config.approve_plans and is_interactive})
+    spec = spec.model_copy(update={"ask_first": config.approve_plans and is_interactive})
     while True:
-        try:
-            with _stop_on_interrupt() as stop, _progress_display() as on_event:
-                return engine.perform(config, order, on_event=on_event, stop=stop)
-        except PlanReady as plan:
-            order = _decided(order, str(plan))
+        with _stop_on_interrupt() as stop, _progress_display() as on_event:
+            outcome = engine.perform(config, spec, on_event=on_event, stop=stop)
+        if isinstance(outcome, agent.Report):
+            return outcome
+        spec = _decided(spec, markdown.render(outcome.document))
 
 
-def _decided(order: Order, plan: str) -> Order:
+def _decided(spec: RunSpec, plan: str) -> RunSpec:
     from rich.markdown import Markdown
 
     Console(stderr=True).print(Markdown(plan))
@@ -84,8 +80,8 @@ def _decided(order: Order, plan: str) -> Order:
     if reply.lower() in ("cancel", "c", "no", "n"):
         raise typer.Exit(EXIT_INTERRUPTED)
     if reply.lower() in ("start", "s", "yes", "y"):
-        return order.model_copy(update={"ask_first": False})
-    return order.model_copy(update={"edits": (*order.edits, reply)})
+        return spec.model_copy(update={"ask_first": False})
+    return spec.model_copy(update={"edits": (*spec.edits, reply)})
 
 
 def show(report: agent.Report, as_json: bool) -> None:
@@ -101,13 +97,13 @@ def show(report: agent.Report, as_json: bool) -> None:
         raise typer.Exit(EXIT_INTERRUPTED)
 
 
-def _print_markdown(markdown: str) -> None:
+def _print_markdown(text: str) -> None:
     if sys.stdout.isatty():
         from rich.markdown import Markdown
 
-        Console().print(Markdown(markdown))
+        Console().print(Markdown(text))
     else:
-        print(markdown)
+        print(text)
 
 
 def _usage_line(report: agent.Report) -> str:
