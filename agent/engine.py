@@ -101,7 +101,7 @@ def perform(
         if row and row.report:
             return stored.report(db, row.report)
         halts = (stop, suspend, over)
-        run = _open(config, db, spec, row, lambda: any(e.is_set() for e in halts), on_event)
+        run = open_run(config, db, spec, row, lambda: any(e.is_set() for e in halts), on_event)
         try:
             answer = _supervise(run, stop, suspend)
         finally:
@@ -122,7 +122,7 @@ def document_of(config: Config, report: Report) -> Document:
         return db.wait(stored.document(db, report))
 
 
-def _open(
+def open_run(
     config: Config,
     db: Database,
     spec: RunSpec,

@@ -195,16 +195,11 @@ class Labels:
 
     def _trust(self, use: _Use) -> Trust:
         statement = self.statements[use.said]
-        own = self._of_value(use.said, use.value)
-        value = own[0].text if own else ""
-        if len(own) > 1 and own[1].place.start - own[0].place.end <= RANGE_GAP and own[0].figure:
-            is_range = own[0].figure.opens_range
-            value = use.said.text[own[0].place.start : own[1].place.end] if is_range else value
         found = [self._rival(side, use) for side in use.sides]
         sources = {self._finding_at(use, quote) for quote in statement.quotes} - {None}
         return Trust(
             statement=statement,
-            value=value,
+            value=self._wording(use),
             label=use.label,
             topic=use.fact.topic,
             rivals=tuple(r for r in found if use.fact.asked or r.relation in CONFLICTS),
@@ -212,6 +207,23 @@ class Labels:
             first_hand=bool(sources) and sources <= self._assessment.first_hand,
             is_withheld=use.is_withheld,
         )
+
+    def _wording(self, use: _Use) -> str:
+        """Return the value in words that its statement has, or nothing if they would mislead."""
+        own, text = self._of_value(use.said, use.value), use.value.text
+        if not own:
+            return ""
+        if (
+            len(text) <= rivals.LONGEST_VALUE
+            and (start := use.said.text.lower().find(text.lower())) >= 0
+        ):
+            return use.said.text[start : start + len(text)] or own[0].text
+        first, last = own[0], own[:2][-1]
+        if first.figure is None:
+            return first.text if len(first.text) * 2 >= len(text) else ""
+        is_range = first.figure.opens_range and last.place.start - first.place.end <= RANGE_GAP
+        whole = use.said.text[first.place.start : (last if is_range else first).place.end]
+        return "" if first.figure.hedge else whole
 
     def _finding_at(self, use: _Use, quote: Quote) -> Finding | None:
         return next((each for each in use.value.findings if each.quote == quote), None)
