@@ -15,17 +15,26 @@ from twosource.agent.text.spans import Span
 from twosource.integrations.pages import Page
 
 RELEVANCE_FLOOR = 0.5  # the share of a query's words that a page must have
+STRETCH_CHARS = 1500
 MOST_ALIKE = 40
 
 
 def bears_on(page: Page, queries: Iterable[str]) -> bool:
-    """Tell whether a page has enough of any one query's words to be worth a model's reading."""
+    """Tell whether a page is worth a model's reading: some stretch has half of a query's words.
+
+    A long page has most words somewhere, so they must stand near each other or in its title.
+    """
     language = languages.guess(page.text)
-    has = set(words.terms(f"{page.title} {page.url}", language))
-    has.update(*(terms for _, terms in indexed_sentences(page)))
-    return any(
-        words.share(words.query_terms(query, language), has) >= RELEVANCE_FLOOR for query in queries
-    )
+    named = set(words.terms(f"{page.title} {page.url}", language))
+    sentences = indexed_sentences(page)
+    for wanted in filter(None, (words.query_terms(query, language) for query in queries)):
+        last_seen = dict.fromkeys(wanted & named, len(page.text))
+        needed = len(wanted) * RELEVANCE_FLOOR
+        for span, terms in sentences:
+            last_seen |= dict.fromkeys(wanted & terms - named, span.end)
+            if sum(span.start - seen <= STRETCH_CHARS for seen in last_seen.values()) >= needed:
+                return True
+    return False
 
 
 def alike(wordings: Sequence[str], pages: Iterable[Page], least: float) -> list[Quote]:

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from twosource.agent.evidence.independence import site_of
@@ -52,16 +52,14 @@ def given_pages(run: Run) -> list[Page]:
 
 
 def fetch_pages(
-    run: Run, urls: list[str], quota: Quota, on_page: Callable[[Page], object] = lambda _: None
+    run: Run, urls: list[str], quota: Quota, on_page: Callable[[Page], bool] = lambda _: True
 ) -> Fetched:
-    """Read from the top of `urls` until the quota is met. `on_page` gets each page as it comes."""
-    announced: set[str] = set()
+    """Fetch from the top of `urls` until the quota is met.
 
-    def announce(page: Page) -> None:
-        if page.url not in announced:
-            announced.add(page.url)
-            on_page(page)
-
+    `on_page` gets each page as it comes, and says whether it is relevant. Slow pages are left
+    behind only when half the quota is.
+    """
+    announce = cache(on_page)
     raced: dict[str, Page | Failure] = {}
 
     def race() -> list[str]:
@@ -80,13 +78,14 @@ def fetch_pages(
 
 
 def _race(
-    run: Run, urls: list[str], quota: Quota, on_page: Callable[[Page], None]
+    run: Run, urls: list[str], quota: Quota, on_page: Callable[[Page], bool]
 ) -> dict[str, Page | Failure]:
     """Return the outcome for each URL that was read, or that failed, before the cut-off."""
     waiting = urls[: quota.pages * MOST_TRIES]
     pending: dict[Future[Page | Failure], str] = {}
     ended: dict[str, Page | Failure] = {}
     read: list[str] = []
+    relevant = 0
 
     def start(count: int) -> None:
         for url in waiting[:count]:
@@ -100,16 +99,18 @@ def _race(
         done, _ = wait(pending, patience, FIRST_COMPLETED)
         for future in done:
             url, page = pending.pop(future), future.result()
-            if len(read) >= most and not quota.lacking(read):
+            if len(read) >= most and not quota.lacking(read) and relevant * 2 >= quota.pages:
                 continue  # spares that were fetched in vain are not paid for again by a model
             ended[url] = page
             if isinstance(page, Page):
                 read.append(page.url)
-                on_page(page)
+                relevant += on_page(page)
         if len(set(read)) >= quota.pages:  # only other sites can still help
             waiting[:] = [url for url in waiting if site_of(url) not in map(site_of, read)]
         if lacking := quota.lacking(read):
             start(max(lacking - len(pending), 0) if done else lacking)
+        elif relevant * 2 < quota.pages:
+            continue
         elif len(read) >= most:
             break
         elif cut_off is None:

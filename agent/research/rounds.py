@@ -28,20 +28,19 @@ def research_round(
     """Fetch the searches' best new hits. A model reads only those that bear on some query."""
     readings: dict[str, Future[Evidence]] = {}
 
-    def read(page: Page) -> Evidence:
-        with busy:
-            is_relevant = bears_on(page, [focus.wanted or focus.question, *focus.queries])
-        return extract_findings(run, focus, page) if is_relevant else Evidence([page])
-
     def begin(page: Page) -> None:
         if page.url not in readings:
-            readings[page.url] = spawn(read, page)
+            readings[page.url] = spawn(extract_findings, run, focus, page)
 
     def is_useful(page: Page) -> bool:
-        return bool(readings[page.url].result().findings)
+        return page.url in readings and bool(readings[page.url].result().findings)
 
-    pages = search_and_read(run, searches, quota, known, begin, is_useful)
-    return interleaved(readings[page.url].result() for page in pages)
+    pages = search_and_read(
+        run, searches, quota, known, begin, is_useful, focus.wanted or focus.question
+    )
+    return interleaved(
+        readings[page.url].result() if page.url in readings else Evidence([page]) for page in pages
+    )
 
 
 def search_and_read(
@@ -51,15 +50,25 @@ def search_and_read(
     known: Sequence[Page] = (),
     on_page: Callable[[Page], object] = lambda _: None,
     is_useful: Callable[[Page], bool] = lambda _: True,
+    question: str = "",
 ) -> list[Page]:
     """Return the pages behind the best new hits, and tell the reader what went wrong.
 
-    A late search is given up only if a useful page already bears on its query.
+    `on_page` gets each page that bears on the question or on a query, as it comes. A late search
+    is given up only if a useful page already bears on its query.
     """
     run.log.progress("searching")
     run.log.queries += [query.text for query in searches]
+
+    def is_relevant(page: Page) -> bool:
+        with busy:
+            bears = bears_on(page, [question, *(query.text for query in searches)])
+        if bears:
+            on_page(page)
+        return bears
+
     outcomes, late = early_results(run, searches)
-    pages, unread = _fetch(run, outcomes, quota, known, on_page)
+    pages, unread = _fetch(run, outcomes, quota, known, is_relevant)
     awaited = []
     for query, search in late.items():
         if any(bears_on(page, [query.text]) and is_useful(page) for page in pages):
@@ -67,7 +76,7 @@ def search_and_read(
         else:
             awaited.append(search.result())
     if awaited:
-        more, also_unread = _fetch(run, awaited, FOR_LATE_SEARCHES, [*known, *pages], on_page)
+        more, also_unread = _fetch(run, awaited, FOR_LATE_SEARCHES, [*known, *pages], is_relevant)
         pages, unread = list(dict.fromkeys(pages + more)), unread + also_unread
     _explain(run, failures([*outcomes, *awaited]), unread, [*known, *pages], quota)
     return pages
@@ -78,7 +87,7 @@ def _fetch(
     outcomes: list[Outcome],
     quota: Quota,
     known: Sequence[Page],
-    on_page: Callable[[Page], object],
+    on_page: Callable[[Page], bool],
 ) -> tuple[list[Page], list[Failure]]:
     read = {*(canonical(page.url) for page in known), *map(canonical, addresses.urls(run.question))}
     hits = reading_order(outcome for outcome in outcomes if isinstance(outcome, Results))
