@@ -33,7 +33,7 @@ class Fact:
 
     @property
     def topic(self) -> str:
-        return ": ".join(filter(None, (self.subject, self.attribute)))
+        return ", ".join(filter(None, (self.subject, self.attribute)))
 
     @property
     def findings(self) -> Iterator[Finding]:

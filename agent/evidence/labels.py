@@ -211,8 +211,9 @@ class Labels:
     def _wording(self, use: _Use) -> str:
         """Return the value in words that its statement has, or nothing if they would mislead."""
         own, text = self._of_value(use.said, use.value), use.value.text
-        if not own:
-            return ""
+        if not own:  # it is only an input of a sum, or a stance
+            cited = next(each for each in use.value.findings if each in use.said.cited)
+            return rivals.own_words(cited) if use.said.sums else ""
         if (
             len(text) <= rivals.LONGEST_VALUE
             and (start := use.said.text.lower().find(text.lower())) >= 0

@@ -140,7 +140,7 @@ class _Page:
         others = [each for each in answer.trust if not each.asked]
         if answer.is_report:
             yield from _notes(line(legend))
-            disputes = [trust.dispute(each, say, self._cite) for each in others]
+            disputes = [trust.dispute(each, each.rivals, say, self._cite) for each in others]
             for key, items in (
                 ("conflicts", disputes),
                 ("open_questions", list(map(line, answer.gaps))),
@@ -152,10 +152,10 @@ class _Page:
         if answer.gaps:
             gaps = "; ".join(gap.rstrip(".") for gap in answer.gaps)
             yield paragraph(f"{say('gaps')}: {gaps}.")
-        untold = (each for each in others if not all(rival.is_told for rival in each.rivals))
-        yield from _notes(
-            *(line("‡ ", trust.dispute(e, say, self._cite)) for e in untold), line(legend)
-        )
+        for each in others:
+            if untold := [rival for rival in each.rivals if not rival.is_told]:
+                yield from _notes(line("‡ ", trust.dispute(each, untold, say, self._cite)))
+        yield from _notes(line(legend))
 
     def _caveats(self) -> Iterator[Block]:
         opening = []

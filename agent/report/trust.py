@@ -20,7 +20,9 @@ def signs_for(statements: Iterable[Statement]) -> Signs:
     """Return a section's marks. Where most values have one source, the others get them."""
     labels = [mark.label for statement in statements for mark in statement.marks]
     lone = labels.count("unconfirmed")
-    usual = "unconfirmed" if lone >= FEWEST_FOR_WORDS and lone * 2 > len(labels) else "confirmed"
+    usual = (
+        "unconfirmed" if lone >= FEWEST_FOR_WORDS and lone * 3 >= len(labels) * 2 else "confirmed"
+    )
     return {label: sign for label, sign in SIGNS.items() if label != usual}
 
 
@@ -72,13 +74,11 @@ def verdict(trust: Trust, say: Say, cite: Cite) -> Line:
     return joined([line(SIGNS[trust.label], " ", opening), _others(trust, others, say, cite)], " ")
 
 
-def dispute(trust: Trust, say: Say, cite: Cite) -> Line:
+def dispute(trust: Trust, rivals: Sequence[Rival], say: Say, cite: Cite) -> Line:
     """Return both sides of a disagreement on some other value."""
     ours = line(trust.value or trust.statement.text, " ", cite(trust.statement))
     topic = f"{trust.topic[:1].upper()}{trust.topic[1:]}: " if trust.topic else ""
-    return line(
-        topic, ours, "." if trust.value else "", " ", _others(trust, trust.rivals, say, cite)
-    )
+    return line(topic, ours, "." if trust.value else "", " ", _others(trust, rivals, say, cite))
 
 
 def _others(trust: Trust, rivals: Sequence[Rival], say: Say, cite: Cite) -> Line:

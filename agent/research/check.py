@@ -13,7 +13,7 @@ from twosource.agent.evidence.pages import alike
 from twosource.agent.evidence.quotes import Quote
 from twosource.agent.evidence.statements import Supported
 from twosource.agent.evidence.terms import terms_of
-from twosource.agent.research.draft import Line, Sentence, gap_lines
+from twosource.agent.research.draft import TOPIC, Line, Sentence, gap_lines
 from twosource.agent.research.verify import verify
 from twosource.agent.research.write import write
 from twosource.agent.runtime.parallel import busy, spawn
@@ -66,6 +66,7 @@ def check(
     checked = Checked()
     order = list(dict.fromkeys(lines))
     faults, review = _examine(run, assessment, {line: line for line in order}, checked, reviewer)
+    faults = {line: fault for line, fault in faults.items() if line.context != TOPIC}
     again = _repaired(run, assessment, order, faults) | {gap: gap for gap in gap_lines(review.gaps)}
     if again or review.faults:
         order += again

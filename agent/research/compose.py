@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from twosource.agent.evidence import checks
 from twosource.agent.evidence.facts import Assessment, Fact
 from twosource.agent.evidence.findings import Finding
 from twosource.agent.evidence.labels import Labels
@@ -10,13 +11,12 @@ from twosource.agent.evidence.statements import Trust
 from twosource.agent.report.answer import Answer
 from twosource.agent.research import draft as drafts
 from twosource.agent.research.check import Checked, Reviewer, check
-from twosource.agent.research.draft import GAP, Draft, Line, ProseDraft
+from twosource.agent.research.draft import GAP, TOPIC, Draft, Line, ProseDraft
 from twosource.agent.research.keyless import fall_back
 from twosource.agent.research.write import WRITER, write
 from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.step import Failure, announce
 
-TOPIC = "a heading"  # a topic's context, for the verifier
 ESSENTIAL = ("steps", "table")  # a line lost from these leaves a hole
 
 
@@ -40,14 +40,16 @@ def finish(
         return fall_back(run, evidence)
     blocks = draft.blocks[: drafts.MOST_BLOCKS]
     body = [line for block in blocks for line in drafts.lines_of(block)]
+    stated = drafts.gap_lines(draft.gaps)
     topics = {
         fact.topic: Line(drafts.clean(fact.topic), context=TOPIC)
         for fact in _cited_facts(assessment, body)
-        if fact.standing == "disputed" and fact.values[1:] and fact.topic
+        if fact.standing == "disputed"
+        and fact.values[1:]
+        and fact.topic
+        and not checks.veto(fact.topic, (), run.given)
     }
-    checked = check(
-        run, assessment, [*body, *drafts.gap_lines(draft.gaps), *topics.values()], reviewer
-    )
+    checked = check(run, assessment, [*body, *stated, *topics.values()], reviewer)
     said = {line: checked.passed[line] for line in body if line in checked.passed}
     if draft.answered != "no" and not any(each.quotes or each.sums for each in said.values()):
         return fall_back(run, evidence)
@@ -55,7 +57,8 @@ def finish(
     contradicting = [f for f in assessment.evidence.findings if f.quote in checked.contradicting]
     labels = Labels(assessment, list(said.values()), contradicting, run.given)
     gaps = tuple(each.text for line, each in checked.passed.items() if line.context == GAP)
-    answered = "partly" if draft.answered == "yes" and gaps else draft.answered
+    is_faulted = any(line.context == GAP and line not in stated for line in checked.passed)
+    answered = "partly" if draft.answered == "yes" and is_faulted else draft.answered
     if answered != "no" and _lost_a_part(draft, body, checked):
         run.log.notice(run.phrase("part_removed"))
         answered = "partly"

@@ -12,7 +12,7 @@ from twosource.agent.schema import Answered
 
 MOST_BLOCKS, MOST_SENTENCES, MOST_ROWS, MOST_COLUMNS, MOST_GAPS = 60, 60, 15, 6, 6
 MOST_CITED = 8
-GAP = "not found"  # a gap's context, for the verifier
+GAP, TOPIC = "not found", "a heading"  # contexts, for the verifier
 
 
 class Sentence(BaseModel, frozen=True):

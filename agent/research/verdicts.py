@@ -142,7 +142,7 @@ def _ruling(case: _Case, passed: dict[Supported, Supported]) -> Ruling:
     )
     supporting = independent(support.quotes)[:SHOWN] if support else []
     if case.kind == "correct" and support and supporting:
-        terms = terms_of(support, [case.claim], "")
+        terms = [term for term in terms_of(support, [], "") if term.figure]
         is_sure = all(independent(term.vouchers(support.quotes))[1:] for term in terms)
         return _verified(case.claim, supporting, is_sure)
     if case.against and correction and correction.quotes:

@@ -31,7 +31,16 @@ def locate(text: str, around: str = "", nouns: str = "") -> list[Span]:
             re.search(rf" {word[0]}\b(?<=[a-z,] {word[0]})", around)
         )
 
-    runs = _capitalised_runs(text)
+    # "Choose Acme" opens with a capital that is no part of the name.
+    runs = [
+        run[1:]
+        if around
+        and run[1:]
+        and _opens_sentence(run[0])
+        and not words.holds(around, f"{run[0][0]} {run[1][0]}")
+        else run
+        for run in _capitalised_runs(text)
+    ]
     return [Span(run[0].start(), run[-1].end()) for run in runs if len(run) > 1 or is_name(run[0])]
 
 
