@@ -189,8 +189,14 @@ class Labels:
         for term in reversed(names_in(said, self._given)):
             name = words.WORD.findall(term.text)
             having = [q for q in said.quotes if names.is_in(name, f"{q.page.title} {q.page.text}")]
-            if term not in labels and having and self._count(having) == "unconfirmed":
-                return [Mark(term.place.end, "unconfirmed")]
+            is_plain_word = term.place.start == 0 and not name[1:]  # its capital proves little
+            if (
+                term not in labels
+                and not is_plain_word
+                and having
+                and self._count(having) == "unconfirmed"
+            ):
+                return [Mark(_end(term), "unconfirmed")]
         return []
 
     def _trust(self, use: _Use) -> Trust:
@@ -266,8 +272,8 @@ def _is_dash(gap: str) -> bool:
 
 
 def _end(term: Term) -> int:
-    """A sum's mark follows the unit that the writer put after its result."""
+    """Return where a term's mark goes: after a name's 's, and after the unit of a sum's result."""
     if term.operand is None:
-        return term.place.end
+        return term.place.end + 2 * term.statement.startswith(("'s", "’s"), term.place.end)
     around = (f for f in figures.find(term.statement) if f.start < term.place.end <= f.end)
     return next((figure.end for figure in around), term.place.end)

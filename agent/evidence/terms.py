@@ -71,7 +71,8 @@ def terms_of(said: Supported, values: Sequence[str], given: str) -> list[Term]:
         )
         if any(map(term.is_part_of, values)) or (is_stated and figure in not_given and not is_name):
             found.append(term)
-    named = (term for term in names_in(said, given, values) if any(map(term.is_part_of, values)))
+    worded = [value for value in values if not figures.find(value)]
+    named = (term for term in names_in(said, given, worded) if any(map(term.is_part_of, worded)))
     found += (term for term in named if term.vouchers(said.quotes))
     return sorted(found, key=lambda term: term.place)
 

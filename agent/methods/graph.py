@@ -3,7 +3,14 @@
 from twosource.agent.deep.audit import audit
 from twosource.agent.deep.planning import WaitingPlan, plan_graph
 from twosource.agent.deep.report import write_report
-from twosource.agent.deep.researchers import FETCHING, SEARCHING, Research, Researcher, research
+from twosource.agent.deep.researchers import (
+    FETCHING,
+    SEARCHING,
+    Research,
+    Researcher,
+    read_again,
+    research,
+)
 from twosource.agent.evidence.findings import Finding
 from twosource.agent.report.answer import Answer
 from twosource.agent.runtime.run import Run
@@ -24,7 +31,7 @@ def follow(graph: Graph, run: Run) -> Answer | WaitingPlan:
         # The file may have changed since the plan was shown.
         for node in [workers.get(brief.name) or Node(id=brief.name, type="worker")]
     ]
-    found = research(run, team)
+    found = read_again(run, research(run, team))
     rejected = audit(run, graph, found)
     for _ in range(graph.verifier.retries):
         if not (again := _sent_back(team, found, rejected)):

@@ -68,12 +68,17 @@ class _Page:
         sections = _sections(answer.parts) if answer.is_report else [list(answer.parts)]
         stated = [[each for part in parts for each in part.statements] for parts in sections]
         stated = stated if answer.shows_marks else [[] for _ in stated]
-        asked = [trust.verdict(each, say, self._cite) for each in answer.trust if each.asked]
+        whole = [each for statements in stated for each in statements]
+        if once := trust.in_words(whole, say):  # then no section needs to say it again
+            stated = [whole] * len(stated)
         for position, (parts, statements) in enumerate(zip(sections, stated, strict=True)):
             for part in parts:
                 yield from self._part(part, trust.signs_for(statements) if statements else {})
+            in_words = trust.in_words(statements, say) if position == 0 or not once else ""
+            asked = (each for each in answer.trust if each.asked and position == 0)
+            news = (e for e in asked if e.label != "unconfirmed" or e.rivals or not in_words)
             yield from _notes(
-                *(asked if position == 0 else []), line(trust.in_words(statements, say))
+                *(trust.verdict(each, say, self._cite) for each in news), line(in_words)
             )
         yield from self._closing(trust.legend(stated, say))
         lists: dict[str, list[Line]] = {}
@@ -122,7 +127,16 @@ class _Page:
             (said,) = part.statements
             sign = "".join(signs.get(mark.label, "") for mark in said.marks)
             return paragraph(f"“{said.text}”{sign} ", self._cite(said))
-        return Paragraph(spans=joined(lines, " "))
+        # A bare conclusion beside a sentence with the same sources needs no marks of its own.
+        pages = [{quote.page.url for quote in each.quotes} for each in part.statements]
+        cited = set().union(
+            *(p for p, s in zip(pages, part.statements, strict=True) if not _is_bare(s))
+        )
+        shown = (
+            line(each.text) if _is_bare(each) and own <= cited else text
+            for each, own, text in zip(part.statements, pages, lines, strict=True)
+        )
+        return Paragraph(spans=joined(shown, " "))
 
     def _table(self, table: Comparison, signs: Signs) -> Table:
         rows = (
@@ -193,6 +207,10 @@ def _sections(parts: Sequence[Part]) -> list[list[Part]]:
             sections.append([])
         sections[-1].append(part)
     return sections
+
+
+def _is_bare(statement: Statement) -> bool:
+    return statement.label == "inferred" and not statement.marks
 
 
 def _notes(*lines: Line) -> Iterator[Paragraph]:

@@ -20,6 +20,7 @@ from twosource.agent.runtime.parallel import busy, spawn
 from twosource.agent.runtime.roles import Role
 from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.step import Failure, excuse
+from twosource.agent.text import addresses
 
 SOURCES_A_VALUE = 3  # put before the verifier
 MOST_ECHOES = 3  # for one statement
@@ -89,10 +90,9 @@ def prepare(run: Run, assessment: Assessment, line: Line) -> Supported | str:
         worked = sums.work_out(line.text, quotes, run.given)
     except ValueError as error:
         return f"its sum cannot be done: {error}"
+    given = "\n".join([run.given, *_known_hosts(assessment, f"{line.context} {line.text}")])
     around = [finding.quote for finding in _findings(assessment, line.context_cites)]
-    if fault := checks.veto(worked.rest, quotes, run.given) or checks.veto(
-        line.context, around, run.given
-    ):
+    if fault := checks.veto(worked.rest, quotes, given) or checks.veto(line.context, around, given):
         return fault
     said = Supported(worked.text, cited, tuple(quotes), worked.sums, line.context)
     return Supported(
@@ -150,6 +150,17 @@ def _repaired(
         if (old := numbered.get(each.n)) and new.text:
             mended[old] = old._replace(text=new.text, cites=new.cites)
     return {line: mended[line] for line in lines if line in mended}
+
+
+def _known_hosts(assessment: Assessment, text: str) -> list[str]:
+    """Return the bare hosts in a text that a page read has too: companies are named monday.com."""
+    hosts = (
+        address for address in addresses.find(text) if address.lower() == addresses.domain(address)
+    )
+    pages = assessment.evidence.pages
+    return [
+        host for host in hosts if any(addresses.is_among(host, f"{p.url} {p.text}") for p in pages)
+    ]
 
 
 def _findings(assessment: Assessment, numbers: Iterable[int]) -> list[Finding]:
