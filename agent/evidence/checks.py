@@ -44,7 +44,7 @@ def veto(text: str, quotes: Sequence[Quote], given: str = "") -> str | None:
         if not addresses.is_among(address, known):
             return f"the address {address} is not in the quote"
     for figure in unquoted(text, quotes, given):
-        if not _names_subject(figure, quotes) and not _counts_sources(figure, quotes):
+        if not _names_subject(figure, quotes) and not _counts_sources(figure, text, quotes):
             return f"the figure {figure.text} is not in the quote"
     for quotation in (match[0] for match in QUOTATION.finditer(text)):
         places = (evidence, given, *(quote.page.text for quote in quotes))
@@ -106,9 +106,13 @@ def _names_subject(figure: Figure, quotes: Sequence[Quote]) -> bool:
     return any(words.holds(quote.page.text, name) for quote in quotes)
 
 
-def _counts_sources(figure: Figure, quotes: Sequence[Quote]) -> bool:
-    """Tell whether it can be a count of what is cited, as in "according to two van lines"."""
+def _counts_sources(figure: Figure, text: str, quotes: Sequence[Quote]) -> bool:
+    """Tell whether it counts the quotes that each give the text other figures.
+
+    "$3,500 to $4,500, according to two van lines" is such a count.
+    """
     if figure.kind != "number" or figure.unit or not figure.text.isalpha():
         return False
-    rivals = (other for other in figures.find(_framed(quotes)) if other.noun == figure.noun)
-    return figure.values[0] <= len(set(quotes)) and not (figure.noun and any(rivals))
+    found = frozenset(figures.find(text))
+    given = {found - set(figures.missing(text, quote.in_place)) for quote in quotes}
+    return figure.values[0] == len(given - {frozenset()}) > 1

@@ -8,7 +8,7 @@ from typing import Literal
 from twosource.agent.evidence.findings import Evidence, Finding
 from twosource.agent.evidence.independence import are_independent
 from twosource.agent.evidence.quotes import Quote
-from twosource.agent.text import names
+from twosource.agent.text import names, words
 
 Standing = Literal["agreed", "changed", "scope", "disputed"]
 
@@ -96,5 +96,12 @@ class Assessment:
             return False
         ours, theirs = (f"{each.page.title}\n{each.page.text}" for each in (quote, other))
         found = names.find(finding.claim, ours)
+        opening = words.WORD.findall(finding.claim)[:1]
+        if (
+            opening
+            and opening[0].lower() not in words.WORD.findall(ours)
+            and words.terms(opening[0])
+        ):
+            found = [opening, *found] if not found or found[0][0] != opening[0] else found
         name = next((name for name in found if name[-1] not in finding.speaker), None)
         return name is not None and names.is_in(name, ours) and not names.is_in(name, theirs)

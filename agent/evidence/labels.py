@@ -144,6 +144,10 @@ class Labels:
             or self._limit(value) != "confirmed"
             or not _is_covered(said, value, sources)
         ]
+        # A figure that only the user gave proves nothing, however many quotes stand beside it.
+        absent = figures.missing(said.text, "\n".join(quote.framed for quote in said.quotes))
+        if not terms and any(figure.unit or figure.noun for figure in absent):
+            sure.append("unconfirmed")
         label = weakest([*labels.values(), *sure]) or "unconfirmed"
         return Statement(
             text=said.text,
@@ -235,8 +239,20 @@ class Labels:
     def _finding_at(self, use: _Use, quote: Quote) -> Finding | None:
         return next((each for each in use.value.findings if each.quote == quote), None)
 
+    def _tells(self, said: Supported, side: Side, use: _Use) -> bool:
+        """Tell whether a statement gives a rival value. Citing its quote is not enough."""
+        shown = [
+            f for f in side.findings if f in said.cited and f.quote in self.statements[said].quotes
+        ]
+        ours = self._of_value(said, use.value)
+        others = [term for term in self._terms[said] if term not in ours]
+        is_stance = not any(figures.find(finding.value) for finding in shown)
+        return any(term.is_part_of(finding.value) for term in others for finding in shown) or bool(
+            shown and is_stance and said != use.said and not ours
+        )
+
     def _rival(self, side: Side, use: _Use) -> Rival:
-        telling = [said for said in self._supported if set(said.cited) & set(side.findings)]
+        telling = [said for said in self._supported if self._tells(said, side, use)]
         quotes = self._assessment.independent(finding.quote for finding in side.findings)[:2]
         label: Label = "disputed" if side.relation in CONFLICTS else "unconfirmed"
         own = Statement(" ".join(quotes[0].text.split()), tuple(quotes), label)

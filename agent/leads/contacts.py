@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from twosource.agent.evidence.findings import Quote
+from twosource.agent.evidence.quotes import Quote
 from twosource.agent.text import languages, spans
 from twosource.integrations.domains import host_of
 from twosource.integrations.pages import Page
