@@ -32,7 +32,8 @@ async def proof(db: Database, run_id: str, number: int | None) -> Document:
         for owner, row in found
         if (row.source == number if number else owner == run_id)
     ]
-    if not wanted or number == 0:
+    own_sums = [] if number is not None else await _own_sums(db, run_id)
+    if not (wanted or own_sums) or number == 0:
         known = ", ".join(map(str, sorted({row.source for _, row in found})))
         raise UsageError(
             f"There is no source {number}: choose from {known}."
@@ -45,9 +46,17 @@ async def proof(db: Database, run_id: str, number: int | None) -> Document:
         if kept := await sources.get(db, owner, url):
             page = stored.page_of(kept)
             blocks += [block for _, row in rows for block in _evidence(page, row)]
+    blocks += own_sums
     if len(wanted) > MOST_QUOTES and number is None:
         blocks.append(paragraph("For the rest, ask for the proof of one source by its number."))
     return Document.of(*blocks)
+
+
+async def _own_sums(db: Database, run_id: str) -> list[Block]:
+    """Return the sums that rest on the user's figures alone, and so cite no source."""
+    row = await runs.get(db, run_id)
+    claims = stored.report(db, row.report).claims if row and row.report else []
+    return [paragraph(f"{c.text} ({c.formula})") for c in claims if c.formula and not c.evidence]
 
 
 def _evidence(page: Page, row: runs.FindingRow) -> Iterator[Block]:
