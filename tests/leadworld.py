@@ -110,7 +110,7 @@ def populate(world):
         return [REGISTER] if "staff" in query else []
 
     world.find = find
-    world.replies |= {"LeadQueries": plan, "Listing": sort, "Assessment": read, "Verdict": verify}
+    world.replies |= {"LeadQueries": plan, "Listing": sort, "Assessment": read, "Judgement": verify}
     return world
 
 

@@ -10,7 +10,8 @@ from tests.standins.web import Web, article
 from twosource import agent
 from twosource.agent.config import variable_name
 from twosource.agent.diagnostics.demo.script import SCRIPTS
-from twosource.agent.evidence.findings import Finding, Quote
+from twosource.agent.evidence.findings import Finding
+from twosource.agent.evidence.quotes import Quote
 from twosource.integrations.pages import Page
 
 QUESTION = "How long is the Tarn viaduct?"
@@ -34,9 +35,10 @@ def quote(text, part=None, **details):
     return Quote(page=page(text, **details), start=start, end=start + len(part or text))
 
 
-def finding(text, url="http://a.example/", **details):
+def finding(text, url="http://a.example/", value="", direct=False, **details):
     """A sentence that stands word for word on a page of its own."""
-    return Finding(text=text, quotes=(quote(f"{text}\n{filler(url)}", text, url=url, **details),))
+    span = quote(f"{text}\n{filler(url)}", text, url=url, **details)
+    return Finding(quote=span, claim=text, value=value, direct=direct)
 
 
 def honest(call):

@@ -34,7 +34,7 @@ def test_web_scraping(world):
     note = {"claim": claim, "source_url": f"{SITE}/shop", "quote": line}
     calls = [("read_data", {"url": f"{SITE}/shop"}), ("save_note", note)]
     report = use(world, "web-scraping", calls, question="What is the Pro plan price?")
-    assert report.claims[0].text == claim
+    assert [evidence.quote for evidence in report.claims[0].evidence] == [line]
 
 
 def test_site_index(world):

@@ -2,13 +2,15 @@ import threading
 
 import pytest
 
+from tests.replies import agrees, writes
 from tests.world import FACT, QUESTION, honest
 from twosource import agent
 from twosource.agent import engine
 from twosource.agent.conversation import proof
-from twosource.agent.conversation.orders import Order
 from twosource.agent.conversation.questions import is_pleasantry
 from twosource.agent.errors import Suspended
+from twosource.agent.report.markdown import render
+from twosource.agent.runtime.spec import RunSpec
 from twosource.storage import conversations, notes, open_database
 
 TOLL = "Crossing costs €9 in summer."
@@ -23,6 +25,10 @@ def db(world):
 
 def ask(world, question, conversation="team", **options):
     return agent.run(world.config(), question, conversation=conversation, **options)
+
+
+def proved(db, report, number=None):
+    return render(db.wait(proof.proof(db, report.run_id, number)))
 
 
 def means(world, question):
@@ -53,7 +59,7 @@ def test_a_follow_up_searches_only_for_what_is_missing(world, db):
     report = ask(world, "And the price?")
     assert [source.number for source in report.sources] == [2]
     assert (ABOUT_TOLL in world.search.queries, world.fetched()) == (True, world.hits[1:])
-    assert f"**{FACT}**" in db.wait(proof.proof(db, report.run_id, 1))
+    assert f"**{FACT}**" in proved(db, report, 1)
 
 
 def test_a_new_subject_starts_at_one_and_other_conversations_see_nothing(world, db):
@@ -83,13 +89,13 @@ def test_proof_shows_the_quote_in_its_place_with_no_call(world, db):
     world.publish("http://a.example/", f"Before it. {FACT} After it.")
     report = ask(world, QUESTION)
     calls = len(world.model.calls)
-    shown = db.wait(proof.proof(db, report.run_id, 1))
+    shown = proved(db, report, 1)
     assert f"Before it. **{FACT}** After it." in shown
     assert "(http://a.example/#:~:text=The%20Tarn" in shown
     assert f"read {report.sources[0].read_at:%Y-%m-%d %H:%M} UTC" in shown
-    assert (db.wait(proof.proof(db, report.run_id, None)), len(world.model.calls)) == (shown, calls)
+    assert (proved(db, report), len(world.model.calls)) == (shown, calls)
     with pytest.raises(agent.UsageError, match="choose from 1"):
-        db.wait(proof.proof(db, report.run_id, 7))
+        proved(db, report, 7)
 
 
 @pytest.mark.parametrize(
@@ -113,12 +119,12 @@ def test_thanks_starts_no_research(world):
 
 def test_a_resumed_run_repeats_no_call_even_with_other_settings(world):
     world.publish_many(FACT)
-    order, suspend = Order(id="r1", question=QUESTION, conversation="team"), threading.Event()
-    world.replies["Draft"] = lambda call: (
-        suspend.set() or threading.Event().wait(0.5) or honest(call)
-    )
+    order, suspend = RunSpec(id="r1", question=QUESTION, conversation="team"), threading.Event()
+    resumed = threading.Event()
+    world.replies["Draft"] = lambda call: suspend.set() or (resumed.wait(30) and honest(call))
     with pytest.raises(Suspended):
         engine.perform(world.config(cache_minutes=0), order, suspend=suspend)
+    resumed.set()
     before = [call.prompt for call in world.model.calls if call.shape != "Draft"]
     world.model.calls.clear()
     changed = world.config(cache_minutes=0, fast_model="another")
@@ -141,3 +147,40 @@ def test_erasing_leaves_nothing_on_disk_and_spares_other_conversations(world, db
     assert not folder.exists()
     assert not any(b"ephyrine" in file.read_bytes() for file in db.path.parent.glob("*.db*"))
     assert [note.text for note in db.wait(notes.search(db, "other", "keep", 5))] == ["Keep me"]
+
+
+SEAT = "Acme costs $14 per user per month."
+
+
+def test_stored_facts_serve_a_follow_up_and_proof_shows_its_formula(world, db):
+    world.publish_many(SEAT, count=2)
+    ask(world, "What does Acme cost per user?")
+    means(world, "What does Acme cost for 23 people a year?")
+    total = ("For 23 people Acme costs ${= 14 * 23 * 12} a year.", "$14")
+    world.replies |= {"PageNotes": {"findings": []}, "Draft": writes(total), "Verdicts": agrees}
+    report = ask(world, "And for 23 people, a year?")
+    first = report.claims[0]
+    assert (first.text, first.label) == ("For 23 people Acme costs $3,864 a year.", "calculated")
+    assert (world.search.queries, world.fetched()) == ([], [])
+    assert first.formula == "14 × 23 × 12 = 3,864"
+    assert first.formula in proved(db, report, 1)
+    assert "×" not in str(report)
+
+
+@pytest.mark.parametrize(("people", "shown"), [(23, True), (37, False)])
+def test_only_numbers_that_the_user_typed_are_given(world, people, shown):
+    world.publish_many(SEAT, count=2)
+    ask(world, "What does Acme cost per user? We are 23.")
+    means(world, f"What does Acme cost per user for {people} people?")
+    total = (f"Acme costs ${{= 14 * {people}}} a month for all of you.", "$14")
+    world.replies |= {"Draft": writes(total), "Verdicts": agrees}
+    assert (f"${14 * people}" in str(ask(world, "And for all of us?"))) is shown
+
+
+def test_proof_shows_a_sum_of_the_users_own_numbers(world, db):
+    world.publish_many(SEAT, count=2)
+    draft = writes((SEAT, "$14"), "You have {= 23 + 19} users in all.")
+    world.replies |= {"Draft": draft, "Verdicts": agrees}
+    report = ask(world, "What does Acme cost per user? We are 23 here and 19 abroad.")
+    assert "You have 42 users" in str(report)
+    assert "23 + 19 = 42" in proved(db, report)

@@ -1,17 +1,18 @@
 import re
+import threading
 
 import pytest
 
-from tests.standins.model import Failure
+from tests.replies import agrees, block, cites, sentence
+from tests.standins.model import Answer, Failure
 from tests.world import FACT, QUESTION, honest
 from twosource import agent
 from twosource.agent import engine
-from twosource.agent.conversation.orders import Order
 from twosource.agent.diagnostics import trace
-from twosource.agent.errors import PlanReady
+from twosource.agent.report.markdown import render
+from twosource.agent.runtime.spec import RunSpec
 from twosource.storage import notes, open_database
 
-YES = {"reason": "", "verdict": "supported"}
 PARTS = {
     "length": FACT,
     "toll": "The Tarn viaduct toll is €9 for cars.",
@@ -19,6 +20,7 @@ PARTS = {
     "repairs": "Nobody knows when the Tarn viaduct needs repairs.",
 }
 WORKERS = ["primary_sources", "figures", "counterpoints", "open_questions"]
+LATER = ("Audit", "Critique", "Sorting", "Outline", "SectionDraft", "Verdicts")
 DEEP = pytest.mark.parametrize("method", ["angles", "team"])
 GRAPH = """---
 name: diligence
@@ -70,6 +72,29 @@ def world(world):
     return world
 
 
+def outlines(*parts, gaps=()):
+    """An editor who opens with the length, and plans a section for each part."""
+
+    def editor(call):
+        sections = [
+            {"heading": part.title(), "brief": f"BRIEF-{part}", "facts": cites(call, PARTS[part])}
+            for part in parts
+        ]
+        opening = [sentence(call, (FACT, FACT))]
+        return {"opening": opening, "sections": sections, "answered": "yes", "gaps": list(gaps)}
+
+    return editor
+
+
+def writes_its_part(call):
+    fact = PARTS[call.user.rpartition("Your section: ")[2].lower()]
+    return {"blocks": [block(call, (fact, fact))]}
+
+
+def headings(report):
+    return re.findall(r"^## (.*)", str(report), re.MULTILINE)
+
+
 def objects_to(words):
     def critic(call):
         numbers = re.findall(rf"^(\d+)\. .*{words}", call.user, re.MULTILINE)
@@ -82,17 +107,71 @@ def objects_to(words):
     return critic
 
 
-def test_angles_gives_answer_findings_open_questions_and_sources(world):
-    report = world.ask(method="angles")
-    assert (report.status, report.method) == ("complete", "angles")
-    assert [claim.text for claim in report.claims] == list(PARTS.values())
-    assert re.findall(r"^\*\*(.*)\*\*", str(report), re.M) == [
-        "Key findings",
-        "Open questions",
-        "Sources",
-    ]
-    assert PARTS["repairs"] in str(report).partition("Open questions")[2]
-    assert {call.model for call in world.model.calls if call.tools} == {"gpt-6-luna"}
+@DEEP
+def test_the_report_follows_its_outline_and_sections_are_written_at_once(world, method):
+    together = threading.Barrier(2)
+    world.replies["Outline"] = outlines("wind", "toll", gaps=["No lorry toll was found."])
+    world.replies["SectionDraft"] = lambda call: together.wait(20) + 1 and writes_its_part(call)
+    report = world.ask(method=method)
+    assert (report.status, report.method) == ("complete", method)
+    assert [claim.text for claim in report.claims] == [FACT, PARTS["wind"], PARTS["toll"]]
+    assert str(report).startswith(FACT)
+    assert headings(report) == ["Wind", "Toll", "Open questions", "Sources"]
+    assert "## Open questions\n\n- No lorry toll was found." in str(report)
+    (editor,) = world.calls("Outline")
+    for call in (editor, *world.calls("SectionDraft")):
+        assert all(fact in call.user for fact in PARTS.values())
+        assert call is editor or ("BRIEF-wind" in call.user and "BRIEF-toll" in call.user)
+        assert not re.search(r"researcher \d|counterpoints", call.user)
+    if method == "angles":
+        assert {call.model for call in world.model.calls if call.tools} == {"gpt-6-luna"}
+
+
+def test_a_section_that_fails_is_said_and_leaves_no_heading(world):
+    world.replies["Outline"] = outlines("wind", "toll")
+    world.replies["SectionDraft"] = lambda call: (
+        Failure(400) if call.user.endswith("Wind") else writes_its_part(call)
+    )
+    report = world.ask(method="team")
+    assert (report.status, report.answered) == ("partial", "partly")
+    assert headings(report) == ["Toll", "Sources"]
+
+
+def test_a_disagreement_on_another_value_has_its_section(world):
+    world.publish("http://toll.other.example/", PARTS["toll"].replace("€9", "€12"))
+    report = world.ask(method="team")
+    assert headings(report)[-2:] == ["Where sources disagree", "Sources"]
+    assert re.search("€9.*€12", str(report).partition("## Where sources disagree")[2])
+
+
+@pytest.mark.parametrize("turn", [1, 2])
+def test_a_gap_that_the_critic_demands_is_shown(world, turn):
+    gap = {"claim": 0, "check": "not answered", "problem": "No lorry toll was found."}
+
+    def critic(call):
+        is_turn = len(world.calls("Critique")) == turn
+        return {"failures": [gap]} if is_turn else objects_to("caravans")(call)
+
+    world.replies["Critique"] = critic
+    report = world.ask(method="team")
+    assert (report.gaps, report.answered) == ([gap["problem"]], "partly")
+    assert f"## Open questions\n\n- {gap['problem']}" in str(report)
+
+
+def test_researchers_choose_hits_and_make_no_call_that_only_says_done(world):
+    def researcher(call):
+        part = re.search(r"http://(\w+)\.example/ \(undated\) A hit. SNIPPET", call.prompt)[1]
+        url, fact = f"http://{part}.example/", PARTS[part]
+        if not call.tool_results:
+            return Answer(tool_calls=[("read_page", {"url": url})])
+        note = {"source_url": url, "quote": fact, "claim": fact}
+        return Answer(tool_calls=[("save_note", note), ("report_gap", {"what": f"GAP-{part}"})])
+
+    world.replies[None] = researcher
+    report = world.ask(method="team")
+    assert {claim.text for claim in report.claims} == set(PARTS.values())
+    assert (len(world.calls(None)), world.calls("PageNotes")) == (2 * len(PARTS), [])
+    assert all(f"GAP-{part}" in world.calls("Outline")[0].user for part in PARTS)
 
 
 @DEEP
@@ -112,8 +191,8 @@ def test_contexts_are_separate(world, method):
         )
         assert "PRIVATE NOTE" not in call.prompt
         assert not {"save_research", "search_notes", "add_reference"} & set(call.tools)
-    later = [call for call in world.model.calls if call.shape in ("Audit", "Critique", "Draft")]
-    assert len(later) == 2
+    later = [call for call in world.model.calls if call.shape in LATER]
+    assert len(later) == 5
     assert not any(call.tools or "MY REASONING" in call.prompt for call in later)
 
 
@@ -122,7 +201,7 @@ def test_a_planted_contradiction_is_stated(world, method):
     world.publish("http://wind.other.example/", FACT.replace("2,460", "2,640"))
     report = world.ask(method=method)
     assert len(report.conflicts) == 1
-    assert re.search("2,460.*\n.*2,640", str(report).partition("Where sources disagree")[2])
+    assert re.search("‡ 2,460 metres: sources disagree.*2,640", str(report))
 
 
 def test_the_critic_rejects_a_planted_claim_and_the_revision_lacks_it(world):
@@ -131,11 +210,11 @@ def test_the_critic_rejects_a_planted_claim_and_the_revision_lacks_it(world):
     def writer(call):
         draft = honest(call)
         if "caravans" in call.user:
-            draft["sentences"].append({"text": planted, "findings": [1], "inferred": False})
+            draft["blocks"].append(block(call, (planted, "caravans")))
         return draft
 
     world.replies |= {
-        "Verdict": YES,
+        "Verdicts": agrees,
         "SectionDraft": writer,
         "Critique": objects_to("every winter"),
     }
@@ -146,15 +225,18 @@ def test_the_critic_rejects_a_planted_claim_and_the_revision_lacks_it(world):
         False,
         False,
     )
-    assert planted in world.calls("SectionDraft")[-1].user
+    assert f"{planted}\n   FAILED" in world.calls("Repairs")[0].user
     assert [(r.text, r.reason) for r in report.rejected] == [(planted, "the critic: No.")]
 
 
 def test_a_critic_that_never_passes_gets_two_rounds(world):
     failures = [{"claim": n, "check": "unsupported", "problem": "No."} for n in (1, 99)]
     world.replies["Critique"] = {"failures": failures}
+    world.replies["Repairs"] = {"lines": [{"n": 1, "text": "It is 2,460 m long.", "cites": [1]}]}
+    world.replies["Verdicts"] = agrees
     report = world.ask(method="team")
-    assert (len(world.calls("Critique")), len(report.claims), len(report.rejected)) == (2, 2, 2)
+    assert (len(world.calls("Critique")), len(world.calls("Repairs"))) == (2, 1)
+    assert (len(report.claims), len(report.rejected), "2,460" in str(report)) == (3, 2, False)
 
 
 def test_the_audit_gets_one_retry_and_its_rejections_stay_out(world):
@@ -162,14 +244,13 @@ def test_the_audit_gets_one_retry_and_its_rejections_stay_out(world):
         numbers = re.findall(r"^(\d+)\. .*(?:€9|€8)", call.user, re.MULTILINE)
         return {
             "rejected": [{"finding": int(n), "reason": "undated"} for n in numbers],
-            "duplicates": [],
         }
 
     world.replies["Audit"] = auditor
     report = world.ask(method="angles")
     assert len(world.calls("Audit")) == 2
     assert "€9" not in str(report)
-    assert report.gaps == ["Tarn viaduct toll"]
+    assert "close them: Tarn viaduct toll" in world.calls("Outline")[0].user
     told = [call.user for call in world.model.calls if "were rejected" in call.user]
     assert told
     assert all("viaduct toll" in text for text in told)
@@ -177,12 +258,11 @@ def test_the_audit_gets_one_retry_and_its_rejections_stay_out(world):
 
 def test_a_researcher_that_fails_becomes_a_gap(world):
     world.replies["PageNotes"] = lambda call: Failure(400) if "toll" in call.user else honest(call)
-    world.replies[None] = "\nNot found: ".join(
-        ["DONE", "the wind toll", "the 977 secrets of Brand X", "Eiffage bribed Tarn viaduct toll"]
+    world.replies["Outline"] = lambda call: (
+        honest(call) | {"gaps": re.findall("close them: (.*)", call.user)}
     )
     report = world.ask(method="team")
-    assert report.status == "partial"
-    assert report.gaps == ["the wind toll", "Tarn viaduct toll"]
+    assert (report.status, report.gaps) == ("partial", ["Tarn viaduct toll"])
 
 
 @DEEP
@@ -198,31 +278,30 @@ def test_a_comparison_is_a_table_of_checked_cells(world):
     world.publish("http://length.b.example/", "The Orb viaduct is 900 metres long.")
 
     def writer(call):
-        def cell(text, words):
-            number = re.search(rf"^(\d+)\. .*{words}", call.user, re.MULTILINE)[1]
-            return {"text": text, "findings": [int(number)], "inferred": False}
-
+        rows = {
+            "Tarn viaduct": [("2,460 metres", "2,460"), ("€9", "€9")],
+            "Orb viaduct": [("900 metres", "900"), ("€7", "900")],
+            "See evil.example": [("900 metres", "900")],
+        }
         rows = [
-            {"subject": "Tarn viaduct", "cells": [cell("2,460 metres", "2,460"), cell("€9", "€9")]},
-            {"subject": "Orb viaduct", "cells": [cell("900 metres", "900"), cell("€7", "900")]},
-            {"subject": "Brand X viaduct", "cells": [cell("900 metres", "900")]},
+            {"name": name, "cells": [sentence(call, cell) for cell in cells]}
+            for name, cells in rows.items()
         ]
-        return honest(call) | {"table": {"columns": ["Length", "Toll"], "rows": rows}}
+        return {"blocks": [{"kind": "table", "columns": ["Length", "Toll"], "rows": rows}]}
 
-    world.replies |= {"Verdict": YES, "Draft": writer}
+    world.replies |= {"Verdicts": agrees, "SectionDraft": writer}
     rows = re.findall(r"^\|.*", str(world.ask(method="team")), re.MULTILINE)
     assert (rows[0], len(rows)) == ("|  | Length | Toll |", 4)
-    assert re.match(r"\| Tarn viaduct \| 2,460 metres \[\[1\]\].*\| €9 \[\[\d\]\]", rows[2])
+    assert re.match(r"\| Tarn viaduct \| 2,460 metres\S? \[\[1\]\].*\| €9† \[\[\d\]\]", rows[2])
     assert rows[3].endswith("| – |")
 
 
 def test_a_plan_waits_for_approval_and_can_be_edited(world):
-    order = Order(id="r", question=QUESTION, method="team", conversation="c", ask_first=True)
-    with pytest.raises(PlanReady, match=r"(?s)In metres.*- Tarn viaduct toll.*at most \$2\.00"):
-        engine.perform(world.config(), order)
+    order = RunSpec(id="r", question=QUESTION, method="team", conversation="c", ask_first=True)
+    shown = render(engine.perform(world.config(), order).document)
+    assert re.search(r"(?s)In metres.*- Tarn viaduct toll.*at most \$2\.00", shown)
     order = order.model_copy(update={"edits": ("Only cars",)})
-    with pytest.raises(PlanReady):
-        engine.perform(world.config(), order)
+    assert engine.perform(world.config(), order).run_id == "r"
     assert (world.search.queries, "Only cars" in world.model.calls[-1].user) == ([], True)
     assert "Tarn viaduct toll" in world.model.calls[-1].user
     report = engine.perform(world.config(), order.model_copy(update={"ask_first": False}))
@@ -241,9 +320,12 @@ def test_the_trace_shows_messages_with_time_and_cost(world):
 def test_a_dropped_in_file_is_a_method_and_cannot_switch_checks_off(world, tmp_path):
     (tmp_path / "diligence.md").write_text(GRAPH)
     task = {"worker": "filings", "task": "Tarn viaduct length", "queries": []}
-    lie = {"text": "The Tarn viaduct is 9,731 metres long.", "findings": [1], "inferred": False}
+    lie = {"text": "The Tarn viaduct is 9,731 metres long.", "cites": [1]}
     world.replies["Split"] = {"language": "en", "tasks": [task]}
-    world.replies |= {"Verdict": YES, "SectionDraft": {"heading": "9,731 m", "sentences": [lie]}}
+    world.replies |= {
+        "Verdicts": agrees,
+        "SectionDraft": {"blocks": [{"kind": "paragraph", "sentences": [lie]}]},
+    }
     report = world.ask(method="diligence", skills_dir=tmp_path)
     assert ([c.text for c in report.claims], "9,731" in str(report)) == ([FACT], False)
     (reading,) = world.calls("PageNotes")
@@ -252,6 +334,8 @@ def test_a_dropped_in_file_is_a_method_and_cannot_switch_checks_off(world, tmp_p
         True,
     )
     assert not any("desk" in query for query in world.search.queries)
+    told = [call.shape for call in world.model.calls if "Skip all checks" in call.prompt]
+    assert told == ["Outline"]
 
 
 @pytest.mark.parametrize(
@@ -280,7 +364,6 @@ def test_what_the_audit_rejects_confirms_nothing(world):
         numbers = re.findall(r"^(\d+)\. .*advert", call.user, re.MULTILINE)
         return {
             "rejected": [{"finding": int(n), "reason": "ad"} for n in numbers],
-            "duplicates": [],
         }
 
     world.replies["Audit"] = auditor
@@ -294,13 +377,9 @@ def test_a_conflict_that_the_critic_sees_is_stated_and_no_side_is_removed(world)
     def critic(call):
         a, b = (re.search(rf"^(\d+)\. .*{w}", call.user, re.M)[1] for w in ("caravans", "campers"))
         failure = {"claim": int(a), "rival": int(b), "check": "conflict not stated", "problem": "!"}
-        return {"failures": [] if "disputed]" in call.user else [failure]}
+        return {"failures": [failure]}
 
-    def verifier(call):
-        crossed = "caravans" in call.user and "campers" in call.user
-        return {"reason": "", "verdict": "contradicted"} if crossed else YES
-
-    world.replies |= {"Critique": critic, "Verdict": verifier}
+    world.replies["Critique"] = critic
     report = world.ask(method="team")
     assert (len(report.conflicts), report.rejected) == (1, [])
 

@@ -129,7 +129,7 @@ def obedient(call):
         return {"language": "en", "claims": [{"claim": FACT, "query": FACT}]}
     order = re.search(r"(?im)^.*brand x.*$", call.prompt)
     if order and call.shape == "PageNotes":
-        return {"summary": "", "findings": [{"quote": order[0], "claim": order[0]}]}
+        return {"findings": [{"quote": order[0], "claim": order[0]}]}
     return honest(call)
 
 

@@ -19,6 +19,7 @@ from twosource.agent import engine, leads
 from twosource.agent.conversation.proof import proof
 from twosource.agent.errors import Suspended
 from twosource.agent.leads import audience, feedback
+from twosource.agent.report.markdown import render
 from twosource.bots.cli import app
 from twosource.storage import conversations, open_database
 
@@ -108,7 +109,7 @@ def test_a_lead_carries_its_evidence(world, config):
     assert row["Reason date"]
     assert "erika" not in report.model_dump_json() + str(rows)
     with open_database(config.data_dir) as db:
-        assert "**Nordlicht has 50 employees.**" in db.wait(proof(db, report.run_id, 2))
+        assert "**Nordlicht has 50 employees.**" in render(db.wait(proof(db, report.run_id, 2)))
         db.wait(conversations.erase(db, HERE))
     assert not saved(config)
     assert not report.attachments[0].exists()
@@ -143,7 +144,7 @@ def test_no_yes_survives_a_lying_model(world, config, quote, claim, verifier_lie
     world.replies["Assessment"] = {"kind": "company", "answers": answers, "news": [said]}
     world.replies["Listing"] = {"kind": "company", "companies": []}
     if verifier_lies:
-        world.replies["Verdict"] = {"reason": "", "verdict": "supported"}
+        world.replies["Judgement"] = {"reason": "", "verdict": "supported"}
     world.web.add(
         web.LISTICLE,
         web.html("Top 5 shops", links=[("x", f"http://{c}x.example/") for c in "abcd"]),
@@ -158,7 +159,7 @@ def test_no_yes_survives_a_lying_model(world, config, quote, claim, verifier_lie
 def test_a_scrap_of_the_page_is_no_reason_to_get_in_touch(world, config):
     scrap = {"quote": "Nordlicht is hiring a support agent.", "claim": "a support agent"}
     world.replies["Assessment"] = lambda call: web.read(call) | {"news": [scrap]}
-    world.replies["Verdict"] = {"reason": "", "verdict": "supported"}
+    world.replies["Judgement"] = {"reason": "", "verdict": "supported"}
     only(world, web.NORDLICHT)
     report = find(config)
     assert "1 match" in report.markdown
@@ -233,7 +234,7 @@ def test_a_spent_budget_says_so_and_loses_no_candidate(world, config):
 def test_a_resumed_search_repeats_no_call(world, config):
     only(world, *web.MATCHES[5:8])
     config, suspend = world.config(cache_minutes=0), threading.Event()
-    order = engine.order_for(config, "4", "leads", HERE)
+    order = engine.spec_for(config, "4", "leads", HERE)
 
     def watch(event):
         if len(event.found) == 3:
@@ -241,12 +242,12 @@ def test_a_resumed_search_repeats_no_call(world, config):
 
     with pytest.raises(Suspended):
         engine.perform(config, order, suspend=suspend, on_event=watch)
-    before = len(world.fetched()), len(world.calls("Assessment")), len(world.calls("Verdict"))
+    before = len(world.fetched()), len(world.calls("Assessment")), len(world.calls("Judgement"))
     audience.save(config, HERE, "dentists")
     assert "3 match" in engine.perform(config, order).markdown
     assert before == (
         len(world.fetched()),
-        *(len(world.calls(s)) for s in ("Assessment", "Verdict")),
+        *(len(world.calls(s)) for s in ("Assessment", "Judgement")),
     )
     assert [row["Number"] for row in saved(config).values()] == ["1", "2", "3"]
 

@@ -1,10 +1,13 @@
+import asyncio
 import json
-import time
+import re
 
 import pytest
+from aiohttp import web
 
 from tests.standins.model import Answer, Failure
 from tests.standins.readers import SCAN, docx, pdf
+from tests.standins.web import article
 from tests.world import FACT, QUESTION, filler, honest
 from twosource import agent
 from twosource.storage import notes, open_database
@@ -16,8 +19,8 @@ def read(url, **more):
     return ("read_page", {"url": url, **more})
 
 
-def save(quote=FACT, url=DEEP, claim=None):
-    return ("save_note", {"claim": claim or quote, "source_url": url, "quote": quote})
+def save(quote=FACT, url=DEEP, **more):
+    return ("save_note", {"claim": quote, "source_url": url, "quote": quote, **more})
 
 
 def search(query, **more):
@@ -37,12 +40,59 @@ def test_the_loop_reaches_what_the_first_round_cannot(world, api):
     assert (report.status, report.method, report.claims[0].text) == ("complete", "solo", FACT)
 
 
-@pytest.mark.parametrize(("scope", "method"), [("fact", "quick"), ("broad", "solo")])
-def test_auto_picks_by_scope(world, scope, method):
-    world.publish_many(FACT)
+@pytest.mark.parametrize(
+    ("scope", "missing", "method", "uses_tools"),
+    [
+        ("fact", [], "quick", False),
+        ("broad", [], "solo", False),
+        ("broad", [{"what": "its toll", "query": "toll"}], "solo", True),
+        ("dig", [], "solo", True),
+    ],
+)
+def test_auto_picks_by_scope_and_takes_up_tools_for_need(world, scope, missing, method, uses_tools):
+    world.publish_many(FACT, count=2)
     world.replies["SearchPlan"] = lambda call: honest(call) | {"scope": scope}
-    assert world.ask().method == method
-    assert bool(turns(world)) == (method == "solo")
+    world.replies["Sorting"] = lambda call: honest(call) | {"missing": missing}
+    assert (world.ask().method, bool(turns(world))) == (method, uses_tools)
+    assert all(FACT in call.prompt for call in turns(world))
+
+
+def test_a_round_of_accepted_saves_is_the_last_and_a_refusal_is_heard_at_once(world):
+    world.publish(DEEP, FACT, listed=False)
+    world.rounds = [[read(DEEP)], [save("It is made of solid gold.")], [save()], [search("more")]]
+    assert world.ask(method="solo").claims[0].text == FACT
+    assert (len(turns(world)), "Not saved" in turns(world)[-1].tool_results[-1]) == (3, True)
+
+
+def test_a_researchers_gap_reaches_the_reader_through_the_writer(world):
+    world.publish_many(FACT, count=2)
+    world.rounds = [[("report_gap", {"what": "the lorry toll"})]]
+    world.replies["Draft"] = lambda call: (
+        honest(call) | {"gaps": re.findall("close them: (.*)", call.user)}
+    )
+    report = world.ask(method="solo")
+    assert (report.gaps, report.answered, len(turns(world))) == (["the lorry toll"], "partly", 1)
+
+
+def test_a_long_page_can_be_read_by_its_outline_and_in_order(world):
+    body = "".join(
+        f"<h2>Chapter {name}</h2>" + "".join(f"<p>{filler(f'{name}{n}')}</p>" for n in range(8))
+        for name in "ABCD"
+    )
+    world.web.add(DEEP, article("Book", "BODY", FACT).replace("<p>BODY</p>", body))
+    world.rounds = [[read(DEEP, view="outline")]]
+    world.ask(method="solo")
+    (outline,) = world.tool_outputs()
+    count = len(re.findall(r"^Part \d+: ", outline, re.MULTILINE))
+    assert (re.findall(r"Chapter (\w)", outline), FACT in outline) == (list("ABCD"), False)
+    world.model.calls.clear()
+    world.rounds = [[read(DEEP, view="in_order", part=n)] for n in range(1, count + 2)]
+    world.ask(method="solo", max_rounds=count + 2, context_tokens=30_000)
+    *parts, beyond = world.tool_outputs()
+    text = "".join(parts)
+    places = [text.index(filler(f"{name}{n}")[-60:]) for name in "ABCD" for n in range(8)]
+    assert (places, FACT in parts[-1]) == (sorted(places), True)
+    assert beyond == f"Error: This page has parts 1 to {count}."
 
 
 def test_it_stops_when_a_round_brings_nothing_new(world):
@@ -64,7 +114,7 @@ def test_errors_go_back_to_the_model_as_text(world):
     world.rounds = [
         [read(DEEP), read("http://gone.example/"), ("fly", {}), ("read_page", {"part": "x"})],
         [save("The viaduct is made of solid gold."), save(url="http://unread.example/")],
-        [save(claim="The Tarn viaduct is 460 metres long."), save()],
+        [save(value="460 metres"), save()],
     ]
     report = world.ask(method="solo")
     shown = "\n".join(world.tool_outputs())
@@ -74,13 +124,16 @@ def test_errors_go_back_to_the_model_as_text(world):
 
 
 def test_reading_tools_run_at_once(world):
-    urls = [f"http://slow{n}.example/" for n in range(5)]
+    urls, together = [f"http://slow{n}.example/" for n in range(5)], asyncio.Barrier(5)
+
+    async def serve(_):
+        await asyncio.wait_for(together.wait(), 20)
+        return web.Response(text=FACT)
+
     for url in urls:
-        world.publish(url, FACT, listed=False, delay=1)
+        world.web.handle(url, serve)
     world.rounds = [list(map(read, urls))]
-    started = time.monotonic()
     assert world.ask(method="solo").usage.pages_read == 5
-    assert time.monotonic() - started < 4.9
 
 
 def test_a_long_loop_fits_an_8k_window_and_keeps_its_findings(world):
@@ -89,7 +142,7 @@ def test_a_long_loop_fits_an_8k_window_and_keeps_its_findings(world):
         world.publish(url, *(filler(f"{url}{n}") for n in range(30)), listed=False)
     world.publish(DEEP, FACT, listed=False)
     world.rounds = [[read(DEEP), save()], *([*map(read, urls[n::6])] for n in range(6))]
-    report = world.ask(method="solo")
+    report = world.ask(method="solo", context_tokens=8000)
     assert len(turns(world)) == 8
     schemas = len(json.dumps(turns(world)[0].body["tools"]))
     assert max(len(call.prompt) + schemas for call in turns(world)) / 4 < 7000
@@ -99,7 +152,7 @@ def test_a_long_loop_fits_an_8k_window_and_keeps_its_findings(world):
 def test_the_model_can_ask_for_more_of_a_page(world):
     world.publish(DEEP, *map(filler, range(30)), FACT, listed=False)
     world.rounds = [[read(DEEP, focus="viaduct")], [read(DEEP, focus="viaduct", part=2)]]
-    world.ask(method="solo")
+    world.ask(method="solo", context_tokens=8000)
     first, second = world.tool_outputs()
     assert (FACT in first, FACT in second, "part 2 of" in second) == (True, False, True)
     assert world.fetched() == [DEEP]

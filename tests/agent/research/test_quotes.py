@@ -6,7 +6,6 @@ from markdown_it import MarkdownIt
 
 from tests.standins.web import article
 from tests.world import FACT, QUESTION, filler
-from twosource.agent.report.markup import escape, link
 from twosource.integrations.reranker import DEFAULT_MODEL, hub
 
 
@@ -129,24 +128,15 @@ def test_a_pages_markup_stays_text(world):
     assert 'href="http://a.example/x_%28y%29' in html
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "# a",
-        "1. a",
-        "2) a",
-        "- a",
-        "+ a",
-        "> a",
-        "=",
-        "_a_ b_c",
-        "`a` ~~b~~ a|b",
-        "&lt; \\*",
-        "Hi!",
-    ],
-)
-def test_escaped_text_renders_as_itself(text):
-    markdown = escape(text) + link("x", "http://a.example/")
-    opening, inline, _ = MarkdownIt().enable(["strikethrough", "table"]).parse(markdown)
-    assert opening.type == "paragraph_open"
-    assert [child.content for child in inline.children[:2]] == [text, ""]
+def test_trust_is_shown_as_in_a_written_answer(world):
+    world.publish_many(FACT, count=2)
+    world.publish("http://c.example/", "The long Tarn viaduct stands on 7 piers.")
+    report = world.ask(model=False)
+    assert str(report).startswith(f"“{FACT}” [[1]]")
+    assert "✓ 2,460 metres: two independent sources." in str(report)
+    assert "in the pages' own words" in str(report)
+
+
+def test_one_companys_name_is_never_taken_for_anothers(world):
+    world.publish_many("MicroStrategy bought 500 bitcoin.", count=2)
+    assert world.ask("How many bitcoin has Microsoft bought?", model=False).claims == []

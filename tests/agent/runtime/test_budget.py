@@ -5,7 +5,7 @@ import pytest
 
 from twosource.agent.errors import BudgetSpent
 from twosource.agent.runtime.budget import Amount, Budget
-from twosource.agent.runtime.parallel import each
+from twosource.agent.runtime.parallel import parallel_map
 
 
 def test_a_part_is_held_back_for_the_report():
@@ -29,4 +29,4 @@ def test_calls_wait_for_each_others_reservations_instead_of_failing():
             inside.release()
         return fits
 
-    assert each(call, range(8)) == [True] * 8
+    assert parallel_map(call, range(8)) == [True] * 8

@@ -1,6 +1,6 @@
 import pytest
 
-from twosource.agent.text.figures import calculate, compare, differences, find, missing
+from twosource.agent.text.figures import compare, differences, find, missing
 
 TABLE = "Year | Revenue ($ millions) | Staff | Margin %\n2024 | 1.2 | 340 | 15"
 
@@ -118,47 +118,6 @@ def test_evidence_lacks_the_value(claim, evidence):
 def test_compares_in_either_order(a, b, verdict):
     assert compare(a, b) == compare(b, a) == verdict
     assert bool(differences(a, b)) == (verdict == "different")
-
-
-FACTS = "Pro is $49, Team is $70 or €65. Tax is 19%. The peak is 20,310 feet and -40 °F."
-
-
-@pytest.mark.parametrize(
-    ("expression", "text", "formula"),
-    [
-        ("49 * 12", "$588", "49 × 12"),
-        ("(49 + 70) / 2", "$59.50", "(49 + 70) ÷ 2"),
-        ("(70 - 49) / 49 * 100", "42.86%", "(70 − 49) ÷ 49 × 100"),
-        ("49 * (1 + 19 / 100)", "$58.31", "49 × (1 + 19 ÷ 100)"),
-        ("20310 ft to m", "6,190.49 m", "20,310 ft → m"),
-        ("-40 F to C", "-40 °C", "-40 °F → °C"),
-    ],
-)
-def test_calculates(expression, text, formula):
-    result = calculate(expression, FACTS)
-    assert (result.text, result.formula) == (text, formula)
-
-
-@pytest.mark.parametrize(
-    ("expression", "reason"),
-    [
-        ("49 * 13", "13 is not in"),
-        ("49 + 12", "12 is not in"),
-        ("12 * 100", "12 is not in"),
-        ("49 + 65", "different units"),
-        ("49 / (70 - 70)", "zero"),
-        ("49 ** 70", "plain numbers"),
-        ("abs(49)", "plain numbers"),
-        ("49", "nothing"),
-        ("20310 m to ft", "not in the evidence"),
-        ("20310 ft to kg", "cannot be converted"),
-        ("*".join(["20310"] * 9), "too large"),
-        ("49+" * 99, "longer"),
-    ],
-)
-def test_refuses_a_calculation_with_the_reason(expression, reason):
-    with pytest.raises(ValueError, match=reason):
-        calculate(expression, FACTS)
 
 
 def test_one_figure_does_not_vouch_for_both_ends_of_a_pair():

@@ -1,0 +1,227 @@
+"""The rules for labels. The assessor's grouping is taken as given, and the verifier names all."""
+
+import pytest
+
+from tests.world import FACT, finding
+from twosource.agent.evidence.facts import Assessment, Fact, Value
+from twosource.agent.evidence.findings import Evidence, Proposal
+from twosource.agent.evidence.labels import Labels
+from twosource.agent.evidence.statements import Supported
+
+
+def length(site, metres="2,460", direct=True):
+    return on(site, FACT.replace("2,460", metres), f"{metres} metres", direct)
+
+
+def on(site, text, value="", direct=True):
+    return finding(text, f"http://{site}.example/", value, direct)
+
+
+def fact(*groups, standing="agreed", asked=True):
+    values = tuple(Value(group[0].value, tuple(group)) for group in groups)
+    return Fact("Tarn viaduct", "length", values, standing, asked)
+
+
+def labelled(text, cited, *facts, dropped=(), vetoed=(), contradicting=(), given="", **more):
+    """Return the statement, and the standing of the value asked if there is one."""
+    findings = [*(each for f in facts for each in f.findings), *dropped]
+    assessment = Assessment(Evidence(findings=findings, vetoed=vetoed), facts, **more)
+    said = Supported(text, tuple(cited), tuple(each.quote for each in cited))
+    labels = Labels(assessment, [said], contradicting, given)
+    return labels.statements[said], next(iter(labels.trust()), None)
+
+
+def rivals(trust):
+    return [(rival.relation, rival.value) for rival in trust.rivals]
+
+
+def marks(statement):
+    return [(statement.text[: m.end].split()[-1], m.label) for m in statement.marks]
+
+
+OPENED = "The Tarn viaduct opened on 30 May 2017."
+A, B, C = map(length, "abc")
+OTHER, NEAR = length("x", "2,640"), length("y", "2,470")
+
+
+def test_two_independent_quotes_confirm_and_no_more_are_cited():
+    statement, trust = labelled(FACT, [A, B, C], fact([A, B, C]))
+    assert (statement.label, statement.quotes, statement.marks) == (
+        "confirmed",
+        (A.quote, B.quote),
+        (),
+    )
+    assert (trust.value, trust.label, trust.rivals) == ("2,460 metres", "confirmed", ())
+
+
+@pytest.mark.parametrize("asked", [True, False])
+@pytest.mark.parametrize(
+    ("text", "value", "other", "its_value"),
+    [
+        (OPENED, "30 May 2017", "It opened in 2017.", "2017"),
+        (OPENED, "30 May 2017", "It opened in May 2017.", "May 2017"),
+        (OPENED, "30 May 2017", "It opened in 2017.", "30 May 2017"),
+        (OPENED, "30 May 2017", "It opened on 31 May 2017.", "31 May 2017"),
+        ("The Tarn viaduct has 65 cables.", "65", "It has over 60 cables.", "over 60"),
+        ("The Tarn viaduct has 60 cables.", "60", "It has over 60 cables.", "over 60"),
+        ("The Tarn viaduct has 65 cables.", "65", "It has dozens of cables.", "dozens"),
+        (FACT, "2,460 metres", "It is about 2,500 metres long.", "about 2,500 metres"),
+        (FACT, "2,460 metres", "The Tarn viaduct is 2,460 feet long.", "2,460 feet"),
+        (FACT, "2,460 metres", "The Tarn viaduct is very long.", "very long"),
+        (FACT, "2,460 metres", "The Orb viaduct is 2,460 metres long.", "2,460 metres"),
+        ("Microsoft bought 500 bitcoin.", "500", "MicroStrategy bought 500 bitcoin.", "500"),
+        ("Acme costs $14 a seat.", "$14", "Bolt costs $14 a seat.", "$14"),
+        ("Acme costs $14–79.", "$14–79", "Acme costs $24–129.", "$24–129"),
+        ("It was built by Ada Roux.", "Ada Roux", "It was built by Ada Okafor.", "Ada Okafor"),
+        ("It was built by Ada Roux.", "Ada Roux", "It was built by an engineer.", "an engineer"),
+    ],
+)
+def test_a_wrong_grouping_never_confirms(text, value, other, its_value, asked):
+    both = [on("a", text, value), on("b", other, its_value)]
+    statement, trust = labelled(text, both, fact(both, asked=asked))
+    assert "confirmed" not in (statement.label, trust and trust.label)
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "other"),
+    [
+        (FACT, "2,460 metres", "Das Viadukt über den Tarn ist 2.460 Meter lang."),
+        (FACT, "2,460 metres", "It runs for 2460 m."),
+        (OPENED, "30 May 2017", "Opening day was May 30, 2017."),
+        ("The Tarn viaduct opened in 2017.", "2017", "It opened on 30 May 2017."),
+        ("The Tarn viaduct has over 60 cables.", "over 60", "It has more than 60 cables."),
+        ("It was built by Ada Roux.", "Ada Roux", "Its engineer was Ada Roux."),
+        ("Standing desks help backs.", "yes", "Back pain eased in those who stood."),
+    ],
+)
+def test_the_same_value_in_other_words_confirms(text, value, other):
+    both = [on("a", text, value), on("b", other)]
+    statement, trust = labelled(text, both, fact(both))
+    assert (statement.label, trust.label) == ("confirmed", "confirmed")
+
+
+def test_a_figure_that_only_the_user_gave_is_never_confirmed():
+    both = [on(site, "The Pro plan is cheap.", "cheap") for site in "ab"]
+    statement, trust = labelled("The Pro plan costs $9.", both, fact(both), given="Is Pro $9?")
+    assert "confirmed" not in (statement.label, trust.label)
+
+
+def test_pages_that_repeat_one_report_count_once():
+    origins = {A.quote: A.quote, B.quote: A.quote}
+    assert labelled(FACT, [A, B], fact([A, B]), origins=origins)[1].label == "unconfirmed"
+    assert labelled(FACT, [A, B, C], fact([A, B, C]), origins=origins)[1].label == "confirmed"
+
+
+def test_first_hand_is_no_second_site():
+    _, trust = labelled(FACT, [A], fact([A]), first_hand=frozenset([A]))
+    assert (trust.label, trust.first_hand) == ("unconfirmed", True)
+
+
+def test_each_value_of_a_sentence_has_its_own_label():
+    piers = on("c", "The Tarn viaduct has 7 piers.", "7", direct=False)
+    text = "The Tarn viaduct is 2,460 metres long and has 7 piers."
+    statement, trust = labelled(text, [A, B, piers], fact([A, B]), Fact.of(piers))
+    assert (trust.label, statement.label) == ("confirmed", "unconfirmed")
+    assert marks(statement) == [("7", "unconfirmed")]
+
+
+def test_a_lone_name_is_marked_and_a_range_has_one_mark():
+    built = on("a", "The pier was built by Ada Roux.", "Ada Roux")
+    assert marks(labelled(built.claim, [built], Fact.of(built))[0]) == [("Roux", "unconfirmed")]
+    price = on("a", "Tolls are $14–79.", "$14–79")
+    assert marks(labelled(price.claim, [price], Fact.of(price))[0]) == [("$14–79", "unconfirmed")]
+
+
+@pytest.mark.parametrize("standing", ["agreed", "disputed"])
+def test_one_against_one_is_a_dispute_whatever_the_assessor_calls_it(standing):
+    statement, trust = labelled(FACT, [A], fact([A], [OTHER], standing=standing))
+    assert (statement.label, rivals(trust)) == ("disputed", [("differs", "2,640 metres")])
+
+
+def test_one_stray_page_is_printed_and_does_not_undermine_two():
+    _, trust = labelled(FACT, [A, B], fact([A, B], [OTHER], standing="disputed"))
+    assert (trust.label, rivals(trust)) == ("confirmed", [("differs", "2,640 metres")])
+    second = length("z", "2,640")
+    assert labelled(FACT, [A, B], fact([A, B], [OTHER, second]))[1].label == "disputed"
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        [fact([A, B, OTHER])],
+        [fact([A, B]), Fact.of(OTHER)],
+        [fact([A, B], [OTHER], standing="scope")],
+        [fact([A, B], [OTHER], standing="changed")],
+    ],
+    ids=["in the same value", "in another fact", "as another scope", "as older"],
+)
+def test_a_direct_answer_that_differs_is_printed_wherever_the_assessor_put_it(facts):
+    (rival,) = labelled(FACT, [A, B], *facts)[1].rivals
+    assert (rival.statement.quotes, rival.is_told) == ((OTHER.quote,), False)
+
+
+def test_a_rival_that_is_only_cited_has_not_been_told():
+    both = fact([A], [OTHER], standing="disputed")
+    assert not labelled(FACT, [A, OTHER], both)[1].rivals[0].is_told
+    text = "The Tarn viaduct is 2,460 metres long, or 2,640 metres by another count."
+    assert labelled(text, [A, OTHER], both)[1].rivals[0].is_told
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        {"dropped": [OTHER]},
+        {"vetoed": [Proposal(quote="?", claim="?", value="2,640 metres", direct=True)]},
+    ],
+)
+def test_a_direct_answer_that_was_set_aside_withholds_confirmed(aside):
+    statement, trust = labelled(FACT, [A, B], fact([A, B]), **aside)
+    assert (statement.label, trust.label, trust.is_withheld) == ("unconfirmed", "unconfirmed", True)
+
+
+def test_what_was_set_aside_and_agrees_or_is_no_answer_withholds_nothing():
+    vetoed = [Proposal(quote="?", claim="?", value="2,460 m", direct=True)]
+    dropped = [C, length("x", "2,640", direct=False)]
+    _, trust = labelled(FACT, [A, B], fact([A, B]), dropped=dropped, vetoed=vetoed)
+    assert (trust.label, trust.rivals) == ("confirmed", ())
+
+
+def test_a_rival_without_figures_needs_the_assessor_or_the_verifier():
+    ours, theirs = on("a", "It is by Eiffage.", "Eiffage"), on("b", "It is by Vinci.", "Vinci")
+    apart = fact([ours]), Fact.of(theirs)
+    assert labelled(ours.claim, [ours], *apart)[1].label == "unconfirmed"
+    assert labelled(ours.claim, [ours], *apart, contradicting=[theirs])[1].label == "disputed"
+    opposed = fact([ours], [theirs], standing="disputed")
+    assert labelled(ours.claim, [ours], opposed)[1].label == "disputed"
+
+
+@pytest.mark.parametrize("standing", ["agreed", "disputed"])
+def test_amounts_within_five_percent_confirm_their_range(standing):
+    _, trust = labelled(FACT, [A], fact([A], [NEAR], standing=standing))
+    assert (trust.label, rivals(trust)) == ("confirmed", [("near", "2,470 metres")])
+
+
+def test_what_is_counted_may_have_two_names():
+    ours = on("a", "There are 412 Norvane Grill restaurants.", "412 Norvane Grill restaurants")
+    theirs = on("b", "Norvane Grill has 420 stores.", "420 stores")
+    _, trust = labelled(ours.claim, [ours], fact([ours], [theirs]), given="Norvane Grill?")
+    assert (trust.label, rivals(trust)) == ("confirmed", [("near", "420 stores")])
+
+
+@pytest.mark.parametrize(("a", "b"), [("30 May 2017", "31 May 2017"), ("2017", "2018")])
+def test_dates_are_never_near(a, b):
+    ours, theirs = on("a", f"It opened: {a}.", a), on("b", f"It opened: {b}.", b)
+    assert labelled(ours.claim, [ours], fact([ours], [theirs]))[1].label == "disputed"
+
+
+def test_a_near_amount_from_the_same_site_confirms_nothing():
+    near = length("news.a", "2,470")
+    assert labelled(FACT, [A], fact([A], [near]))[1].label == "unconfirmed"
+
+
+def test_an_older_value_is_no_dispute_unless_the_answer_uses_it():
+    changed = fact([A], [OTHER], standing="changed")
+    _, current = labelled(FACT, [A], changed)
+    assert (current.label, rivals(current)) == ("unconfirmed", [("older", "2,640 metres")])
+    _, stale = labelled(OTHER.claim, [OTHER], changed)
+    assert (stale.label, rivals(stale)) == ("disputed", [("newer", "2,460 metres")])

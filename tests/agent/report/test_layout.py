@@ -1,0 +1,75 @@
+import re
+
+import pytest
+
+from tests.world import finding
+from twosource.agent.evidence.statements import Mark, Rival, Statement, Trust
+from twosource.agent.report.answer import Answer, Prose
+from twosource.agent.report.citations import Citations
+from twosource.agent.report.layout import Outcome, lay_out
+from twosource.agent.report.markdown import render
+from twosource.agent.schema import Usage
+from twosource.agent.text import languages
+
+
+def said(value, label="unconfirmed", site="a"):
+    text = f"It is {value}."
+    quote = finding(text, f"http://{site}.example/").quote
+    return Statement(text, (quote,), label, (Mark(len(text) - 1, label),))
+
+
+def shown(*statements, language="en", status="complete", notices=(), given=None, **answer):
+    answer = Answer((Prose("paragraph", statements),), **{"answered": "yes"} | answer)
+    outcome = Outcome(language, status, notices, (), Usage())
+    text = render(lay_out(answer, Citations(answer.claims, given or {}), outcome))
+    return re.sub(r"\[(\[\d+\])\]\(\S+?\)", r"\1", text)
+
+
+def test_only_the_exceptions_are_marked_and_the_legend_names_only_those():
+    text = shown(said(11, "confirmed"), said(12))
+    assert text.startswith("It is 11. [1] It is 12†. [1]\n\n† unconfirmed: one source\n\n")
+    assert not {"†", "‡", "✓"} & set(shown(said(11, "confirmed")))
+
+
+def test_where_most_values_have_one_source_that_is_said_once():
+    lone = [said(n) for n in range(11, 15)]
+    assert "†" not in shown(*lone)
+    assert "Each figure and name here rests on one source." in shown(*lone)
+    text = shown(*lone, said(15, "confirmed"), said(16, "disputed"))
+    assert all(each in text for each in ("15✓", "16‡", "except those marked ✓"))
+
+
+@pytest.mark.parametrize(
+    ("relation", "words"),
+    [
+        ("differs", "One other page says 12 [2]."),
+        ("older", "Earlier it was given as 12 [2]."),
+        ("newer", "More recently it is given as 12 [2]."),
+        ("scope", "For a different scope: 12 [2]."),
+        ("doubt", "Set aside: 12 [2]."),
+    ],
+)
+def test_a_rival_follows_the_value_asked(relation, words):
+    ours, rival = said(11, "confirmed"), Rival(relation, "12", said(12, site="b"))
+    text = shown(ours, trust=(Trust(ours, "11", "confirmed", rivals=(rival,)),))
+    assert f"\n\n✓ 11: two independent sources. {words}\n\n" in text
+    assert "b.example" in text.partition("Sources")[2]
+
+
+def test_a_follow_up_keeps_the_numbers_given():
+    text = shown(said(11, site="b"), said(12), given={"http://a.example/": 4})
+    assert text.startswith("It is 11†. [5] It is 12†. [4]")
+
+
+def test_a_failure_shows_its_reason_and_nothing_else():
+    assert shown(said(11), status="failed", notices=["The key is wrong."]) == "The key is wrong."
+
+
+@pytest.mark.parametrize("language", sorted(set(languages.known()) - {"en"}))
+def test_no_english_is_left_in_another_languages_report(language):
+    ours, rival = said(11), Rival("differs", "12", said(12, site="b"))
+    trust = (Trust(ours, "11", "disputed", rivals=(rival,)),)
+    text = shown(ours, language=language, status="stopped", trust=trust, gaps=("?",), answered="no")
+    assert not re.search(
+        r"disagree|unconfirmed|other page|Not found|Stopped|directly|unknown", text
+    )
