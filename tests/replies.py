@@ -5,7 +5,7 @@ import re
 
 def cites(call, *words):
     """The numbers that a prompt gives to the quotes with any of these words."""
-    listed = re.findall(r"^ *(\d+)\. .*?: “(.*)”", call.user, re.MULTILINE)
+    listed = re.findall(r"^ *(\d+)\. .*?: “(.*)”", call.prompt, re.MULTILINE)
     return [int(number) for number, text in listed if any(each in text for each in words)]
 
 

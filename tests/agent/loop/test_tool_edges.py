@@ -79,5 +79,6 @@ def test_a_conversations_own_note_is_not_copied_to_the_folder(world, tmp_path):
         [("save_research", {"title": "Tarn viaduct"})],
     ]
     world.ask(method="solo", notes_dir=folder)
-    assert "Stored as note" in world.tool_outputs()[-1]
+    with open_database(world.config().data_dir) as db:
+        assert FACT in db.wait(notes.get(db, "terminal", number + 1)).text
     assert list(folder.iterdir()) == []

@@ -72,8 +72,10 @@ def liar(lies):
 
     def researcher(call):
         note = {"source_url": "http://site0.example/0", "quote": FACT, "claim": lie()}
-        calls = [("read_page", {"url": note["source_url"]}), ("report_gap", {"what": lie()})]
-        return Answer(lie(), tool_calls=[*calls, ("save_note", note)])
+        notes = [note, note | {"source_url": "http://other.example/", "quote": OTHER}]
+        calls = [("read_page", {"url": each["source_url"]}) for each in notes]
+        calls += [("report_gap", {"what": lie()}), *(("save_note", each) for each in notes)]
+        return Answer(lie(), tool_calls=calls)
 
     gaps = [{"claim": 0, "check": "not answered", "problem": each} for each in ALL]
     briefs = [{"name": each, "question": f"{QUESTION} {each}", "queries": ALL} for each in ALL]
@@ -106,6 +108,7 @@ def test_in_every_role_at_once(world, method):
     assert_nothing_invented(report)
     assert (report.method, report.claims[0].text) == (method, FACT)
     assert report.conflicts and report.rejected and world.calls("Repairs")
+    assert not any(FACT in call.system for call in world.model.calls)
 
 
 @pytest.mark.parametrize("lie", ALL, ids=LIES)

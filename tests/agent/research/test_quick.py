@@ -179,7 +179,10 @@ def test_quick_makes_one_more_round_at_most_and_tells_the_writer_what_is_missing
         lack = {"what": "the toll", "query": f"toll {len(world.model.calls)}"}
         return honest(call) | {"missing": [lack]}
 
-    world.replies |= {"Sorting": assess, "Draft": writes((FACT, FACT), gaps=["the toll"])}
+    world.replies |= {
+        "Sorting": assess,
+        "Draft": writes((FACT, FACT), answered="partly", gaps=["the toll"]),
+    }
     report = world.ask(method="quick")
     assert sum("toll" in query for query in world.search.queries) == 1
     assert "the toll" in world.calls("Draft")[0].user
