@@ -7,7 +7,6 @@ from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages.decoding import decode
 
 LONGEST_QUESTION = 10_000
-LONGEST_NOTE = 1000
 WELCOME = "You're welcome. Ask me whenever you want something looked up."
 
 _THANKS = (
@@ -43,15 +42,6 @@ def validate_question(text: str) -> str:
     if not any(character.isalnum() for character in question):
         raise UsageError("The question is empty: ask one, such as “How tall is Denali?”")
     return question
-
-
-def validate_note(text: str) -> str:
-    note = text.encode(errors="replace").decode().replace("\0", "").strip()
-    if not note:
-        raise UsageError("The note is empty: say what to remember, such as “We sell in Austria”.")
-    if len(note) > LONGEST_NOTE:
-        raise UsageError(f"The note is too long: keep it to {LONGEST_NOTE:,} characters.")
-    return note
 
 
 def is_pleasantry(text: str) -> bool:

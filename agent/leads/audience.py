@@ -1,6 +1,7 @@
 """Saving, showing and amending a conversation's audience. None of it needs a model."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from twosource.agent.config import Config
@@ -8,20 +9,24 @@ from twosource.agent.conversation import uploads
 from twosource.agent.errors import UsageError
 from twosource.agent.leads import criteria, headcount
 from twosource.agent.leads.criteria import Criterion, Kind
-from twosource.agent.report.markup import escape, section
+from twosource.agent.report.document import Block, Document, Quotation, line, listing, paragraph
 from twosource.agent.text import words
 from twosource.storage import audience, open_database
 
 LONGEST_NOTE = 4000
 MOST_CRITERIA = 15
-TEMPLATE = """No audience is saved yet. Describe whom you want to reach with the audience \
-command, like this:
-
-> Must have: online shops in Austria, 20-200 staff
->
-> Nice to have: hiring support staff
->
-> Exclude: agencies"""
+EXAMPLE = (
+    "Must have: online shops in Austria, 20-200 staff",
+    "Nice to have: hiring support staff",
+    "Exclude: agencies",
+)
+TEMPLATE = Document.of(
+    paragraph(
+        "No audience is saved yet. Describe whom you want to reach with the audience command, "
+        "like this:"
+    ),
+    *(Quotation(spans=line(text)) for text in EXAMPLE),
+)
 
 _DROP = re.compile(r"(?i)(?:remove|drop|delete|forget(?: about)?|allow) (.+)")
 _REPLACE = re.compile(
@@ -35,31 +40,31 @@ _MOVE = re.compile(
 _FILLER = re.compile(r"(?i)^(?:(?:please|also|add|and|make it) )+| (?:instead|too|as well)$")
 
 
-def show(config: Config, conversation: str) -> str:
+def show(config: Config, conversation: str) -> Document:
     note = saved(config, conversation)
-    return _described(note) if note else TEMPLATE
+    return Document.of(*_described(note)) if note else TEMPLATE
 
 
-def save(config: Config, conversation: str, text: str) -> str:
-    """The reply quotes the note that it replaces, so that a slip loses nothing."""
+def save(config: Config, conversation: str, text: str) -> Document:
+    """Save a note. The reply quotes the note that it replaces, so that a slip loses nothing."""
     old = saved(config, conversation)
     reply = _store(config, conversation, text)
-    return f"{reply}\n\nIt replaces: {escape(old)}" if old and old != text.strip() else reply
+    return reply.plus(f"It replaces: {old}") if old and old != text.strip() else reply
 
 
-def save_file(config: Config, conversation: str, path: Path) -> str:
+def save_file(config: Config, conversation: str, path: Path) -> Document:
     return save(config, conversation, "\n".join(map(_untabled, uploads.as_typed(path).split("\n"))))
 
 
-def _untabled(line: str) -> str:
+def _untabled(row: str) -> str:
     """A table's row as one would type it: "| Exclude | agencies |" is "Exclude: agencies"."""
-    if not line.startswith("|"):
-        return line
-    label, *values = [cell.strip() for cell in line.split("|") if cell.strip(" :-")] or [""]
+    if not row.startswith("|"):
+        return row
+    label, *values = [cell.strip() for cell in row.split("|") if cell.strip(" :-")] or [""]
     return f"{label.rstrip(':')}: {'; '.join(values)}" if values else label
 
 
-def amend(config: Config, conversation: str, text: str) -> str:
+def amend(config: Config, conversation: str, text: str) -> Document:
     """Add, drop, replace or move criteria: "drop hiring", "Austria instead of DACH"."""
     if len(text) > LONGEST_NOTE:
         raise UsageError(f"The change is too long: keep it to {LONGEST_NOTE:,} characters.")
@@ -73,10 +78,11 @@ def amend(config: Config, conversation: str, text: str) -> str:
     return _store(config, conversation, note)
 
 
-def clear(config: Config, conversation: str) -> str:
+def clear(config: Config, conversation: str) -> Document:
     with open_database(config.data_dir) as db:
         had_one = db.wait(audience.clear(db, conversation))
-    return "Audience cleared. The leads found so far are kept." if had_one else TEMPLATE
+    said = "Audience cleared. The leads found so far are kept."
+    return Document.of(paragraph(said)) if had_one else TEMPLATE
 
 
 def saved(config: Config, conversation: str) -> str | None:
@@ -84,7 +90,7 @@ def saved(config: Config, conversation: str) -> str | None:
         return db.wait(audience.get(db, conversation))
 
 
-def _store(config: Config, conversation: str, text: str) -> str:
+def _store(config: Config, conversation: str, text: str) -> Document:
     note = text.encode(errors="replace").decode().replace("\0", "").strip()
     if len(note) > LONGEST_NOTE:
         raise UsageError(f"The audience is too long: keep it to {LONGEST_NOTE:,} characters.")
@@ -95,16 +101,13 @@ def _store(config: Config, conversation: str, text: str) -> str:
         raise UsageError(f"That makes {len(found)} criteria: keep the {MOST_CRITERIA} that matter.")
     with open_database(config.data_dir) as db:
         db.wait(audience.save(db, conversation, note))
-    return f"Audience saved.\n\n{_described(note)}"
+    return Document.of(paragraph("Audience saved."), *_described(note))
 
 
-def _described(note: str) -> str:
+def _described(note: str) -> Iterator[Block]:
     found = criteria.parse(note)
-    lists = (
-        section(heading, [escape(each.text) for each in found if each.kind == kind])
-        for kind, heading in criteria.HEADINGS.items()
-    )
-    return "\n\n".join(filter(None, lists))
+    for kind, heading in criteria.HEADINGS.items():
+        yield from listing(heading, (line(each.text) for each in found if each.kind == kind))
 
 
 def _amended(note: str, change: str) -> str:

@@ -9,7 +9,7 @@ from twosource.agent.config import Config
 from twosource.agent.errors import UsageError
 from twosource.agent.leads import audience, customers
 from twosource.agent.leads.records import Company
-from twosource.agent.report.markup import escape
+from twosource.agent.report.document import Document, paragraph
 from twosource.storage import leads, open_database
 
 COMPANIES_SHOWN = 5
@@ -91,8 +91,8 @@ def _is_kind(why: str) -> bool:
     return 0 < len(why.split()) <= 5 and not _NO_KIND.search(why)
 
 
-def reject(config: Config, conversation: str, feedback: Feedback) -> tuple[str, str | None]:
-    """The reply, and a criterion that `exclude` would take, if the feedback names a kind."""
+def reject(config: Config, conversation: str, feedback: Feedback) -> tuple[Document, str | None]:
+    """Reject leads. Returns the reply, and a criterion for `exclude` if the feedback names one."""
     with open_database(config.data_dir) as db:
         shown = {r.number: r for r in db.wait(leads.companies(db, conversation)) if r.number}
         if unknown := [number for number in feedback.numbers if number not in shown]:
@@ -103,17 +103,19 @@ def reject(config: Config, conversation: str, feedback: Feedback) -> tuple[str, 
         f"{number} ({Company.model_validate_json(shown[number].details).identity.name})"
         for number in feedback.numbers
     )
-    reply = escape(f"Rejected, and off the list for good: {names}.")
+    reply = Document.of(paragraph(f"Rejected, and off the list for good: {names}."))
     if not _is_kind(feedback.why):
         return reply, None
-    return f"{reply}\n\nExclude “{escape(feedback.why)}” from now on?", feedback.why
+    return reply.plus(f"Exclude “{feedback.why}” from now on?"), feedback.why
 
 
-def exclude(config: Config, conversation: str, criterion: str) -> str:
+def exclude(config: Config, conversation: str, criterion: str) -> Document:
     return audience.amend(config, conversation, f"Exclude: {' '.join(criterion.split())}")
 
 
-def exclude_file(config: Config, conversation: str, path: Path, column: str | None = None) -> str:
+def exclude_file(
+    config: Config, conversation: str, path: Path, column: str | None = None
+) -> Document:
     """Saves a list's companies as customers. The reply names the columns and the first of them."""
     found = customers.read(path, column)
     with open_database(config.data_dir) as db:
@@ -131,4 +133,4 @@ def exclude_file(config: Config, conversation: str, path: Path, column: str | No
     if found.unclear:
         titles = ", ".join(f"“{title}”" for title in found.unclear)
         lines.append(f"Not used, since no column there is headed “Company”: {titles}.")
-    return escape(" ".join(lines))
+    return Document.of(paragraph(" ".join(lines)))

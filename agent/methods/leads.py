@@ -9,7 +9,6 @@ from twosource.agent.leads.audience import TEMPLATE
 from twosource.agent.leads.records import Company, Pool
 from twosource.agent.leads.search import LeadResults, LeadSearch, Start
 from twosource.agent.report.answer import Answer, Layout
-from twosource.agent.report.document import paragraph
 from twosource.agent.runtime.run import Run
 from twosource.storage import audience, conversations
 from twosource.storage import leads as saved
@@ -19,7 +18,7 @@ def leads(run: Run, goes_on: bool = False) -> Answer:
     run.budget.release_reserve()  # code writes the report
     frozen = run.journal.choice("lead search", [], lambda: _start(run, goes_on))
     if not frozen:
-        return Answer((Layout(lambda _: list(map(paragraph, TEMPLATE.splitlines()))),), "partly")
+        return Answer((Layout(lambda _: TEMPLATE.blocks),), "partly")
     search, turn = LeadSearch(run, Start.model_validate_json(frozen[0])), threading.Lock()
     deliver = cache(lambda: _deliver(run, search.results()))
 

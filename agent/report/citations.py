@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from twosource.agent.evidence.statements import CONFLICTS, Statement, Trust
-from twosource.agent.report.document import Line, Span
+from twosource.agent.report.document import Line, Span, link
 from twosource.agent.report.places import place_of
 from twosource.agent.schema import Claim, Conflict, Evidence, Source
 from twosource.integrations.domains import host_of
@@ -33,7 +33,7 @@ class Citations:
         return tuple(
             Span(
                 text=f"[{number}, {place.label}]" if place.label else f"[{number}]",
-                url=place.url,
+                url=link("", place.url).url,
                 source=number,
                 claim=self._claims.index(statement) if statement in self._claims else None,
             )

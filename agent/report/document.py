@@ -1,7 +1,9 @@
 """The one typed document from which Markdown, chat, HTML, PDF, Word and Excel are rendered."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal
+from urllib.parse import quote
 
 from pydantic import BaseModel, Field
 
@@ -69,6 +71,10 @@ class Document(BaseModel, frozen=True):
     def of(cls, *blocks: Block, language: str = "en") -> "Document":
         return cls(blocks=blocks, language=language)
 
+    def plus(self, text: str) -> "Document":
+        """Return the document with one more paragraph, unless the text is empty."""
+        return Document.of(*self.blocks, paragraph(text), language=self.language) if text else self
+
 
 def line(*parts: str | Span | Line) -> Line:
     """Join texts, spans and lines into one line."""
@@ -77,7 +83,7 @@ def line(*parts: str | Span | Line) -> Line:
         spans += (
             part
             if isinstance(part, tuple)
-            else [Span(text=part) if isinstance(part, str) else part]
+            else [Span(text=re.sub(r"\s+", " ", part)) if isinstance(part, str) else part]
         )
     return tuple(span for span in spans if span.text)
 
@@ -97,7 +103,9 @@ def listing(heading: str, items: Iterable[Line]) -> list[Block]:
 
 
 def link(text: str, url: str) -> Span:
-    return Span(text=text, url=url if url.lower().startswith(("http://", "https://")) else "")
+    """Return a link that is safe in any rendering, or plain text for an address not on the web."""
+    is_web = url.lower().startswith(("http://", "https://"))
+    return Span(text=text, url=quote(url, safe="%/:?#@!$&+,;=~") if is_web else "")
 
 
 def plain(spans: Line) -> str:
@@ -113,7 +121,7 @@ def lines_of(block: Block) -> Iterator[Line]:
         case Table():
             yield from (cell for row in (block.header, *block.rows) for cell in row)
         case Heading() | Code():
-            yield line(block.text)
+            yield (Span(text=block.text),)
 
 
 def shorten(text: str, most: int) -> str:

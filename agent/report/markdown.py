@@ -1,7 +1,6 @@
 """A document as Markdown, in which other people's text stays text."""
 
 import re
-from urllib.parse import quote
 
 from twosource.agent.report.document import (
     Block,
@@ -55,6 +54,6 @@ def _span(span: Span) -> str:
     text = re.sub(r"\s+", " ", span.text)
     text = text if span.source and span.url else SPECIAL.sub(r"\\\g<0>", text)
     if span.url:
-        text = f"[{text}]({quote(span.url, safe='%/:?#@!$&+,;=~')})"
+        text = f"[{text}]({span.url})"
     mark = "**" * span.bold + "*" * span.italic
     return f"{mark}{text}{mark}"

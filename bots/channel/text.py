@@ -5,8 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
+from twosource.agent.report.document import (
+    Block,
+    Document,
+    Heading,
+    Items,
+    Line,
+    Quotation,
+    Table,
+    lines_of,
+)
 
 JOINER = "\u2060"  # invisible, but no platform reads a mention or markup across it
 LONGEST_LINK = 3000  # fits in one message everywhere, even written out as plain text
@@ -33,10 +41,10 @@ def literal(words: str) -> Text:
     return [Span(words)]
 
 
-def parse(markdown: str) -> Text:
-    """Turn Markdown into spans: paragraphs, lists, quotes, tables, bold and web links."""
-    tokens = MarkdownIt("commonmark", {"html": False}).enable("table").parse(markdown)
-    return _merge(_blocks(SyntaxTreeNode(tokens).children, "\n\n"))
+def of_document(document: Document) -> Text:
+    """Turn a document into spans: paragraphs, lists, quotes, tables, bold and web links."""
+    spans = (span for block in document.blocks for span in (Span("\n\n"), *_block(block)))
+    return _merge(list(spans)[1:])
 
 
 def defuse(words: str) -> str:
@@ -87,52 +95,36 @@ def split(text: Text, size: Callable[[Span], Size], limits: Size) -> list[Text]:
     return [trimmed for part in parts if (trimmed := _trim(part))]
 
 
-def _blocks(nodes: Sequence[SyntaxTreeNode], gap: str) -> Iterator[Span]:
-    for position, node in enumerate(nodes):
-        if position:
-            yield Span(gap)
-        if node.type in ("paragraph", "heading"):
-            yield from _inline(node, Span("", bold=node.type == "heading"))
-        elif node.type == "list_item":
-            yield Span(f"{node.info}. " if node.info else "- ", marker=True)
-            yield from _blocks(node.children, "\n")
-        elif node.type == "blockquote":
-            inside = _blocks(node.children, "\n\n")
-            yield from (replace(span, quote=span.row is None) for span in inside)
-        elif node.type == "table":
-            yield from _table(node)
-        elif node.children:
-            yield from _blocks(node.children, "\n")
-        else:
-            yield Span(node.content.rstrip())
+def _block(block: Block) -> Iterator[Span]:
+    if isinstance(block, Table):
+        yield from _table(block)
+        return
+    for number, line in enumerate(lines_of(block), 1):
+        if isinstance(block, Items):
+            yield Span("\n" * (number > 1))
+            yield Span(f"{number}. " if block.ordered else "- ", marker=True)
+        is_heading, is_quote = isinstance(block, Heading), isinstance(block, Quotation)
+        yield from (replace(s, bold=s.bold or is_heading, quote=is_quote) for s in _inline(line))
 
 
-def _table(table: SyntaxTreeNode) -> Iterator[Span]:
+def _table(table: Table) -> Iterator[Span]:
     """Yield a table's spans. Each cell opens with a bar, so that an empty one keeps its place."""
-    rows = (row for section in table.children for row in section.children)
-    for row, cells in enumerate(rows):
-        for column, cell in enumerate(cells.children):
+    for row, cells in enumerate((table.header, *table.rows)):
+        for column, cell in enumerate(cells):
             bar = " | " if column else "\n| " if row else "| "
-            for span in (Span(bar, marker=True), *_inline(cell, Span(""))):
+            for span in (Span(bar, marker=True), *_inline(cell)):
                 yield replace(span, row=row, column=column)
 
 
-def _inline(node: SyntaxTreeNode, style: Span) -> Iterator[Span]:
-    address = str(node.attrs["href"]) if node.type == "link" else ""
-    if len(address) > LONGEST_LINK:
-        address = address.partition("#:~:")[0]  # it still opens the page, if not at the words
-    if node.type == "strong":
-        style = replace(style, bold=True)
-    elif _LINK.fullmatch(address) and len(address) <= LONGEST_LINK:
-        style = replace(style, url=address)
-    for child in node.children:
-        yield from _inline(child, style)
-    if len(address) > LONGEST_LINK:
-        yield Span(f" ({address})")
-    elif node.type in ("softbreak", "hardbreak"):
-        yield Span("\n")
-    elif node.type in ("text", "code_inline"):
-        yield replace(style, text=node.content)
+def _inline(line: Line) -> Iterator[Span]:
+    for span in line:
+        address = span.url
+        if len(address) > LONGEST_LINK:
+            address = address.partition("#:~:")[0]  # it still opens the page, if not at the words
+        is_link = _LINK.fullmatch(address) and len(address) <= LONGEST_LINK
+        yield Span(span.text, span.bold, address if is_link else None)
+        if len(address) > LONGEST_LINK:
+            yield Span(f" ({address})")
 
 
 def _with_address(span: Span) -> str:

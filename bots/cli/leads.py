@@ -10,6 +10,7 @@ from twosource.bots.cli.research import AsJson
 
 if TYPE_CHECKING:
     from twosource.agent import Config
+    from twosource.agent.report.document import Document
 
 Conversation = Annotated[str, typer.Option(metavar="NAME", help="Whose audience and leads.")]
 
@@ -96,14 +97,14 @@ def leads(
                 terminal.show(report, as_json)
 
 
-def _reject(config: "Config", conversation: str, text: str) -> str:
+def _reject(config: "Config", conversation: str, text: str) -> "Document":
     from twosource.agent import UsageError
     from twosource.agent.leads import feedback
 
     if not (understood := feedback.understand(text) or feedback.understand(f"not {text}")):
         raise UsageError("--reject is wrong: give numbers, as in “3 and 7 are resellers”.")
     reply, offer = feedback.reject(config, conversation, understood)
-    return f"{reply} Then give `audience --amend` “no {offer}”." if offer else reply
+    return reply.plus(f"Then give audience --amend “no {offer}”.") if offer else reply
 
 
 def _check_out(out: Path, customers: Path | None) -> None:
@@ -134,10 +135,13 @@ def _name(conversation: str) -> str:
     return conversation.encode(errors="replace").decode().strip() or "terminal"
 
 
-def _say(markdown: str, aside: bool = False) -> None:
+def _say(reply: "Document", aside: bool = False) -> None:
     from rich.console import Console
     from rich.markdown import Markdown
 
+    from twosource.agent.report.markdown import render
+
+    markdown = render(reply)
     stream = sys.stderr if aside else sys.stdout
     if stream.isatty():
         Console(file=stream).print(Markdown(markdown))

@@ -16,27 +16,20 @@ def notes(
 ) -> None:
     """List, search, add or forget a conversation's notes."""
     from twosource.agent import UsageError
-    from twosource.agent.conversation.questions import validate_note
+    from twosource.agent.conversation import notes
     from twosource.bots.cli import terminal
-    from twosource.storage import notes, open_database
+    from twosource.storage import open_database
 
     with terminal.settings() as config, open_database(config.data_dir) as db:
         conversation, query = _storable(conversation), _storable(" ".join(words or []))
         if sum([bool(words), add is not None, forget is not None]) > 1:
             raise UsageError("Give one of search words, --add and --forget. Put a note in quotes.")
         if add is not None:
-            text = validate_note(add)
-            print(f"Remembered as note {db.wait(notes.add(db, conversation, 'remembered', text))}.")
+            print(f"Remembered as note {db.wait(notes.remember(db, conversation, add))}.")
         elif forget is not None:
-            if not db.wait(notes.remove(db, conversation, forget)):
-                raise UsageError(f"There is no note {forget} in {conversation}.")
-            print(f"Forgot note {forget}.")
+            print(db.wait(notes.forget(db, conversation, forget)))
         else:
-            found = db.wait(
-                notes.search(db, conversation, query, MOST_LISTED)
-                if query
-                else notes.latest(db, conversation, MOST_LISTED)
-            )
+            found = db.wait(notes.find(db, conversation, query, MOST_LISTED))
             for note in found:
                 print(f"{note.number}. {note.text} ({note.created_at[:10]})")
             if not found:

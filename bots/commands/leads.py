@@ -11,8 +11,9 @@ from twosource.agent import UsageError
 from twosource.agent.leads import audience as audiences
 from twosource.agent.leads import feedback
 from twosource.agent.leads import request as wishes
+from twosource.agent.report.document import Document
 from twosource.bots.channel import Button
-from twosource.bots.channel.text import parse
+from twosource.bots.channel.text import of_document
 from twosource.bots.commands import research
 from twosource.bots.commands.intent import Intent
 from twosource.bots.commands.request import Request
@@ -115,10 +116,10 @@ async def _reject(request: Request, said: feedback.Feedback) -> None:
     conversation = request.message.conversation
     reply, kind = await asyncio.to_thread(feedback.reject, request.config, conversation, said)
     if kind and len(kind.encode()) <= LONGEST_VALUE:
-        await request.answer(Reply(parse(reply), (Button("Exclude them", "exclude", kind),)))
+        await request.answer(Reply(of_document(reply), (Button("Exclude them", "exclude", kind),)))
     else:
-        how = f" Then use {request.spell('exclude')} with those words." if kind else ""
-        await request.answer(Reply(parse(reply + how)))
+        how = f"Then use {request.spell('exclude')} with those words." if kind else ""
+        await request.answer(Reply(of_document(reply.plus(how))))
 
 
 async def _exclude_files(request: Request) -> None:
@@ -160,8 +161,8 @@ async def _files(request: Request) -> list[Path]:
     return [files.locate(db, path) for path in stored]
 
 
-async def _tell(request: Request, action: Callable[..., str], *arguments: Any) -> None:
-    markdown = await asyncio.to_thread(
+async def _tell(request: Request, action: Callable[..., Document], *arguments: Any) -> None:
+    reply = await asyncio.to_thread(
         action, request.config, request.message.conversation, *arguments
     )
-    await request.answer(Reply(parse(f"{markdown}\n\n{request.intent.note}".strip())))
+    await request.answer(Reply(of_document(reply.plus(request.intent.note))))

@@ -4,10 +4,10 @@ import re
 import time
 
 from twosource.agent import UsageError
-from twosource.agent.conversation.questions import validate_note
+from twosource.agent.conversation import notes
 from twosource.bots.channel import Button
 from twosource.bots.commands.request import Request
-from twosource.storage import conversations, inbox, jobs, notes
+from twosource.storage import conversations, inbox, jobs
 
 SHOWN = 20
 SHOWN_CHARS = 300
@@ -29,19 +29,14 @@ ERASED = "Everything stored about this conversation is deleted."
 
 
 async def remember(request: Request) -> None:
-    text = validate_note(request.intent.text)
-    number = await notes.add(
-        request.db, request.message.conversation, "remembered", text, request.handled
-    )
+    conversation, text = request.message.conversation, request.intent.text
+    number = await notes.remember(request.db, conversation, text, request.handled)
     await request.reply(f"{SAVED.format(number=number)}\n{request.intent.note}".strip())
 
 
 async def list_notes(request: Request) -> None:
     db, conversation, words = request.db, request.message.conversation, request.intent.text
-    if words:
-        found = await notes.search(db, conversation, words, SHOWN + 1)
-    else:
-        found = await notes.latest(db, conversation, SHOWN + 1)
+    found = await notes.find(db, conversation, words, SHOWN + 1)
     lines = [f"Note {note.number}: {_short(note.text)}" for note in found[:SHOWN]]
     if len(found) > SHOWN:
         lines.append(MORE.format(notes=request.spell("notes")))
@@ -59,9 +54,7 @@ async def forget(request: Request) -> None:
         value = f"{lapses}.{inbox.digest(message.conversation + message.sender)}"
         await request.reply(CONFIRM, Button("Delete everything", "erase", value))
     elif number := re.fullmatch(r"#?(\d{1,9})", words):
-        removed = await notes.remove(request.db, message.conversation, int(number[1]))
-        said = "Note {} is deleted." if removed else "There is no note {} here."
-        await request.reply(said.format(int(number[1])))
+        await request.reply(await notes.forget(request.db, message.conversation, int(number[1])))
     else:
         await request.reply(WHICH.format(forget=request.spell("forget")))
 

@@ -6,8 +6,9 @@ from typing import cast
 
 from twosource.agent import Report, UsageError
 from twosource.agent.conversation import proof as evidence
+from twosource.agent.conversation import stored
 from twosource.agent.report import export
-from twosource.bots.channel.text import parse
+from twosource.bots.channel.text import of_document
 from twosource.bots.commands.request import Request
 from twosource.bots.jobs import answers
 from twosource.bots.jobs.answers import Reply
@@ -23,8 +24,8 @@ async def proof(request: Request) -> None:
     if words and not number:
         raise UsageError(f"Give a source's number, like this: {request.spell('proof')} 2")
     run_id = (await _report(request)).run_id
-    markdown = await evidence.proof(request.db, run_id, int(number[1]) if number else None)
-    await request.answer(Reply(parse(markdown)), run_id)
+    document = await evidence.proof(request.db, run_id, int(number[1]) if number else None)
+    await request.answer(Reply(of_document(document)), run_id)
 
 
 async def export_file(request: Request) -> None:
@@ -32,7 +33,8 @@ async def export_file(request: Request) -> None:
     kind = cast(export.Format, word or "html")
     await asyncio.to_thread(export.require, kind)
     report = await _report(request)
-    data = await asyncio.to_thread(export.export, report, kind)
+    document = await stored.document(request.db, report)
+    data = await asyncio.to_thread(export.export, report, document, kind)
     await request.answer(answers.for_file(answers.file_name(report, kind), data))
 
 
@@ -48,4 +50,4 @@ async def _report(request: Request) -> Report:
     run = await runs.get(request.db, job.id) if job else None
     if not (run and run.report):
         raise UsageError(GONE)
-    return Report.model_validate_json(run.report)
+    return stored.report(request.db, run.report)

@@ -1,8 +1,8 @@
 """Commands that start, stop and count research."""
 
 from twosource.agent import UsageError, validate_question
-from twosource.agent.conversation import orders, uploads
 from twosource.agent.conversation.questions import WELCOME, is_pleasantry, leans_on_earlier
+from twosource.agent.runtime.spec import new_id, uploads
 from twosource.bots.commands.request import Request
 from twosource.bots.jobs import files
 from twosource.bots.jobs.job import Job, JobDetails, person
@@ -88,7 +88,7 @@ async def submit(request: Request, method: str | None = None, question: str = ""
         private=message.private,
     )
     platform, stored = request.outbox.channel.name, details.model_dump_json()
-    row = JobRow(orders.new_id(), conversation, platform, sender, request.thread, stored)
+    row = JobRow(new_id(), conversation, platform, sender, request.thread, stored)
     handled = request.handled, inbox.release_files_statement(conversation, sender)
     await request.runner.submit(Job(row, details), request.outbox, *handled)
 

@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twosource.agent import Report, UsageError
+from twosource.agent.deep.planning import WaitingPlan
 from twosource.agent.report import export
+from twosource.agent.report.document import Document
+from twosource.agent.report.opening import opening
 from twosource.bots.channel import Button
-from twosource.bots.channel.text import Text, literal, parse
+from twosource.bots.channel.text import Text, literal, of_document
 from twosource.storage import StorageError
 
 log = logging.getLogger(__name__)
@@ -27,23 +30,28 @@ class Reply(NamedTuple):
     file: bytes | None = None
 
 
-def for_report(report: Report) -> list[Reply]:
+def for_report(report: Report, document: Document) -> list[Reply]:
     """Make a report's replies, blocking. A long one is its answer and a file, or all its text."""
     buttons = (Button("Proof", "proof", report.run_id),) if report.sources else ()
-    whole = parse(report.markdown)
+    whole = of_document(document)
     replies = [Reply(whole, buttons)]
     try:
-        if summary := export.summary(report):
-            page = Reply(whole, (), file_name(report, "html"), export.export(report, "html"))
-            replies = [Reply(parse(summary), buttons), page]
+        if summary := opening(document):
+            page = Reply(
+                whole, (), file_name(report, "html"), export.export(report, document, "html")
+            )
+            replies = [Reply(of_document(summary), buttons), page]
     except Exception:
         log.exception("Run %s could not be made into a file", report.run_id)
     return [*replies, *_attachments(report)]
 
 
-def for_plan(markdown: str, job_id: str) -> Reply:
+def for_plan(plan: WaitingPlan) -> Reply:
     choices = {"Start": "approve", "Edit": "edit", "Cancel": "cancel"}
-    return Reply(parse(markdown), tuple(Button(*choice, job_id) for choice in choices.items()))
+    return Reply(
+        of_document(plan.document),
+        tuple(Button(*choice, plan.run_id) for choice in choices.items()),
+    )
 
 
 def for_file(name: str, data: bytes) -> Reply:

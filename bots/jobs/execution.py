@@ -8,10 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from twosource.agent import Config, Listener, Progress, Report, UsageError, validate_question
-from twosource.agent.conversation.orders import Order, budget_for
+from twosource.agent.conversation import stored
 from twosource.agent.conversation.questions import is_pleasantry
 from twosource.agent.conversation.voice import Unheard
-from twosource.agent.errors import PlanReady, Suspended
+from twosource.agent.deep.planning import WaitingPlan
+from twosource.agent.errors import Suspended
+from twosource.agent.methods import budget_for
+from twosource.agent.runtime.spec import RunSpec
 from twosource.bots.channel import Attachment
 from twosource.bots.delivery.outbox import Outbox
 from twosource.bots.jobs import answers, files, progress
@@ -37,12 +40,12 @@ class Research(Protocol):
     def __call__(
         self,
         config: Config,
-        order: Order,
+        spec: RunSpec,
         *,
         on_event: Listener,
         stop: threading.Event,
         suspend: threading.Event,
-    ) -> Report: ...
+    ) -> Report | WaitingPlan: ...
 
 
 @dataclass
@@ -92,18 +95,19 @@ class Executor:
             report = await self._counting_crashes(active)
             if report is None:
                 return Outcome("stopped", [])
-            replies = await asyncio.to_thread(answers.for_report, report)
+            if isinstance(report, WaitingPlan):
+                return Outcome("planned", [answers.for_plan(report)])
+            document = await stored.document(self._db, report)
+            replies = await asyncio.to_thread(answers.for_report, report, document)
         except Suspended:
             raise
-        except PlanReady as plan:
-            return Outcome("planned", [answers.for_plan(str(plan), active.job.id)])
         except Exception as error:
             if self.closing:  # it may be the shutdown's doing, and the next start will tell
                 raise Suspended from error
             return Outcome("failed", [answers.for_error(error)])
         return Outcome(report.status, replies, report)
 
-    async def _counting_crashes(self, active: ActiveJob) -> Report | None:
+    async def _counting_crashes(self, active: ActiveJob) -> Report | WaitingPlan | None:
         """Run the job unless it keeps crashing at one point. None if stopped before it began."""
         job = active.job
         crashes = await self._crashes(job)
@@ -128,7 +132,7 @@ class Executor:
             return job.row.crashes
         return 0
 
-    async def _through_outages(self, active: ActiveJob) -> Report:
+    async def _through_outages(self, active: ActiveJob) -> Report | WaitingPlan:
         """Run the job, and resume it from its journal after each storage outage."""
         while True:
             if self.closing:
@@ -141,7 +145,7 @@ class Executor:
                     raise
             await lock.probe(self._db)  # returns once the database takes writes again
 
-    async def _perform(self, active: ActiveJob) -> Report:
+    async def _perform(self, active: ActiveJob) -> Report | WaitingPlan:
         job, details, loop = active.job, active.job.details, asyncio.get_running_loop()
 
         def on_event(event: Progress) -> None:
@@ -152,7 +156,7 @@ class Executor:
         await self._take_attachments(active)
         budget = await self._caps.grant(job.id, job.person, wanted)
         active.progress.show(progress.first_status(job))
-        order = Order(
+        spec = RunSpec(
             id=job.id,
             question=details.question,
             method=details.method,
@@ -166,7 +170,7 @@ class Executor:
         return await asyncio.to_thread(
             self._research,
             config,
-            order,
+            spec,
             on_event=on_event,
             stop=active.stop,
             suspend=active.suspend,

@@ -9,7 +9,9 @@ from types import SimpleNamespace
 
 from twosource.agent import Config, Report
 from twosource.agent.errors import Suspended
+from twosource.agent.report import legacy
 from twosource.agent.schema import Usage
+from twosource.bots.channel.text import of_document
 from twosource.bots.serve import serving
 
 TEMPO = 0.01
@@ -118,3 +120,9 @@ HOSTILE = (
     "@everyone _@admin <!channel> <@U123> <#C1|x> tg://user?id=7 [a](https://a.example) **b** _c_ "
     "`d` ~~e~~ ||f|| <b>g</b> &amp; $49 or $99 C:\\dir snake_case a@b.example 1 < 2 > 0"
 )
+
+
+def parse(markdown):
+    """Chat text for a test that is easier to write as Markdown."""
+    report = Report(run_id="r", question="", method="quick", status="complete", markdown=markdown)
+    return of_document(legacy.parse(report))

@@ -1,5 +1,6 @@
+from tests.bots.harness import parse
 from twosource.bots.channel import tables
-from twosource.bots.channel.text import LONGEST_LINK, Span, parse, unstyled
+from twosource.bots.channel.text import LONGEST_LINK, Span, unstyled
 
 
 def words(text):

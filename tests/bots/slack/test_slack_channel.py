@@ -7,10 +7,10 @@ from urllib.parse import quote
 import pytest
 from yarl import URL
 
-from tests.bots.harness import listening
+from tests.bots.harness import listening, parse
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, CHANNEL, TEAM, Slack
 from twosource.bots.channel import Button, CannotPost, ChatError, Place, Press
-from twosource.bots.channel.text import literal, parse
+from twosource.bots.channel.text import literal
 from twosource.bots.slack.adapter import connect
 from twosource.bots.slack.downloads import is_slack
 

@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.bots.harness import listening
+from tests.bots.harness import listening, parse
 from tests.standins.telegram import ANONYMOUS, GROUP, PNG, TOKEN, USER
 from twosource.bots.channel import Button, ChatError, Moved, Place, Press, SlowDown, Unreachable
-from twosource.bots.channel.text import literal, parse
+from twosource.bots.channel.text import literal
 from twosource.bots.telegram.adapter import connect
 
 HERE = Place(str(USER))
