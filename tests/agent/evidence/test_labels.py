@@ -70,6 +70,10 @@ def test_two_independent_quotes_confirm_and_no_more_are_cited():
         (FACT, "2,460 metres", "The Tarn viaduct is very long.", "very long"),
         (FACT, "2,460 metres", "The Orb viaduct is 2,460 metres long.", "2,460 metres"),
         ("Microsoft bought 500 bitcoin.", "500", "MicroStrategy bought 500 bitcoin.", "500"),
+        ("Acme costs $14 a month.", "$14 a month", "Acme costs $14 a year.", "$14 a year"),
+        ("Acme costs $14.", "$14", "Acme costs €14.", "€14"),
+        ("Acme has 60 staff.", "60", "Acme has up to 60 staff.", "up to 60"),
+        ("Acme has 60 staff.", "60", "Acme has 60 to 90 staff.", "60 to 90"),
         ("Acme costs $14 a seat.", "$14", "Bolt costs $14 a seat.", "$14"),
         ("Acme costs $14–79.", "$14–79", "Acme costs $24–129.", "$24–129"),
         ("It was built by Ada Roux.", "Ada Roux", "It was built by Ada Okafor.", "Ada Okafor"),
@@ -91,6 +95,7 @@ def test_a_wrong_grouping_never_confirms(text, value, other, its_value, asked):
         ("The Tarn viaduct opened in 2017.", "2017", "It opened on 30 May 2017."),
         ("The Tarn viaduct has over 60 cables.", "over 60", "It has more than 60 cables."),
         ("It was built by Ada Roux.", "Ada Roux", "Its engineer was Ada Roux."),
+        ("Prices start at $14.", "$14", "Plans begin at $14."),
         ("Standing desks help backs.", "yes", "Back pain eased in those who stood."),
     ],
 )

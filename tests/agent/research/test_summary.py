@@ -51,7 +51,7 @@ def test_all_is_read_in_order_and_nothing_is_searched(world, tmp_path, method, c
     assert (report.status, report.answered, world.search.queries) == ("complete", "yes", [])
     read = [call.user for call in world.calls("PageNotes")]
     assert (len(read) > 1) == (context == 7000)
-    assert all(any(paragraph in part for part in read) for paragraph in TEXT)
+    assert [each for each in " ".join(TEXT).split(". ") if each not in "".join(read)] == []
     assert not re.search("†|one source", str(report))
 
 
