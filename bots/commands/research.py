@@ -1,8 +1,9 @@
 """Commands that start, stop and count research."""
 
 from twosource.agent import UsageError, validate_question
+from twosource.agent.conversation import uploads
 from twosource.agent.conversation.questions import WELCOME, is_pleasantry, leans_on_earlier
-from twosource.agent.runtime.spec import new_id, uploads
+from twosource.agent.runtime.spec import new_id
 from twosource.bots.commands.request import Request
 from twosource.bots.jobs import files
 from twosource.bots.jobs.job import Job, JobDetails, person

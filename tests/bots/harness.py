@@ -8,8 +8,10 @@ from contextlib import asynccontextmanager, closing, contextmanager
 from types import SimpleNamespace
 
 from twosource.agent import Config, Report
+from twosource.agent.deep.planning import WaitingPlan
 from twosource.agent.errors import Suspended
 from twosource.agent.report import legacy
+from twosource.agent.report.document import Document, paragraph
 from twosource.agent.schema import Usage
 from twosource.bots.channel.text import of_document
 from twosource.bots.serve import serving
@@ -24,6 +26,7 @@ class Research:
     def __init__(self):
         self.markdown = None
         self.error = None
+        self.plan = None
         self.asked = []
         self.orders = []
         self.budgets = []
@@ -42,6 +45,8 @@ class Research:
                 raise Suspended
         if self.error:
             raise self.error
+        if self.plan:
+            return WaitingPlan(run_id=order.id, document=Document.of(paragraph(self.plan)))
         markdown = self.markdown or f"Answer to {question}"
         return Report(
             run_id=order.id,

@@ -45,7 +45,7 @@ async def add_run(db, id, days, *texts, finished=True):
     for text in texts:
         await sources.save(db, id, sources.PageRow(f"http://a.example/{text}", "{}", text))
     if finished:
-        await runs.finish(db, id, "complete", "{}", [])
+        await runs.finish(db, id, runs.Ending("complete", "{}", "{}", "{}"), [])
 
 
 async def test_a_second_serve_is_refused_until_the_first_dies(db):

@@ -38,7 +38,7 @@ def quotes_in(prompt: str, tag: str) -> dict[int, str]:
 def _plan(prompt: str, topic: str) -> Json:
     question = _line("Question", prompt)
     keywords = words.keywords(question)
-    queries = [f"{keywords} explained", f"{keywords} official"]
+    queries = [f"{keywords} explained", f"{topic or keywords} official"]
     return {"language": languages.guess(question), "scope": "fact", "queries": queries}
 
 

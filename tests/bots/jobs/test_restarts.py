@@ -15,7 +15,6 @@ from tests.command import COMMAND
 from tests.standins.slack import Slack
 from tests.world import FACT, QUESTION, honest
 from twosource.agent import Config
-from twosource.agent.errors import PlanReady
 from twosource.storage import journal, open_database, runs
 
 SEED, KILLS, ASKED_EACH_TIME = 5, 6, 3
@@ -171,19 +170,19 @@ def test_crashes_are_forgiven_when_the_run_got_further_between_them(telegram):
         telegram.wait_for("Answer to slow")
 
 
-@pytest.mark.parametrize("error", [None, PlanReady("The plan")])
-def test_a_closing_edit_that_failed_until_a_restart_is_made_after_it(telegram, error):
+@pytest.mark.parametrize("plan", [None, "The plan"])
+def test_a_closing_edit_that_failed_until_a_restart_is_made_after_it(telegram, plan):
     down = True
     telegram.fail("editMessageText", 502, "Bad Gateway", times=999, when=lambda _: down)
     with running(telegram.env) as research:
-        research.error = error
+        research.plan = plan
         telegram.say("this")
         telegram.wait_until(lambda: len(telegram.messages) == 2 and telegram.refused)
     down = False
     with running(telegram.env) as research:
-        assert telegram.wait_for("Planned." if error else "Done.").buttons == {}
+        assert telegram.wait_for("Planned." if plan else "Done.").buttons == {}
     assert (research.asked, len(telegram.messages)) == ([], 2)
-    assert sql("SELECT state FROM jobs") == [("waiting" if error else "closed",)]
+    assert sql("SELECT state FROM jobs") == [("waiting" if plan else "closed",)]
 
 
 def test_an_answer_cut_off_by_an_outage_goes_on_after_a_restart_with_no_repeat(telegram):
