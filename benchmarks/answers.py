@@ -58,11 +58,12 @@ def integrity(folder: Path, runs: list[Row]) -> Row:
             for _, _, quotes in claims
             for quote, page in quotes
         ),
-        "claims with digits not in their quote, title or date": [
+        "claims with digits not in their quote, title, date or question": [
             claim["text"]
-            for _, claim, quotes in claims
-            if claim["label"] != "calculated"
+            for run, claim, quotes in claims
+            if not claim.get("formula")
             and _numbers(claim["text"])
+            - _numbers(run["question"])
             - _numbers(" ".join(f"{q} {_title(page)} {page['date']}" for q, page in quotes))
         ],
     }

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import tempfile
+from collections import Counter
 from pathlib import Path
 from urllib.parse import quote
 
@@ -21,12 +22,19 @@ def keyless(folder: Path) -> Row:
     return quotes.measure(folder)
 
 
-def lying_model(folder: Path) -> Row:
+def lying_model(folder: Path, method: str) -> Row:
+    """The counts of calls and of written answers show that the lies had their chance."""
     with ModelServer(liar.lie) as server:
         questions = rows(folder / "questions/questions.jsonl")
-        runs = list(answers.collect(folder, questions, "quick", openai_base_url=server.base_url))
-    planted = sum(mark in run["report"]["markdown"] for run in runs for mark in liar.PLANTED)
-    return answers.integrity(folder, runs) | {"planted lies shown": planted}
+        runs = list(answers.collect(folder, questions, method, openai_base_url=server.base_url))
+    shown = {run["id"]: run["report"]["markdown"].replace("\\", "") for run in runs}
+    return answers.integrity(folder, runs) | {
+        "planted lies shown": [
+            f"{name}: {mark}" for name in shown for mark in liar.PLANTED if mark in shown[name]
+        ],
+        "answered by the model": answers.coverage(runs)["answered by the model"],
+        "calls": Counter(call.shape for call in server.calls),
+    }
 
 
 def real_model(options: argparse.Namespace) -> Row:
@@ -80,7 +88,7 @@ def main() -> None:
         "quotes": lambda: keyless(options.data),
         "figures": lambda: figures.measure(options.data),
         "conflicts": lambda: conflicts.measure(options.data),
-        "liar": lambda: lying_model(options.data),
+        "liar": lambda: lying_model(options.data, options.method),
         "model": lambda: real_model(options) if agent.Config().has_model else "no model is set",
     }
     with tempfile.TemporaryDirectory() as scratch:

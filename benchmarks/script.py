@@ -1,17 +1,26 @@
-"""A scripted model for the invented articles, whose replies are as long as a real one's."""
+"""A scripted model for the invented articles, whose replies are as long as a capable model's."""
 
 import re
+from collections import defaultdict
+from itertools import chain, zip_longest
 
 from benchmarks.articles import FACT, TOPICS, steady
 from benchmarks.corpus import Row
 from tests.standins.model import Answer, Call
+from twosource.agent.diagnostics.demo.script import quotes_in
 
-CLAIM = (
+CLAIM = "Typical heat pump {measure} in {town}, {year}"
+SENTENCE = (
     "In {year}, the typical {measure} of a heat pump was {value} in {town}, "
     "in a survey of {homes} homes."
 )
+GAP = "Figures for rented flats"
 BRIEFS = 4
-READ_IN_LOOP, SAVED_A_PAGE = 2, 2
+READ_IN_LOOP, SAVED_A_PAGE = 4, 3
+IN_ANSWER, IN_OPENING, IN_SECTION, IN_TABLE = 8, 3, 7, 3  # facts; a section has about 170 words
+
+Survey = re.Match[str]  # of FACT
+Surveys = dict[int, Survey]  # by the number that a prompt gives its quote
 
 
 def reply(call: Call, objecting: bool = False) -> Answer:
@@ -19,14 +28,15 @@ def reply(call: Call, objecting: bool = False) -> Answer:
     if call.tools:
         return _use_tools(call)
     scripts = SCRIPTS | OBJECTIONS if objecting else SCRIPTS
-    return Answer(scripts[call.shape](call.user))
+    return Answer(scripts[str(call.shape)](call.prompt))
 
 
 def _plan(prompt: str) -> Row:
     question = _line("Question", prompt)
-    queries = [_queries(topic)[0] for topic in _topics(question, 2)]
-    scope = "fact" if question.startswith(("What was", "How much")) else "broad"
-    return {"language": "en", "queries": queries, "scope": scope}
+    if _is_fact(question):
+        return {"language": "en", "scope": "fact", "queries": _queries(_topics(question, 1)[0])}
+    queries = [_queries(topic)[0] for topic in _topics(question, BRIEFS)]
+    return {"language": "en", "scope": "broad", "queries": queries}
 
 
 def _plan_team(prompt: str) -> Row:
@@ -55,79 +65,212 @@ def _split(prompt: str) -> Row:
 
 
 def _read(prompt: str) -> Row:
-    most = int(re.findall(r"\d+", _line("Findings", prompt))[0])
+    most = int(re.findall(r"Findings: at most (\d+)", prompt)[0])
     question = _line("Question", prompt)
-    facts = sorted(FACT.finditer(prompt), key=lambda fact: fact["measure"] not in question)
+    wanted = _named(_line("Look only for", prompt) or question)
+    found = [survey for survey in FACT.finditer(prompt) if _topic(survey) in wanted]
+    found.sort(key=lambda survey: not _answers(survey, question))
     return {
-        "summary": "The page reports household surveys of heat pumps, with figures for each town.",
-        "findings": [{"quote": f[0], "claim": CLAIM.format_map(f)} for f in facts[:most]],
+        "findings": [
+            _note(survey) | {"speaker": "", "direct": _answers(survey, question)}
+            for survey in found[:most]
+        ]
     }
 
 
-def _verify(prompt: str) -> Row:
-    claim = _line("Claim", prompt)
-    quoted = " ".join(re.findall(r"<quote>(.*?)</quote>", prompt, re.DOTALL))
-    same = [f for f in FACT.finditer(quoted) if f["town"] in claim and f["measure"] in claim]
-    if not same:
-        return {"reason": "The quote is about another town or measure.", "verdict": "unsupported"}
-    if any(f" {fact['value']}" in claim for fact in same):
-        return {"reason": "The quote gives the same figure, town and year.", "verdict": "supported"}
-    return {"reason": "The quote gives another figure for that survey.", "verdict": "contradicted"}
+def _assess(prompt: str) -> Row:
+    """Group the findings by town and measure. A topic with no finding is missing."""
+    question, surveys = _line("Question", prompt), _surveys(prompt, "findings")
+    groups: defaultdict[tuple[str, str], dict[str, list[int]]] = defaultdict(dict)
+    for number, survey in surveys.items():
+        groups[survey["town"], survey["measure"]].setdefault(survey["value"], []).append(number)
+    facts, alone = [], []
+    for (town, measure), values in groups.items():
+        first, *others = chain(*values.values())
+        if not (asked := _answers(surveys[first], question)) and not others:
+            alone.append(first)
+            continue
+        facts.append(
+            {
+                "subject": f"Heat pumps in {town}",
+                "attribute": f"typical {measure}",
+                "asked": asked,
+                "values": [{"value": value, "findings": found} for value, found in values.items()],
+                "standing": "disputed" if len(values) > 1 else "agreed",
+            }
+        )
+    found = set(map(_topic, surveys.values()))
+    missing = [
+        {"what": f"The typical {TOPICS[topic][0]}", "query": _queries(topic)[1]}
+        for topic in _named(question)
+        if topic not in found
+    ]
+    unused = {"first_hand": [], "sellers": [], "repeats": []}
+    return {"facts": facts, "alone": alone, **unused, "missing": missing}
 
 
 def _write(prompt: str) -> Row:
-    claims = _findings(prompt)
-    most = int(re.findall(r"List at most (\d+)", prompt)[0])
-    answer = [_sentence(_reworded(claim), n) for n, claim in enumerate(claims[:2], 1)]
-    more = list(range(3, len(claims) + 1))[:most]
-    return {"answer": answer, "table": None, "more": more, "conflicts": [], "gaps": []}
+    most = 2 if _is_fact(_line("Question", prompt)) else IN_ANSWER
+    chosen = _leading(_surveys(prompt, "facts"), most)
+    return {"answered": "yes", "blocks": _paragraphs(chosen), "gaps": _gaps(prompt)}
+
+
+def _outline(prompt: str) -> Row:
+    surveys = _surveys(prompt, "facts")
+    opening = _leading(surveys, IN_OPENING)
+    told = {survey["town"] for survey in opening.values()}
+    sections = [
+        {
+            "heading": f"Heat pump {topic}",
+            "brief": f"Give each survey's {TOPICS[topic][0]}, with a table that compares towns.",
+            "facts": [number for number, survey in found.items() if survey["town"] not in told],
+        }
+        for topic, found in _by_topic(surveys).items()
+    ]
+    return {
+        "opening": _sentences(opening),
+        "sections": sections,
+        "answered": "yes",
+        "gaps": _gaps(prompt),
+    }
 
 
 def _write_section(prompt: str) -> Row:
-    """Every finding is used, and every third is put in other words."""
-    sentences = [
-        _sentence(claim if n % 3 else _reworded(claim), n)
-        for n, claim in enumerate(_findings(prompt), 1)
+    """Write paragraphs on the section's first facts, and a table of its next."""
+    heading, surveys = _line("Your section", prompt), _surveys(prompt, "facts")
+    own = re.findall(r"\d+", _line(f"- {heading}", prompt).rpartition("(quotes")[2])
+    ours = {number: surveys[number] for number in map(int, own) if number in surveys}
+    chosen = list(_leading(ours, IN_SECTION + IN_TABLE).items())
+    rows = [
+        {
+            "name": s["town"],
+            "cells": [{"text": s[part], "cites": [n]} for part in ("value", "year")],
+        }
+        for n, s in chosen[IN_SECTION:]
     ]
-    topic = _topics(_line("Your section", prompt), 1)[0]
-    return {"heading": f"Heat pump {topic}", "sentences": sentences}
+    table = [{"kind": "table", "columns": ["Typical figure", "Year"], "rows": rows}] if rows else []
+    return {"blocks": [*_paragraphs(dict(chosen[:IN_SECTION])), *table]}
 
 
-def _list_claims(prompt: str) -> Row:
-    claims = [
-        {"claim": fact[0], "query": f"heat pump {fact['measure']} survey {fact['town']}"}
-        for fact in FACT.finditer(prompt)
-    ]
-    return {"language": "en", "claims": claims}
+def _verify(prompt: str) -> Row:
+    """A quote bears a statement out if it is about the same town and has its value or year."""
+    quoted = {n: FACT.search(q) for n, q in re.findall(r"(?m)^  q(\d+) .*«(.*)»", prompt)}
+    statements = prompt.partition("<statements>")[2].partition("</statements>")[0]
+    verdicts = []
+    for number, text, below in re.findall(r"(?m)^(\d+)\. (.*)((?:\n  .*)*)", statements):
+        own = re.findall(r"(?m)^  q(\d+)", below)
+        bearing = [
+            int(n)
+            for n in own
+            if (survey := quoted[n])
+            and survey["town"] in text
+            and (survey["value"] in text or text.endswith(survey["year"]))
+        ]
+        verdict = "supported" if bearing else "unsupported" if own else "neutral"
+        reason = "The quote is about another town or figure." if verdict == "unsupported" else ""
+        verdicts.append({"n": int(number), "verdict": verdict, "quotes": bearing, "reason": reason})
+    return {"statements": verdicts, "contradicting": []}
+
+
+def _repair(prompt: str) -> Row:
+    """Attribute each failed line."""
+    failed = re.findall(r"(?m)^(\d+)\. (?:\(.*?\) )?(.*)\n +FAILED, citing ([^:]*):", prompt)
+    return {
+        "lines": [
+            {
+                "n": int(number),
+                "text": text.replace(", in a survey of", ", going by one local survey of"),
+                "cites": [int(cited) for cited in re.findall(r"\d+", cites)],
+            }
+            for number, text, cites in failed
+        ]
+    }
 
 
 def _use_tools(call: Call) -> Answer:
-    """Search, read the first new hits, save from them, and stop."""
-    if not call.tool_results:
-        topic = _topics(_line("Question", call.user), 1)[0]
-        query = f"heat pump {topic} independent field trial results"
-        return Answer(tool_calls=[("web_search", {"query": query})])
-    last, calls = call.tool_results[-1], []
-    if FACT.search(last) and "; part 1 of" in last:
-        calls = [note for page in call.tool_results[-READ_IN_LOOP:] for note in _notes(page)]
-    elif len(call.tool_results) == 1:
-        hits = re.findall(r"^http\S+", last, re.MULTILINE)
-        new = [url for url in hits if f"{url} " not in call.user][:READ_IN_LOOP]
-        calls = [("read_page", {"url": url, "focus": "typical heat pump survey"}) for url in new]
-    return Answer("" if calls else "DONE\nNot found: figures for rented flats", tool_calls=calls)
+    """Search unless there are hits, read the first of them, and save from those pages."""
+    topic = _topics(_line("Question", call.user), 1)[0]
+    if pages := [result for result in call.tool_results if "; part 1 of" in result]:
+        if call.tool_results[-1] not in pages:
+            return Answer("Nothing more can be saved.")
+        notes = [note for page in pages for note in _saved(page, topic)]
+        return Answer(tool_calls=[*notes, ("report_gap", {"what": GAP})])
+    known, _, listed = call.user.partition("Hits not yet read")
+    hits = re.findall(r"(?m)^(?:- )?(http\S+)", "\n".join([listed, *call.tool_results]))
+    if new := [url for url in hits if f"{url} " not in known]:
+        most = min([READ_IN_LOOP, *map(int, re.findall(r"take up to (\d+)", listed))])
+        how = {"focus": f"survey typical {TOPICS[topic][0]}", "part": 1, "view": "best"}
+        return Answer(tool_calls=[("read_page", {"url": url} | how) for url in new[:most]])
+    if call.tool_results:
+        return Answer(tool_calls=[("report_gap", {"what": GAP})])
+    query = f"heat pump {topic} independent field trial results"
+    return Answer(tool_calls=[("web_search", {"query": query})])
 
 
-def _notes(page: str) -> list[tuple[str, Row]]:
-    return [
-        ("save_note", {"claim": CLAIM.format_map(fact), "source_url": url, "quote": fact[0]})
-        for url in re.findall(r"^http\S+", page, re.MULTILINE)[:1]
-        for fact in list(FACT.finditer(page))[:SAVED_A_PAGE]
-    ]
+def _saved(page: str, topic: str) -> list[tuple[str, Row]]:
+    url = re.findall(r"(?m)^http\S+", page)[0]
+    found = [survey for survey in FACT.finditer(page) if _topic(survey) == topic]
+    return [("save_note", {"source_url": url} | _note(each)) for each in found[:SAVED_A_PAGE]]
+
+
+def _note(survey: Survey) -> Row:
+    return {"quote": survey[0], "claim": CLAIM.format_map(survey), "value": survey["value"]}
+
+
+def _surveys(prompt: str, tag: str) -> Surveys:
+    return {
+        n: found for n, quote in quotes_in(prompt, tag).items() if (found := FACT.search(quote))
+    }
+
+
+def _by_topic(surveys: Surveys) -> dict[str, Surveys]:
+    found: defaultdict[str, Surveys] = defaultdict(dict)
+    for number, survey in surveys.items():
+        found[_topic(survey)][number] = survey
+    return found
+
+
+def _leading(surveys: Surveys, most: int) -> Surveys:
+    """Return the first surveys, one a town, taking the topics in turn."""
+    turns = zip_longest(*(found.items() for found in _by_topic(surveys).values()))
+    towns: dict[str, tuple[int, Survey]] = {}
+    for number, survey in filter(None, chain(*turns)):
+        towns.setdefault(survey["town"], (number, survey))
+    return dict(list(towns.values())[:most])
+
+
+def _sentences(surveys: Surveys) -> list[Row]:
+    return [{"text": SENTENCE.format_map(each), "cites": [n]} for n, each in surveys.items()]
+
+
+def _paragraphs(surveys: Surveys) -> list[Row]:
+    said = _sentences(surveys)
+    return [{"kind": "paragraph", "sentences": said[i : i + 4]} for i in range(0, len(said), 4)]
+
+
+def _gaps(prompt: str) -> list[str]:
+    return [f"{GAP} were not found."] if GAP in prompt else []
+
+
+def _is_fact(question: str) -> bool:
+    return question.startswith(("What was", "How much"))
+
+
+def _answers(survey: Survey, question: str) -> bool:
+    return survey["town"] in question and survey["measure"] in question
+
+
+def _topic(survey: Survey) -> str:
+    return _named(survey["measure"])[0]
+
+
+def _named(text: str) -> list[str]:
+    return [t for t, (measure, *_) in TOPICS.items() if t in text or measure in text]
 
 
 def _topics(question: str, count: int) -> list[str]:
-    """Those that the question names, and then others."""
-    named = [t for t, (measure, *_) in TOPICS.items() if t in question or measure in question]
+    """Return the topics that the question names, and then others."""
+    named = _named(question)
     others = sorted(TOPICS.keys() - named, key=lambda topic: steady(question + topic))
     return [*named, *others][:count]
 
@@ -140,18 +283,6 @@ def _queries(topic: str) -> list[str]:
     return [f"heat pump {topic} household survey", f"heat pump {TOPICS[topic][0]} official figures"]
 
 
-def _findings(prompt: str) -> list[str]:
-    return re.findall(r"^\d+\. (.*) \([^()]*\)$", prompt.partition("<findings>")[2], re.MULTILINE)
-
-
-def _reworded(claim: str) -> str:
-    return re.sub(r"^In (\d+), the (.*), in (a survey.*)\.", r"The \2 in \1, going by \3.", claim)
-
-
-def _sentence(text: str, finding: int) -> Row:
-    return {"text": text, "findings": [finding], "inferred": False}
-
-
 def _line(label: str, prompt: str) -> str:
     return f"\n{prompt}".partition(f"\n{label}: ")[2].partition("\n")[0]
 
@@ -161,17 +292,19 @@ SCRIPTS = {
     "TeamPlan": _plan_team,
     "Split": _split,
     "PageNotes": _read,
-    "Verdict": _verify,
+    "Sorting": _assess,
     "Draft": _write,
+    "Outline": _outline,
     "SectionDraft": _write_section,
-    "ClaimList": _list_claims,
+    "Verdicts": _verify,
+    "Repairs": _repair,
     "FollowUp": lambda prompt: {"follows_up": False, "question": _line("New message", prompt)},
-    "Audit": lambda prompt: {"rejected": [], "duplicates": []},
+    "Audit": lambda prompt: {"rejected": []},
     "Critique": lambda prompt: {"failures": []},
 }
 PROBLEM = "One local survey is too little to call this figure typical."
 OBJECTIONS = {
-    "Audit": lambda prompt: {"rejected": [{"finding": 3, "reason": PROBLEM}], "duplicates": []},
+    "Audit": lambda prompt: {"rejected": [{"finding": 3, "reason": PROBLEM}]},
     "Critique": lambda prompt: {
         "failures": [{"claim": 3, "check": "unsupported", "problem": PROBLEM}]
     },

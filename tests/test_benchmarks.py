@@ -1,13 +1,16 @@
 import json
 import socket
 import sys
+from dataclasses import replace
 
 import pytest
 
-from benchmarks import answers, growth, load, speed, timed, variants
+from benchmarks import answers, growth, load, quality, speed, timed, variants
+from twosource import agent
 
 reads_proc = pytest.mark.skipif(sys.platform != "linux", reason="the meter reads /proc")
 INSTANT = timed.Terms(pages=40, pace=0, size=0.2)
+FILLER = "Walkers and cyclists share a path on the seaward side, which closes in high winds. " * 6
 
 
 def test_a_timed_run_is_complete_and_reports_the_tokens_that_were_served():
@@ -19,6 +22,47 @@ def test_a_timed_run_is_complete_and_reports_the_tokens_that_were_served():
     assert run["reported_tokens"] == sum(served)
     assert run["claims"] > run["confirmed"] > 0
     assert f"| ${run['cost']:.3f} |" in variants.table({"solo": [run]})
+
+
+@pytest.mark.parametrize(
+    ("variant", "step", "calls"), [("angles-retry", "Audit", 2), ("team-revision", "Repairs", 1)]
+)
+def test_an_objection_is_worked_on_and_the_report_is_long(variant, step, calls, tmp_path):
+    method, _, objecting = variants.VARIANTS[variant]
+    with timed.world(replace(INSTANT, objecting=objecting)) as world:
+        config = agent.Config(**world.settings, data_dir=tmp_path)
+        report = agent.run(config, timed.QUESTION, method=method)
+        steps = [request.get("step") for request in world.requests()]
+
+    assert (report.status, steps.count(step)) == ("complete", calls)
+    assert (report.markdown.count("\n## Heat pump"), len(report.claims) > 15) == (4, True)
+    assert {each.reason.partition(":")[0] for each in report.rejected} <= {
+        "the audit",
+        "the critic",
+    }
+
+
+def test_the_liar_lies_in_every_role_and_none_of_it_is_shown(tmp_path, monkeypatch):
+    monkeypatch.setenv("TWOSOURCE_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("TWOSOURCE_RERANKER", "off")
+    text = "The Larkmouth Bridge is {} metres long. The Larkmouth Bridge opened in {}. " + FILLER
+    pages = [
+        {"url": f"https://site{n}.example/", "title": "Bridge", "date": None}
+        | {"text": text.format(1240 + n, 1990 + n)}
+        for n in range(6)
+    ]
+    asked = [
+        {"id": word, "question": f"{word} the Larkmouth Bridge?", "answers": [], "aliases": []}
+        for word in ("How long is", "How old is", "What is")
+    ]
+    (tmp_path / "questions").mkdir()
+    for name, lines in (("documents", pages), ("questions", asked)):
+        (tmp_path / f"questions/{name}.jsonl").write_text("\n".join(map(json.dumps, lines)))
+
+    found = quality.lying_model(tmp_path, "quick")
+    assert set(found["calls"]) >= {"PageNotes", "Sorting", "Draft", "Verdicts", "Repairs"}
+    assert found["claims rejected"] > 0 < found["claims shown"]
+    assert (found["planted lies shown"], found["quotes not on their page"]) == ([], 0)
 
 
 @reads_proc
