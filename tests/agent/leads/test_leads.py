@@ -65,8 +65,8 @@ def test_audience_leads_feedback_restart_more(world, config):
 
     reply, offer = feedback.reject(config, HERE, feedback.understand("2 and 4 are resellers"))
     rejected = {domain for domain, row in before.items() if row["Number"] in ("2", "4")}
-    assert "Exclude “resellers”" in reply
-    assert "- agencies\n- resellers" in feedback.exclude(config, HERE, offer)
+    assert "Exclude “resellers”" in render(reply)
+    assert "- agencies\n- resellers" in render(feedback.exclude(config, HERE, offer))
 
     command = [sys.executable, "-m", "twosource.bots.cli", "leads", "50", "--more", "--json"]
     done = subprocess.run(command, env=os.environ | world.env(), capture_output=True, check=True)
@@ -193,7 +193,7 @@ def test_customers_are_left_out(world, config, tmp_path):
     path.write_text(
         "https://www.nordlicht.com/x\nanna@bergtee.example\nGrünzeug GmbH\nbo@gmail.com\n"
     )
-    assert feedback.exclude_file(config, HERE, path).startswith("Understood 3 of 4 rows")
+    assert render(feedback.exclude_file(config, HERE, path)).startswith("Understood 3 of 4 rows")
     only(world, web.NORDLICHT, web.MATCHES[1], web.MATCHES[2], web.MATCHES[5])
     assert "Skipped 3 on your customer list" in find(config).markdown
     assert list(saved(config)) == ["almrausch.at"]
