@@ -15,6 +15,7 @@ Cause = Literal[
     "private",  # the address guard refused the URL
     "robots",  # robots.txt disallows the page
     "blocked",  # a login, a paywall or a bot check
+    "consent",  # a page that asks for consent to cookies stands before it
     "gone",  # the page or its host does not exist
 ]
 

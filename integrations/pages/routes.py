@@ -63,33 +63,40 @@ class Routes:
             return Reading(self._undelivered(url, error, deadline))
         if known and response.status == 304:
             return known
+        _refuse_login(url, response)
         try:
-            return Reading(self._parse(url, response, deadline, whole), Version.of(response))
+            page = self._pool.parse(
+                replace(_job(response), whole=whole), response.body, deadline.left
+            )
         except ServiceError as error:
-            if error.cause not in ("unusable", "too_large") or not _is_html(response):
-                raise
-            page = self._from_outside(url, response.url, deadline)
-            return Reading(page or self._stripped(response, error, deadline))
+            return Reading(self._unparsed(url, response, error, deadline))
+        return Reading(page, Version.of(response))
 
     def snapshot(self, url: str, at: str, deadline: Deadline) -> Page:
         if not self._archive:
             raise ServiceError("rejected", "Snapshots are off: add archive to TWOSOURCE_READERS.")
         if not self._fetcher.may_share(url, deadline.left):
             raise ServiceError("private", "It is not a public link, so no archive is asked for it.")
-        live = Deadline(deadline.left / 3)
         try:
-            self._parse(url, self._fetcher.get(url, live.left), live)
+            _refuse_login(url, self._fetcher.get(url, deadline.left / 3))
         except ServiceError as error:
             if error.cause in ("robots", "blocked", "private"):  # the archive is no way round
                 raise
         return self._from_archive(self._archive, url, at, deadline)
 
-    def _parse(
-        self, asked: str, response: Response, deadline: Deadline, whole: bool = False
+    def _unparsed(
+        self, url: str, response: Response, error: ServiceError, deadline: Deadline
     ) -> Page:
-        if _LOGIN.search(urlsplit(response.url).path) and not _LOGIN.search(urlsplit(asked).path):
-            raise ServiceError("blocked", "It is behind a login.")
-        return self._pool.parse(replace(_job(response), whole=whole), response.body, deadline.left)
+        """Take the next route after a response that was not the page, or raise `error`."""
+        if error.cause == "gone":
+            return self._undelivered(url, error, deadline)
+        if error.cause in ("consent", "blocked"):  # a wall often has an address of its own
+            if page := self._from_outside(url, url, deadline):
+                return page
+        elif error.cause in ("unusable", "too_large") and _is_html(response):
+            page = self._from_outside(url, response.url, deadline)
+            return page or self._stripped(response, error, deadline)
+        raise error
 
     def _undelivered(self, url: str, error: ServiceError, deadline: Deadline) -> Page:
         if isinstance(error, Outage) and (
@@ -119,7 +126,7 @@ class Routes:
         if not (readers and all(self._fetcher.may_share(u, deadline.left) for u in {asked, url})):
             return None
         for reader in readers:
-            turn = Deadline(deadline.left * _SHARE)
+            turn, copy = Deadline(deadline.left * _SHARE), None
             try:
                 read = partial(reader.read, url, turn)
                 copy = reader.call_if_up(self._outside[reader], read, turn)
@@ -128,7 +135,7 @@ class Routes:
                 job = Job(url, host_of(url), "text/markdown; charset=utf-8")
                 page = self._pool.parse(job, copy.markdown.encode(), deadline.left)
             except ServiceError as error:
-                if error.cause == "blocked":  # by the site, so no other reader may try
+                if error.cause == "blocked" and not copy:  # by status, so no other reader may try
                     raise
                 log.info("No outside copy for %s: %s", host_of(url), error)
             else:
@@ -157,6 +164,11 @@ class Routes:
         job = Job(copy.capture.original, host_of(url), copy.content_type)
         page = self._pool.parse(job, copy.body, deadline.left)
         return page.model_copy(update={"url": copy.url, "snapshot": copy.capture.day})
+
+
+def _refuse_login(asked: str, response: Response) -> None:
+    if _LOGIN.search(urlsplit(response.url).path) and not _LOGIN.search(urlsplit(asked).path):
+        raise ServiceError("blocked", "It is behind a login.")
 
 
 def _job(response: Response) -> Job:

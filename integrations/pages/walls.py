@@ -71,7 +71,7 @@ def refuse_notice(title: str, lines: Sequence[str], buttons: Sequence[str], url:
         if any(map(_says_missing, [_TITLE_PARTS.split(title)[0], *(headings or body)[:1]])):
             raise ServiceError("gone", "The site says that the page does not exist.")
     if any(map(_AGREE.search, buttons)) and _is_consent_wall(body, url):
-        raise ServiceError("unusable", "It is a consent page, which stands before the real one.")
+        raise ServiceError("consent", "It is a consent page, which stands before the real one.")
     if size <= _NOTICE and _is_shell(lines):
         raise ServiceError("unusable", "It has no text, or shows it only with JavaScript.")
 

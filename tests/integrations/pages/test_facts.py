@@ -198,7 +198,7 @@ CONSENT = (
 @pytest.mark.parametrize(
     ("title", "main", "cause"),
     [
-        ("News", CONSENT, "unusable"),
+        ("News", CONSENT, "consent"),
         ("News", "<p>Wir nutzen Cookies und Tracking.</p><input type=submit value=Zustimmen>", "unusable"),
         ("News", "<h1>Kilns</h1><p>Loading…</p>", "unusable"),
         ("News", "<h1>Öfen</h1><div>Wird geladen ...</div>", "unusable"),

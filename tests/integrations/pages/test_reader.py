@@ -19,6 +19,8 @@ from twosource.integrations.web.fetcher import Fetcher
 
 URL = "http://a.example/fares?zone=1"
 SHELL = "<html><body><div id=app></div><noscript>Please enable JavaScript.</noscript></body></html>"
+CAPTCHA = "<title>Just a moment...</title><p>Verify you are human.</p>"
+CONSENT = "<h1>Before you go on</h1><p>We use cookies for advertising.</p><button>Accept</button>"
 MARKDOWN = "## Fares\n\nA [ticket](/buy) costs ~~€5~~ **€3** in zone\\_1."
 CAPTURES = {
     "20200105000000": article("Fares", "It costs €2."),
@@ -103,12 +105,41 @@ def test_an_error_page_from_jina_is_not_the_page(web, outside):
     assert "JavaScript" in str(failure(reader(web, outside).read, URL, 20))
 
 
-@pytest.mark.parametrize("warning", ["Target URL returned error 403", "maybe requiring CAPTCHA"])
-def test_a_site_that_refuses_one_reader_is_not_tried_with_another(web, outside, warning):
-    web.add(URL, SHELL)
-    outside.warnings[URL], outside.rendered[URL] = warning, "Verify you are human."
+@pytest.mark.parametrize("direct", [SHELL, CAPTCHA])
+def test_a_site_that_refuses_one_reader_by_status_is_not_tried_with_another(web, outside, direct):
+    web.add(URL, direct)
+    outside.warnings[URL] = "Target URL returned error 403"
     assert failure(reader(web, outside).read, URL, 20).cause == "blocked"
     assert outside.asked() == ["jina"]
+
+
+@pytest.mark.parametrize("wall", [CAPTCHA, CONSENT])
+def test_after_a_wall_the_next_route_gets_the_url_that_was_asked_for(web, outside, wall):
+    web.add(URL, status=302, headers={"Location": "http://b.example/wall?access_token=1"})
+    web.add("http://b.example/wall?access_token=1", wall)
+    page = reader(web, outside).read(URL, 20)
+    assert (page.url, page.text) == (URL, "# Fares\nA ticket costs €3 in zone_1.")
+    assert outside.requests == [("jina", URL)]
+    assert reader(web, outside).read_snapshot(URL, None, 20).snapshot == date(2024, 6, 7)
+
+
+def test_a_captcha_on_every_route_is_named_and_never_read(web, outside):
+    web.add(URL, CAPTCHA)
+    outside.warnings[URL], outside.rendered[URL] = (
+        "maybe requiring CAPTCHA",
+        "Verify you are human.",
+    )
+    assert "bot check" in str(failure(reader(web, outside).read, URL, 20))
+    assert outside.asked() == ["jina", "tavily"]
+
+
+def test_a_soft_404_goes_to_the_archive(web, outside):
+    for url in (URL, "http://a.example/never"):
+        web.add(url, status=302, headers={"Location": "/missing"})
+    web.add("/missing", "<h1>Page not found</h1><p>Try the search box.</p>")
+    assert reader(web, outside).read(URL, 20).snapshot == date(2024, 6, 7)
+    assert outside.asked() == ["archive", "wayback"]
+    assert failure(reader(web, outside).read, "http://a.example/never", 20).cause == "gone"
 
 
 def test_stripping_comes_last_and_keeps_hidden_text_out(web, outside):
@@ -125,13 +156,13 @@ def test_stripping_comes_last_and_keeps_hidden_text_out(web, outside):
         ("robots", "/robots.txt", {"status": 503}),
         ("blocked", URL, {"status": 401}),
         ("blocked", URL, {"status": 503, "headers": {"cf-mitigated": "challenge"}}),
-        ("blocked", URL, {"body": "<title>Just a moment...</title>"}),
+        ("blocked", URL, {"status": 403, "body": CAPTCHA}),
         ("blocked", URL, {"status": 302, "headers": {"Location": "/login"}}),
     ],
 )
-def test_no_route_gets_round_a_refusal(web, outside, cause, url, reply):
+def test_no_route_gets_round_robots_a_login_or_a_refusing_status(web, outside, cause, url, reply):
     web.add(URL, SHELL)
-    web.add("/login", SHELL)
+    web.add("/login", CAPTCHA)
     web.add(url, **reply)
     assert failure(reader(web, outside).read, URL, 20).cause == cause
     assert failure(reader(web, outside).read_snapshot, URL, None, 20).cause == cause
