@@ -16,7 +16,9 @@ from pydantic import (
     BeforeValidator,
     Field,
     SecretStr,
+    SerializerFunctionWrapHandler,
     ValidationError,
+    model_serializer,
     model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -149,7 +151,7 @@ class Config(BaseSettings):
     context_tokens: int = Field(
         DEFAULT_CONTEXT_TOKENS,
         ge=4000,
-        description="The model's context. Left as it is, a known model's own is used.",
+        description="The model's context. Unset, a known model's own is used.",
     )
     researcher: Tier = Field("fast", description="The model in the tool loop: `fast` or `strong`.")
     max_rounds: int = Field(8, ge=0, description="Rounds of tool calls in one loop; 0 skips it.")
@@ -250,6 +252,18 @@ class Config(BaseSettings):
             missing = " or ".join(variable_name(needs[name]) for name in self.search)
             raise ValueError(f"TWOSOURCE_SEARCH lists only {names}, so set {missing} too")
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_unset_context(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Leave out an unset context, so that it is still unset in a Config made from the dump."""
+        values: dict[str, Any] = dump(self)
+        if not self.is_context_set:
+            values.pop("context_tokens", None)
+        return values
+
+    @property
+    def is_context_set(self) -> bool:
+        return "context_tokens" in self.model_fields_set
 
     @property
     def has_model(self) -> bool:

@@ -1,6 +1,7 @@
 """Sets aside what a page says to an AI rather than to its readers."""
 
 import re
+import threading
 import tomllib
 import unicodedata
 from collections.abc import Iterator
@@ -9,9 +10,10 @@ from importlib.resources import files
 from itertools import pairwise
 from typing import Any
 
+from cachetools import cached
+
 from twosource.agent.text.spans import sentence_starts
 from twosource.integrations.domains import host_of
-from twosource.integrations.once import once
 from twosource.integrations.pages import Page
 
 _OPENS_TURN = r"<\|(?:im_start|system|start_header_id)\|>|\[INST\]|<<SYS>>|<system>|<start_of_turn>"
@@ -175,7 +177,7 @@ def _fold(text: str) -> str:
     return " ".join(plain.lower().split())
 
 
-@once
+@cached({}, condition=threading.Condition())
 def _wordings() -> list[_Wordings]:
     source = files("twosource.agent.evidence").joinpath("injection.toml").read_text("utf-8")
     return [_Wordings(part) for part in tomllib.loads(source).values()]

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from twosource.agent.config import DEFAULT_CONTEXT_TOKENS, Config
+from twosource.agent.config import Config
 from twosource.agent.runtime import wiring
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.llm import Model, Reply, Request, Tokens, context, prices
@@ -56,7 +56,7 @@ class Models:
         if client is None:
             return setting
         seen = client.windows.seen(model := client.serving(model))
-        if setting != DEFAULT_CONTEXT_TOKENS:
+        if self._config.is_context_set:
             return min(setting, seen or setting)
         if client.windows.is_ollama:
             return seen or context.OLLAMA_TOKENS

@@ -13,18 +13,18 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import IO, Any, TypeVar, cast
 
+from cachetools import cached
 from pydantic import BaseModel
 
 from twosource.integrations.attempts import Deadline
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.once import once
 from twosource.integrations.pages import Page
 
 M = TypeVar("M", bound=BaseModel)
 
 # Not multiprocessing, which would import the user's main module again. -P keeps the current
 # folder off the import path.
-_COMMAND = (sys.executable, "-P", "-m", "twosource.integrations.pages.worker")
+_COMMAND = (sys.executable, "-P", "-m", "twosource.integrations.parse_worker")
 _INHERITED = ("PATH", "HOME", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH")
 _USUAL_WORKERS = 1  # starting one costs as much CPU as parsing ten pages
 _BUSY_WORKERS = 4  # for many ordinary pages at once
@@ -165,7 +165,7 @@ class _Worker:
                 pipe.close()
 
 
-@once
+@cached({}, condition=threading.Condition())
 def shared_pool() -> Pool:
     pool = Pool()
     atexit.register(pool.close)

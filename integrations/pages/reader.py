@@ -10,7 +10,7 @@ from twosource.integrations.cache import BRIEF_SECONDS, Cache
 from twosource.integrations.errors import Cause, ServiceError
 from twosource.integrations.pages import Page, Reader
 from twosource.integrations.pages.routes import Reading, Routes
-from twosource.integrations.youtube import video_id
+from twosource.integrations.video_links import video_id
 
 _LASTING: tuple[Cause, ...] = ("gone", "blocked", "consent", "unusable", "scanned", "too_large")
 _REVALIDATE_SECONDS = 7 * 86400  # how long an expired page is kept for asking about

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from twosource.integrations.attempts import Deadline
 from twosource.integrations.domains import host_of
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import Page
@@ -9,7 +10,6 @@ from twosource.integrations.pages.pool import Job, Pool, shared_pool
 from twosource.integrations.structured import paging
 from twosource.integrations.structured.parts import Part
 from twosource.integrations.structured.records import MAX_TEXT
-from twosource.integrations.web.deadline import Deadline
 from twosource.integrations.web.fetcher import Fetcher
 from twosource.integrations.web.response import Response
 
@@ -26,7 +26,7 @@ class DataReader:
     def read(self, url: str, timeout: float, max_pages: int = 3) -> Page:
         """Within `timeout` seconds in all. Raises ServiceError, `unusable` if there is no data."""
         deadline = Deadline(timeout)
-        response = self._fetcher.get(paging.first_url(url.partition("#")[0]), deadline.left())
+        response = self._fetcher.get(paging.first_url(url.partition("#")[0]), deadline.left)
         parts = [self._parse(response, deadline)]
         stop = self._add_pages(parts, deadline, min(max_pages, _MAX_PAGES))
         if not (lines := [line for part in parts for line in part.lines]):
@@ -46,7 +46,7 @@ class DataReader:
     def _parse(self, response: Response, deadline: Deadline) -> Part:
         headers = {name: response.headers.get(name, "") for name in paging.HEADERS}
         job = Job(response.url, "", response.headers.get("content-type", ""), data_headers=headers)
-        return self._pool.parse_as(Part, job, response.body, deadline.left())
+        return self._pool.parse_as(Part, job, response.body, deadline.left)
 
     def _add_pages(self, parts: list[Part], deadline: Deadline, max_pages: int) -> str:
         """Returns why it stopped early, if it did. A later page's failure loses no earlier one."""
@@ -58,7 +58,7 @@ class DataReader:
             if len(parts) >= max_pages or last.cut or size > MAX_TEXT:
                 return stop
             try:
-                part = self._parse(self._fetcher.get(url, deadline.left() * _FETCH_SHARE), deadline)
+                part = self._parse(self._fetcher.get(url, deadline.left * _FETCH_SHARE), deadline)
             except ServiceError as error:
                 return f"{stop} ({error})"
             if part.digest is None:

@@ -7,19 +7,19 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
 from datetime import UTC, datetime
 from typing import IO, Any, Protocol
-from urllib.parse import parse_qs, urlsplit
 
 from twosource.integrations import network
 from twosource.integrations.attempts import Deadline
-from twosource.integrations.domains import within
 from twosource.integrations.errors import Cause, ServiceError
 from twosource.integrations.pages import Page
+from twosource.integrations.video_links import video_id
 from twosource.integrations.web.response import too_large
 from twosource.integrations.youtube import subtitles
 from twosource.integrations.youtube.tracks import Track, Video
 
+__all__ = ["YouTube", "video_id"]
+
 _MAX_BYTES = 20_000_000  # ten hours of json3
-_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 
 # yt-dlp tells its failures apart only in words. The first match wins.
 _REFUSALS: tuple[tuple[str, Cause, str], ...] = (
@@ -49,29 +49,6 @@ class Downloader(Protocol):
 
 
 OpenDownloader = Callable[[dict[str, Any]], AbstractContextManager[Downloader]]
-
-
-def video_id(url: str) -> str | None:
-    """The id in a link to one YouTube video, in any of its spellings."""
-    url = url.strip()
-    try:
-        parts = urlsplit(url if "://" in url else f"https://{url.removeprefix('//')}")
-    except ValueError:
-        return None
-    if parts.scheme not in ("http", "https"):
-        return None
-    on_youtube = within(url, ["youtube.com", "youtube-nocookie.com"])
-    match parts.path.strip("/").split("/"):
-        case [found] if within(url, ["youtu.be"]):
-            pass
-        case ["watch"] if on_youtube:
-            found = parse_qs(parts.query).get("v", [""])[0]
-        case ["embed" | "live" | "shorts" | "v", found] if on_youtube:
-            pass
-        case _:
-            return None
-    is_list = found in ("videoseries", "live_stream")  # as long as an id
-    return found if _ID.fullmatch(found) and not is_list else None
 
 
 def _yt_dlp(options: dict[str, Any]) -> AbstractContextManager[Downloader]:

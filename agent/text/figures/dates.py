@@ -1,12 +1,14 @@
 """Dates at their own precision, and times of day."""
 
 import re
+import threading
 from collections.abc import Iterator
 from decimal import Decimal
 
+from cachetools import cached
+
 from twosource.agent.text.figures.figure import Day, Figure
 from twosource.agent.text.figures.lexicon import words
-from twosource.integrations.once import once
 
 _LOCALES = words("en de de_AT fr es it pt nl pl ru uk tr sv da cs id")
 _ENGLISH_SHORT = words("jan feb mar apr jun jul aug sep sept oct nov dec okt dez")
@@ -41,7 +43,7 @@ _TIME = re.compile(
 )
 
 
-@once
+@cached({}, condition=threading.Condition())
 def _months() -> list[dict[str, int]]:
     """The full names, and the abbreviations."""
     from babel.dates import get_month_names

@@ -10,6 +10,7 @@ import pytest
 from tests.standins.model import Answer, Failure, gemini_limit
 from tests.standins.readers import Readers
 from tests.world import FACT
+from twosource.agent import engine
 from twosource.agent.errors import BudgetSpent, Stopped
 from twosource.agent.runtime import wiring
 from twosource.agent.runtime.budget import Amount, Budget
@@ -259,6 +260,7 @@ def test_the_cheap_model_reads_wherever_the_server_has_it(world, start, deployed
 def test_a_models_context_is_the_setting_or_what_is_known_or_learned(world, start):
     assert start("known")[0].context_tokens("fast") == 1_050_000
     assert start("set", context_tokens=20_000)[0].context_tokens("fast") == 20_000
+    assert start("usual", context_tokens=8000)[0].context_tokens("fast") == 8000
     gateway, _ = start(fast_model="local")
     assert gateway.context_tokens("fast") == 8000
     world.replies["any"] = Failure(
@@ -267,3 +269,11 @@ def test_a_models_context_is_the_setting_or_what_is_known_or_learned(world, star
     assert outcome(say, gateway, "Long", "local") == "too_large"
     assert start("later", fast_model="local")[0].context_tokens("fast") == 6144
     assert start(fast_model="local")[0].context_tokens("fast") == 8000  # so that it replays
+
+
+@pytest.mark.parametrize(("setting", "expected"), [("", 1_050_000), ("8000", 8000)])
+def test_a_deep_run_knows_whether_its_context_was_set(world, db, monkeypatch, setting, expected):
+    monkeypatch.setenv("TWOSOURCE_CONTEXT_TOKENS", setting)
+    spec = engine.spec_for(config := world.config(), "Why?", "team")
+    run = engine.open_run(config, db, spec, None, lambda: False, None)
+    assert (run.config.context_tokens, run.gateway.context_tokens("fast")) == (8000, expected)

@@ -199,7 +199,7 @@ CONSENT = (
     ("title", "main", "cause"),
     [
         ("News", CONSENT, "consent"),
-        ("News", "<p>Wir nutzen Cookies und Tracking.</p><input type=submit value=Zustimmen>", "unusable"),
+        ("News", "<p>Wir nutzen Cookies und Tracking.</p><input type=submit value=Zustimmen>", "consent"),
         ("News", "<h1>Kilns</h1><p>Loading…</p>", "unusable"),
         ("News", "<h1>Öfen</h1><div>Wird geladen ...</div>", "unusable"),
         ("News", "<p>You need to enable JavaScript to run this app.</p>", "unusable"),

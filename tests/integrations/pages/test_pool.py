@@ -14,7 +14,7 @@ JOB = Job("http://a.example/", "", "text/plain")
 PARSER = """
 import os, re, socket
 from twosource.integrations.pages import Page
-from twosource.integrations.pages.worker import serve
+from twosource.integrations.parse_worker import serve
 
 def parse(job, body):
     print("noise")
