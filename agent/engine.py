@@ -131,7 +131,7 @@ def open_run(
     on_event: Listener | None,
 ) -> Run:
     """Store a new run, or take up a stored one with the settings and notes that it began with."""
-    files = uploads.receive(spec.files)
+    files = uploads.receive(spec.files, takes_scans=config.has_model and not config.mock)
     if row is None:
         method = methods.choose(config, spec.method, bool(files.tables))
         kept = freeze(config, db, spec, methods.is_deep(method)).model_dump_json()

@@ -1,6 +1,7 @@
 """Files that come with a question."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,8 +21,8 @@ class Uploads(NamedTuple):
     tables: list[Path]  # a table is never a page: no model may read it whole
 
 
-def receive(paths: Sequence[Path]) -> Uploads:
-    """Raises UsageError, naming the file, before anything is spent."""
+def receive(paths: Sequence[Path], *, takes_scans: bool = False) -> Uploads:
+    """Sort files into pages and tables. Raises UsageError, naming a file that cannot be read."""
     if len(paths) > MOST_FILES:
         raise UsageError(f"There are too many files: give at most {MOST_FILES}.")
     grids = [path for path in dict.fromkeys(paths) if tables.is_table(path)]
@@ -30,23 +31,35 @@ def receive(paths: Sequence[Path]) -> Uploads:
             next(tables.rows(path), None)
         except tables.TableError as error:
             raise UsageError(str(error)) from None
-    return Uploads(read_all([path for path in paths if path not in grids]), grids)
+    named = by_url(paths).items()
+    return Uploads(
+        [_read(path, url, takes_scans) for url, path in named if path not in grids], grids
+    )
 
 
 def read_all(paths: Sequence[Path]) -> list[Page]:
-    """Each as a private page. Raises UsageError, naming the file."""
-    pages: list[Page] = []
+    """Return each file as a private page. Raises UsageError, naming the file."""
+    return [_read(path, url, takes_scans=False) for url, path in by_url(paths).items()]
+
+
+def by_url(paths: Sequence[Path]) -> dict[str, Path]:
+    """Give each file its URL, with a number if an earlier one has the same name."""
+    named: dict[str, Path] = {}
     for path in dict.fromkeys(paths):
         url = f"file:{path.name.encode(errors='replace').decode()}"
-        if any(page.url == url for page in pages):
-            url += f" ({len(pages) + 1})"
-        try:
-            pages.append(
-                documents.read_document(content(path, documents.MAX_BYTES), path.name, url)
-            )
-        except ServiceError as error:
-            raise UsageError(f"{path.name} cannot be read. {error}") from None
-    return pages
+        named[f"{url} ({len(named) + 1})" if url in named else url] = path
+    return named
+
+
+def _read(path: Path, url: str, takes_scans: bool) -> Page:
+    """With `takes_scans`, a scan is a page without text, which a model reads during the run."""
+    try:
+        return documents.read_document(content(path, documents.MAX_BYTES), path.name, url)
+    except ServiceError as error:
+        if error.cause == "scanned" and takes_scans:
+            title = url.removeprefix("file:")
+            return Page(url=url, title=title, read_at=datetime.now(UTC), text="", private=True)
+        raise UsageError(f"{path.name} cannot be read. {error}") from None
 
 
 def as_typed(path: Path) -> str:

@@ -29,6 +29,8 @@ def site_of(url: str) -> str:
 def are_independent(a: Quote, b: Quote) -> bool:
     if any(quote.page.url.startswith("note:") for quote in (a, b)):
         return False  # a note may only repeat what was once read elsewhere
+    if a.page.scan or b.page.scan:
+        return False  # its words are a model's reading, which code cannot check
     if site_of(a.page.url) == site_of(b.page.url):
         return False
     shorter, longer = sorted((_shingles(a.page), _shingles(b.page)), key=len)
@@ -40,7 +42,7 @@ def are_independent(a: Quote, b: Quote) -> bool:
 def independent(quotes: Iterable[Quote]) -> list[Quote]:
     """The quotes that each add a source to those before them."""
     kept: list[Quote] = []
-    for quote in quotes:
+    for quote in sorted(quotes, key=lambda each: bool(each.page.scan)):  # or it shuts out the rest
         if all(are_independent(quote, other) for other in kept):
             kept.append(quote)
     return kept

@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from twosource.agent.evidence.independence import site_of
+from twosource.agent.research import scans
 from twosource.agent.runtime.parallel import parallel_map, start_call
 from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.step import Failure, attempt, failures
@@ -42,13 +43,24 @@ def fetch_page(run: Run, url: str) -> Page | Failure:
 
 
 def given_pages(run: Run) -> list[Page]:
-    """Return the files, and the pages that the question links to."""
+    """Return the files, and the pages that the question links to. A model reads any scans."""
     urls = addresses.urls(run.question)[:MOST_LINKS]
-    outcomes = parallel_map(partial(fetch_page, run), urls)
-    for url, outcome in zip(urls, outcomes, strict=True):
+    outcomes = [file if file.text else scans.read_file(run, file) for file in run.files]
+    outcomes += parallel_map(partial(_given_link, run), urls)
+    names = [*(file.title for file in run.files), *map(host_of, urls)]
+    for name, outcome in zip(names, outcomes, strict=True):
         if isinstance(outcome, Failure):
-            run.log.notice(f"{host_of(url)} could not be read: {outcome.message}", "partial")
-    return [*run.files, *(page for page in outcomes if isinstance(page, Page))]
+            run.log.notice(f"{name} could not be read: {outcome.message}", "partial")
+    pages = [page for page in outcomes if isinstance(page, Page)]
+    for page in (*pages, *run.earlier.pages):
+        scans.announce_reading(run, page)
+    return pages
+
+
+def _given_link(run: Run, url: str) -> Page | Failure:
+    outcome = fetch_page(run, url)
+    is_scan = isinstance(outcome, Failure) and outcome.cause == "scanned"
+    return scans.read_link(run, url) if is_scan and run.config.has_model else outcome
 
 
 def fetch_pages(
@@ -68,9 +80,10 @@ def fetch_pages(
 
     in_time = run.journal.choice("pages read", urls, race)
     outcomes = [raced.get(url) or fetch_page(run, url) for url in in_time]
+    given = addresses.urls(run.question)[:MOST_LINKS]
     for url, outcome in zip(in_time, outcomes, strict=True):
-        if isinstance(outcome, Failure) and outcome.cause == "scanned":  # a person can read it
-            run.log.notice(f"{url} could not be read: {outcome.message}")
+        if isinstance(outcome, Failure) and outcome.cause == "scanned" and url not in given:
+            run.log.notice(f"{url} could not be read: {outcome.message}")  # a person can read it
     pages = {page.url: page for page in outcomes if isinstance(page, Page)}
     for page in pages.values():
         announce(page)

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
-from datetime import date
-from typing import Literal
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
@@ -29,14 +29,19 @@ from twosource.integrations.errors import ServiceError
 from twosource.integrations.llm import Reply, Request, Tokens
 from twosource.integrations.llm.client import AskAgain
 from twosource.integrations.pages import Page
+from twosource.integrations.pages.routes import title_of
 from twosource.integrations.search import Query, Results
 from twosource.integrations.sitemaps import SiteIndex
 from twosource.storage.journal import Entry
+
+if TYPE_CHECKING:
+    from twosource.integrations.pages.pdf.scans import Scan
 
 log = logging.getLogger(__name__)
 
 SEARCH_SECONDS = 20
 INDEX_SECONDS = 30
+DRAW_SECONDS = 60
 NOTE_CHARS = 2000
 ESTIMATE_MARGIN = 1.5  # a prompt's size is only estimated before it is sent
 # The last two can be mended while a run waits for a restart.
@@ -149,6 +154,23 @@ class Gateway:
             url, f"{url} on {day}", lambda timeout: self._web.pages.read_snapshot(url, day, timeout)
         )
 
+    def draw_scan(self, url: str, body: bytes | None, most_pages: int) -> tuple[Page, "Scan"]:
+        """Return a scan as a page without text, and its first pages as pictures.
+
+        `body` is an upload's content. Pictures are too large for the journal, and cost nothing.
+        """
+        from twosource.integrations.pages.pdf.scans import render_scan  # slow to import
+
+        title, is_upload = url.removeprefix("file:"), body is not None
+        if body is None:
+            self._domains.check(url)
+            response = self._web.fetcher.get(url, self._timeout(self._config.page_timeout))
+            url, title, body = response.url, title_of(response), response.body
+        blank = Page(
+            url=url, title=title, read_at=datetime.now(UTC), text="", kind="pdf", private=is_upload
+        )
+        return blank, render_scan(body, most_pages, self._timeout(DRAW_SECONDS))
+
     def site_index(self, site: str, source: Literal["sitemap", "archive"], part: str) -> SiteIndex:
         def look(timeout: float) -> SiteIndex:
             if source == "archive":
@@ -192,6 +214,9 @@ class Gateway:
         return self._journal.keep(page)
 
     def admit_file(self, page: Page) -> Page:
+        """Admit an upload. A scan that no model has read yet is given back as it is."""
+        if not page.text:
+            return page
         self._journal.note("file", page.url)
         return self.admit(page)
 

@@ -5,10 +5,17 @@ from typing import Literal, Protocol
 
 from pydantic import BaseModel
 
+from twosource.integrations.errors import ServiceError
+
 
 class Link(BaseModel, frozen=True):
     text: str
     url: str  # absolute: http(s), mailto or tel
+
+
+class ScanReading(BaseModel, frozen=True):
+    pages_read: int
+    page_count: int
 
 
 class Page(BaseModel, frozen=True):
@@ -30,6 +37,7 @@ class Page(BaseModel, frozen=True):
     links: tuple[Link, ...] = ()  # visible ones, menus and footer included
     snapshot: date | None = None  # for an archive's copy, the day it was taken
     private: bool = False  # an upload or a note
+    scan: ScanReading | None = None  # set if the text is a model's reading of pictures
 
     def __hash__(self) -> int:
         return hash(self.url)  # pages are keys all the time, and the default walks every link
@@ -47,3 +55,10 @@ class Page(BaseModel, frozen=True):
 class Reader(Protocol):
     def read(self, url: str, timeout: float) -> Page:
         """Read a page in full within `timeout` seconds. Raises ServiceError."""
+
+
+def scan_refusal(why: str = "") -> ServiceError:
+    """Return the error for a scan. `why` is a sentence on why no model could read it."""
+    return ServiceError(
+        "scanned", f"It is a scanned or empty PDF, with no text to read. {why}".strip()
+    )

@@ -172,11 +172,13 @@ def _refuse_login(asked: str, response: Response) -> None:
 
 
 def _job(response: Response) -> Job:
+    return Job(response.url, title_of(response), response.headers.get("content-type", ""))
+
+
+def title_of(response: Response) -> str:
+    """Return a title for content that states none: a PDF's file name, or else the host."""
     file = unquote(urlsplit(response.url).path).rpartition("/")[2]
-    title = " ".join(file.split()) if is_pdf(response.body) else ""
-    return Job(
-        response.url, title or host_of(response.url), response.headers.get("content-type", "")
-    )
+    return (" ".join(file.split()) if is_pdf(response.body) else "") or host_of(response.url)
 
 
 def _is_html(response: Response) -> bool:

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from twosource.integrations.errors import ServiceError
+from twosource.integrations.pages import scan_refusal
 from twosource.integrations.pages.pdf.columns import reading_order, without_line_numbers
 from twosource.integrations.pages.pdf.layer import TextLayer
 from twosource.integrations.pages.pdf.tables import Line, lines_of
@@ -25,7 +26,7 @@ def read(body: bytes) -> tuple[str, str]:
         pages = [_page(document[index]) for index in range(len(document))]
     scans = sum(is_scan for _, is_scan in pages)
     if scans >= len(pages) * _SCANNED_SHARE or not any(text for text, _ in pages):
-        raise ServiceError("scanned", "It is a scanned or empty PDF, with no text to read.")
+        raise scan_refusal()
     text = "\n".join(f"# [page {n}]\n{text}" for n, (text, _) in enumerate(pages, start=1) if text)
     return "" if _FILE_NAME.search(title) else title[:_MAX_TITLE], text
 
