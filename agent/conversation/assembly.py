@@ -15,7 +15,7 @@ from twosource.storage import runs
 def conclude(run: Run, answer: Answer) -> Report:
     """Lay out the answer, store it with its facts and quotes, and return its report."""
     db, log = run.db, run.log
-    if answer.answered != "yes":
+    if answer.answered != "yes" or answer.gaps:
         for sentence in log.excuses:
             log.notice(sentence, "partial")
         for sentence in log.caveats:

@@ -59,7 +59,8 @@ def doubts(text: str, quotes: Sequence[Quote], given: str = "") -> Iterator[str]
         return
     for figure in figures.missing(text, _framed(quotes)):
         is_given = figure not in figures.missing(text, given)
-        yield f"{figure.text} is in no quote{', only from the user' if is_given else ''}"
+        origin = ", only from the user or the calendar" if is_given else ""
+        yield f"{figure.text} is in no quote{origin}"
     if any(languages.guess(text) != languages.guess(quote.page.text) for quote in quotes):
         return  # words cannot be compared across languages
     pages = (f"{quote.page.url} {quote.page.title} {quote.page.text}" for quote in quotes)

@@ -8,7 +8,7 @@ from typing import Literal
 from twosource.agent.evidence.findings import Evidence, Finding
 from twosource.agent.evidence.independence import are_independent
 from twosource.agent.evidence.quotes import Quote
-from twosource.agent.text import names, words
+from twosource.agent.text import languages, names, words
 
 Standing = Literal["agreed", "changed", "scope", "disputed"]
 
@@ -51,6 +51,7 @@ class Assessment:
     evidence: Evidence
     facts: Sequence[Fact] = ()
     missing: Sequence[Missing] = ()
+    has_one_value: bool = False  # the question asks for one, whatever the assessor marked
     first_hand: frozenset[Finding] = frozenset()
     sellers: frozenset[Finding] = frozenset()
     origins: Mapping[Quote, Quote] = field(default_factory=dict)  # equal for repeats of one report
@@ -86,22 +87,31 @@ class Assessment:
 
     def _are_two_sources(self, a: Quote, b: Quote) -> bool:
         has_one_origin = a in self.origins and self.origins[a] == self.origins.get(b)
-        has_two_subjects = self._has_own_subject(a, b) and self._has_own_subject(b, a)
-        return not has_one_origin and not has_two_subjects and are_independent(a, b)
+        return not has_one_origin and not self._have_two_subjects(a, b) and are_independent(a, b)
 
-    def _has_own_subject(self, quote: Quote, other: Quote) -> bool:
-        """Tell whether the first name that its reader gave is on its page, but not the other's."""
+    def _have_two_subjects(self, a: Quote, b: Quote) -> bool:
+        """Tell whether each names a subject that the other's page lacks, one surely by a name."""
+        ours, theirs = self._own_subject(a, b), self._own_subject(b, a)
+        are_twins = words.WORD.findall(a.text)[1:] == words.WORD.findall(b.text)[1:]
+        return ours is not None and theirs is not None and (ours or theirs or are_twins)
+
+    def _own_subject(self, quote: Quote, other: Quote) -> bool | None:
+        """Return None if the other page has this quote's subject, or else whether it is a name."""
         finding = next((each for each in self.evidence.findings if each.quote == quote), None)
-        if finding is None:
-            return False
+        claim, speaker = (finding.claim, finding.speaker) if finding else (quote.text, "")
         ours, theirs = (f"{each.page.title}\n{each.page.text}" for each in (quote, other))
-        found = names.find(finding.claim, ours)
-        opening = words.WORD.findall(finding.claim)[:1]
-        if (
-            opening
-            and opening[0].lower() not in words.WORD.findall(ours)
-            and words.terms(opening[0])
-        ):
-            found = [opening, *found] if not found or found[0][0] != opening[0] else found
-        name = next((name for name in found if name[-1] not in finding.speaker), None)
-        return name is not None and names.is_in(name, ours) and not names.is_in(name, theirs)
+        opening = "".join(words.WORD.findall(claim)[:1])
+        found = [name for name in names.find(claim, ours) if name[-1] not in speaker]
+        # A capital at the start proves nothing, but that is where most claims have their subject.
+        is_bare = (
+            opening.istitle() and words.terms(opening) and not any(opening in n for n in found)
+        )
+        if is_bare and opening not in speaker and words.holds(ours, opening):
+            if words.stem(opening) not in words.terms(theirs, languages.ENGLISH):
+                subject = (
+                    self.fact_of[finding].subject if finding and finding in self.fact_of else ""
+                )
+                return opening in words.WORD.findall(f"{subject} {quote.page.title}")
+            return None
+        name = next(iter(found), None)
+        return True if name and names.is_in(name, ours) and not names.is_in(name, theirs) else None

@@ -67,7 +67,9 @@ class Labels:
         sides = rivals.sides(self._assessment, fact, value, fact.asked, contradicting)
         own = self._of_value(said, value)
         label = weakest(map(self._count, [term.vouchers(said.quotes) for term in own]))
-        label = label or self._count(_grouped(said, value))
+        label = label or self._count(
+            [] if self._only_repeats_the_user(said) else _grouped(said, value)
+        )
         near = (each for side in sides if side.relation == "near" for each in side.findings)
         other_end = None
         if label == "unconfirmed" and fact.asked and len(own) == 1:
@@ -83,6 +85,11 @@ class Labels:
         )
         label = "unconfirmed" if is_withheld else label
         return _Use(fact, value, said, sides, label, other_end, is_withheld)
+
+    def _only_repeats_the_user(self, said: Supported) -> bool:
+        """Tell whether its only figures are given ones, which prove nothing about the world."""
+        absent = figures.missing(said.text, "\n".join(quote.framed for quote in said.quotes))
+        return not self._terms[said] and any(f.unit or f.noun or f.days for f in absent)
 
     def _confirms(self, finding: Finding, term: Term, said: Supported) -> bool:
         """Tell whether an independent amount lies so near that both ends can be shown as one."""
@@ -134,6 +141,14 @@ class Labels:
         labels = {term: self._of_term(said, term, values) for term in terms}
         # A value with no term of its own, such as a stance, stands on the quotes grouped under it.
         stances = [value for value in values if not any(_gives(value, term) for term in terms)]
+        # Another value of a fact that it does state is a rival, and no support.
+        stated = {self._assessment.fact_of[v.findings[0]] for v in values if v not in stances}
+        stances = [
+            value
+            for value in stances
+            if self._assessment.fact_of[value.findings[0]] not in stated
+            or not figures.find(value.text)
+        ]
         sources = [term.vouchers(said.quotes) for term in terms]
         shown = self._to_cite(sources, [_grouped(said, value) for value in stances], said)
         stances = [value for value in stances if _grouped(said, value)[:1] != []]
@@ -144,10 +159,7 @@ class Labels:
             or self._limit(value) != "confirmed"
             or not _is_covered(said, value, sources)
         ]
-        # A figure that only the user gave proves nothing, however many quotes stand beside it.
-        absent = figures.missing(said.text, "\n".join(quote.framed for quote in said.quotes))
-        if not terms and any(figure.unit or figure.noun for figure in absent):
-            sure.append("unconfirmed")
+        sure += ["unconfirmed"] if self._only_repeats_the_user(said) else []
         label = weakest([*labels.values(), *sure]) or "unconfirmed"
         return Statement(
             text=said.text,
@@ -216,6 +228,10 @@ class Labels:
             asked=use.fact.asked,
             first_hand=bool(sources) and sources <= self._assessment.first_hand,
             is_withheld=use.is_withheld,
+            other_end=next(
+                (r for r, s in zip(found, use.sides, strict=True) if use.other_end in s.findings),
+                None,
+            ),
         )
 
     def _wording(self, use: _Use) -> str:

@@ -80,4 +80,5 @@ class Trust:
     rivals: tuple[Rival, ...] = ()
     asked: bool = True
     first_hand: bool = False
+    other_end: Rival | None = None  # of the narrow range that two sources confirm
     is_withheld: bool = False  # two sources give it, but another direct answer was set aside

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 
 from twosource.agent.evidence.quotes import Quote
 from twosource.agent.evidence.statements import Supported
@@ -35,8 +36,9 @@ class Term:
         if self.figure is None:
             return [q for q in quotes if names.is_in(words.WORD.findall(self.text), q.in_place)]
         stating = [quote for quote in quotes if self._is_in(_own_words(quote, self.figure))]
+        stating = [quote for quote in stating if not _has_other_period(quote, self.figure)]
         exact = [quote for quote in stating if not _only_bounds(quote, self.figure)]
-        return stating if self.figure.hedge in BOUNDS or not exact else exact
+        return stating if self.figure in _bounds(self.statement) or not exact else exact
 
     def is_part_of(self, value: str) -> bool:
         """Tell whether a value, as a reader or the assessor put it, holds this term."""
@@ -104,6 +106,22 @@ def _own_words(quote: Quote, figure: Figure) -> str:
     return "\n".join([*years, quote.in_place])
 
 
+def _equal(quote: Quote, figure: Figure) -> list[Figure]:
+    return [f for f in figures.find(quote.in_place) if f.values and f.values == figure.values]
+
+
+def _has_other_period(quote: Quote, figure: Figure) -> bool:
+    periods = {other.period for other in _equal(quote, figure)}
+    return bool(figure.period and periods) and not periods & {"", figure.period}
+
+
 def _only_bounds(quote: Quote, figure: Figure) -> bool:
-    equal = [other for other in figures.find(quote.in_place) if other.values == figure.values]
-    return bool(equal) and all(other.hedge in BOUNDS for other in equal)
+    equal = _equal(quote, figure)
+    return bool(equal) and set(equal) <= _bounds(quote.in_place)
+
+
+def _bounds(text: str) -> set[Figure]:
+    """Return the figures that only limit a value: "over 60", and both ends of "60 to 90"."""
+    found = figures.find(text)
+    ends = {end for pair in pairwise(found) if pair[0].opens_range for end in pair}
+    return ends | {figure for figure in found if figure.hedge in BOUNDS}

@@ -80,4 +80,4 @@ class Answer:
             yield from (each for each in part.statements if each.is_claim or is_own)
         for trust in self.trust:
             rivals = (r for r in trust.rivals if not r.is_told or r.relation in CONFLICTS)
-            yield from (rival.statement for rival in rivals)
+            yield from (rival.statement for rival in (*rivals, trust.other_end) if rival)

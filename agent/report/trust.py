@@ -58,19 +58,18 @@ def legend(sections: Iterable[Sequence[Statement]], say: Say) -> str:
 
 def verdict(trust: Trust, say: Say, cite: Cite) -> Line:
     """Return the line for the value that was asked: how it stands, and what other pages say."""
-    near = [rival for rival in trust.rivals if rival.relation == "near"]
-    is_range = trust.label == "confirmed" and near and len(trust.statement.quotes) < 2
-    value = line(trust.value)
-    if is_range:
-        value = line(trust.value, " / ", near[0].value, " ", cite(near[0].statement))
+    end = trust.other_end if trust.label == "confirmed" else None
+    value = (
+        line(trust.value, " / ", end.value, " ", cite(end.statement)) if end else line(trust.value)
+    )
     key = {"confirmed": "two_sources", "disputed": "sources_disagree"}.get(
         trust.label, "one_source"
     )
     if trust.label == "unconfirmed" and (trust.is_withheld or trust.first_hand):
         key = "withheld" if trust.is_withheld else "own_site"
-    standing = say("two_sources_near" if is_range else key)
+    standing = say("two_sources_near" if end else key)
     opening = line(value, ": ", standing) if value else line(standing[:1].upper() + standing[1:])
-    others = [r for r in trust.rivals if not r.is_told and not (is_range and r is near[0])]
+    others = [r for r in trust.rivals if not r.is_told and r != end]
     return joined([line(SIGNS[trust.label], " ", opening), _others(trust, others, say, cite)], " ")
 
 

@@ -41,6 +41,7 @@ def finish(
     blocks = draft.blocks[: drafts.MOST_BLOCKS]
     body = [line for block in blocks for line in drafts.lines_of(block)]
     stated = drafts.gap_lines(draft.gaps)
+    assessment = _with_asked(assessment, body)
     topics = {
         fact.topic: Line(drafts.clean(fact.topic), context=TOPIC)
         for fact in _cited_facts(assessment, body)
@@ -75,6 +76,15 @@ def finish(
         gaps=tuple(dict.fromkeys(gaps)),
         facts=assessment.facts,
     )
+
+
+def _with_asked(assessment: Assessment, lines: list[Line]) -> Assessment:
+    """Where one value is asked and no cited fact is marked, take the first with a direct answer."""
+    cited = _cited_facts(assessment, lines)
+    direct = next((fact for fact in cited if any(each.direct for each in fact.findings)), None)
+    if not (assessment.has_one_value and direct) or any(fact.asked for fact in cited):
+        return assessment
+    return replace(assessment, facts=[replace(f, asked=f is direct) for f in assessment.facts])
 
 
 def _cited_facts(assessment: Assessment, lines: list[Line]) -> list[Fact]:

@@ -21,7 +21,7 @@ from twosource.agent.research.verify import verify
 from twosource.agent.runtime.roles import Role
 from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.step import Failure, announce, attempt
-from twosource.agent.text import languages, spans
+from twosource.agent.text import figures, languages, spans
 from twosource.agent.text.spans import Span
 
 SHOWN = 2  # quotes on each side
@@ -124,7 +124,15 @@ def _case(
     correction = _vetted(
         run, clean(said.correction), [*against, *supporting], f"{claim}\n{run.today}"
     )
+    if against and (correction is None or _only_repeats(correction, claim)):
+        correction = Supported(" ".join(against[0].text.split()), quotes=tuple(against[:1]))
     return _Case(claim, said.verdict, support, against, correction)
+
+
+def _only_repeats(correction: Supported, claim: str) -> bool:
+    """Tell whether a correction has a figure of the user's, and none of the sources' beside it."""
+    is_unquoted = checks.unquoted(correction.text, correction.quotes, "")
+    return bool(is_unquoted) and not figures.missing(correction.text, claim)
 
 
 def _vetted(run: Run, text: str, quotes: list[Quote], given: str) -> Supported | None:
@@ -140,7 +148,10 @@ def _ruling(case: _Case, passed: dict[Supported, Supported]) -> Ruling:
     support, correction = (
         passed.get(each) if each else None for each in (case.support, case.correction)
     )
-    supporting = independent(support.quotes)[:SHOWN] if support else []
+    fullest = sorted(
+        support.quotes if support else (), key=lambda q: len(figures.missing(case.claim, q.framed))
+    )
+    supporting = independent(fullest)[:SHOWN]
     if case.kind == "correct" and support and supporting:
         terms = [term for term in terms_of(support, [], "") if term.figure]
         is_sure = all(independent(term.vouchers(support.quotes))[1:] for term in terms)

@@ -100,19 +100,18 @@ def _outcome(
     if verdict.verdict == "neutral" and not said.sums and not checks.veto(said.text, (), run.given):
         return Supported(said.text, context=said.context)
     # A quote that the verifier did not name is no second source. It stays only if it is needed.
-    cited = [finding.quote for finding in said.cited]
-    kept = named or cited[:1]
+    kept = named or list(said.quotes[:1])
     for quote in said.quotes:
-        if len(_lacking(run, said, [*kept, quote])) < len(_lacking(run, said, kept)):
+        if len(_lacking(said, [*kept, quote])) < len(_lacking(said, kept)):
             kept.append(quote)
     return replace(said, quotes=tuple(kept), is_conclusion=verdict.verdict == "follows")
 
 
-def _lacking(run: Run, said: Supported, quotes: list[Quote]) -> list[object]:
+def _lacking(said: Supported, quotes: list[Quote]) -> list[object]:
     """Return the figures and the inputs of sums that these quotes do not have."""
     inputs = {value for each in said.sums for value in each.inputs}
     held = {v for quote in quotes for figure in framed(quote.framed) for v in figure.values}
-    return [*checks.unquoted(_own_words(said), quotes, run.given), *(inputs - held)]
+    return [*checks.unquoted(_own_words(said), quotes, ""), *(inputs - held)]
 
 
 def _own_words(said: Supported) -> str:

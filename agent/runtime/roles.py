@@ -95,6 +95,8 @@ def shrink_until_fits(run: Run, attempt: Callable[[float], T]) -> T:
 def messages(prompt: str, **values: object) -> tuple[Message, Message]:
     """A prompt file holds the system part, which providers can cache, and then the user part."""
     system, _, user = _templates().get_template(f"{prompt}.md").render(values).partition(USER_PART)
+    if not user:
+        raise ValueError(f"The prompt {prompt} has no user part: pages would pose as the system.")
     return Message(role="system", text=system.strip()), Message(role="user", text=user.strip())
 
 
