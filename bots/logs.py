@@ -75,6 +75,5 @@ def configure(config: Config, level: int | str) -> None:
     handler.setFormatter(_Redacting(config))
     logging.basicConfig(level=level, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    logging.getLogger("stamina").setLevel(logging.ERROR)  # a retry is no news; its failure is
     for name in _CHATTY:  # below warnings they log every request, with people's messages
         logging.getLogger(name).setLevel(max(logging.WARNING, logging.getLogger().level))
