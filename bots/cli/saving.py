@@ -9,13 +9,14 @@ from twosource.agent.report.document import Document
 
 SUFFIXES: dict[str, export.Format] = {
     ".md": "md", ".markdown": "md", ".html": "html", ".htm": "html", ".pdf": "pdf",
+    ".docx": "docx", ".xlsx": "xlsx",
 }  # fmt: skip
 
 
 def check(path: Path, inputs: list[Path]) -> None:
     """Raise UsageError before a run is paid for, if its report could not be saved here."""
     if path.suffix.lower() not in SUFFIXES:
-        raise UsageError("--out is wrong: end the name with .md, .html or .pdf.")
+        raise UsageError("--out is wrong: end the name with .md, .html, .pdf, .docx or .xlsx.")
     export.require(SUFFIXES[path.suffix.lower()])
     if path.resolve() in map(Path.resolve, inputs):
         raise UsageError(f"--out would overwrite the document {path}: choose another name.")

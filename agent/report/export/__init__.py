@@ -5,24 +5,33 @@ from typing import Literal, get_args
 from twosource.agent.errors import UsageError
 from twosource.agent.report.document import Document
 from twosource.agent.report.export import html, pdf
+from twosource.agent.report.export.brief import arrange
 from twosource.agent.schema import Report
 
-Format = Literal["md", "html", "pdf"]
+Format = Literal["md", "html", "pdf", "docx", "xlsx"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 
 
 def export(report: Report, document: Document, format: Format) -> bytes:
-    """Blocks. Raises UsageError if the format is not available."""
+    """Return the file's bytes. Blocks. Raises UsageError if the report cannot have this format."""
     require(format)
     if format == "md":
-        return f"{report.markdown}\n".encode()
-    render = html.render if format == "html" else pdf.render
-    return render(report, document)
+        return f"{report.markdown}\n".encode(errors="replace")
+    brief = arrange(report, document)
+    if format == "docx":
+        from twosource.agent.report.export import word
+
+        return word.render(brief)
+    if format == "xlsx":
+        from twosource.agent.report.export import excel
+
+        return excel.render(brief)
+    return html.render(brief) if format == "html" else pdf.render(brief)
 
 
 def require(format: Format) -> None:
-    """Raise UsageError now if `export` could not write this format later."""
+    """Raise UsageError now if `export` could write no report in this format."""
     if format not in FORMATS:
-        raise UsageError("That format is unknown: choose md, html or pdf.")
+        raise UsageError("That format is unknown: choose md, html, pdf, docx or xlsx.")
     if format == "pdf":
         pdf.require()

@@ -4,17 +4,24 @@ from importlib.resources import files
 
 import jinja2
 
-from twosource.agent.report.document import Document
+from twosource.agent.report.document import plain
 from twosource.agent.report.export import proofs
-from twosource.agent.schema import Report
+from twosource.agent.report.export.brief import Brief, is_rtl
 
 
-def render(report: Report, document: Document) -> bytes:
+def render(brief: Brief) -> bytes:
+    folder = files("twosource.agent.report.export")
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.FunctionLoader(lambda name: folder.joinpath(name).read_text("utf-8")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    template = files("twosource.agent.report.export").joinpath("report.html").read_text("utf-8")
-    values = {"report": report, "document": document, "proofs": proofs.proofs(report, document)}
-    return (
-        environment.from_string(template).render(key=proofs.key, **values).encode(errors="replace")
+    environment.filters.update(
+        plain=plain,
+        key=proofs.key,
+        percent=lambda share: f"{share:.2%}",
+        direction=lambda text: "rtl" if is_rtl(text, brief.is_rtl) else "ltr",
     )
+    return environment.get_template("report.html").render(brief=brief).encode()

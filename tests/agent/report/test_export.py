@@ -1,73 +1,56 @@
+import io
 import sys
-from datetime import UTC, datetime
 
+import docx
 import lxml.html
+import openpyxl
 import pypdfium2
 import pytest
 
+from tests.agent.report.samples import BILL, URLS, Sample, note, section
 from tests.world import FACT
-from twosource.agent import Report, UsageError
-from twosource.agent.report.export import export, summary
-from twosource.agent.report.markup import escape
-from twosource.agent.schema import Claim, Evidence, Source
+from twosource.agent import UsageError, engine
+from twosource.agent.report.document import Code, Heading, Items, Quotation, line, paragraph
+from twosource.agent.report.export import FORMATS, export
+from twosource.agent.schema import Claim
+from twosource.bots.cli import saving
 
-FOREIGN = '<img src=x> </aside> #read("/x") $a^2$ *b* @c \\ {{ 7 }} ![d](http://e.example/f)'
-ONE, TWO = "[[1]](https://a.example/#:~:text=It)", "[[2, p. 12]](https://b.example/x.pdf#page=12)"
-URLS = ["https://a.example/", "https://b.example/x.pdf", "upload:plan.docx"]
-SOURCES = f"""**Sources**
-
-- [1] [Spans]({URLS[0]}), a.example, 2024-09-05
-- [2] [Survey]({URLS[1]}), b.example, 2023-01-02
-- [3] plan.docx, read 2026-01-01"""
-BILL = "4 s · pages read: 3 · $0.004"
+FOREIGN = '=<img src=x> </aside> #read("/x") $a^2$ *b* @c \\ {{ 7 }} ![d](http://e.example/f)'
+LEGEND = "† unconfirmed: one source · ‡ sources disagree"
 
 
-def claim(text, *evidence, **more):
-    found = [Evidence(source=source, quote=quote) for source, quote in evidence]
-    return Claim(text=text, label="confirmed", evidence=found, **more)
+def bridges(filler=200):
+    sample = Sample()
+    return sample.finish(
+        sample.paragraph("It is 2,460 m long.", (1, "Its length is 2,460 m."), (2, "2460 m")),
+        note("✓ 2,460 m: two independent sources."),
+        section("Tolls"),
+        sample.paragraph("A return is €22.", (1, "Cars pay €11"), formula="11 × 2 = 22"),
+        sample.table(
+            ["Toll", "Lit", "Share"],
+            ["Tarn", "€11†", "Yes", "12.5%"],
+            ["Larkmouth", "€4–6‡", "No", "-3%"],
+        ),
+        section("Traffic"),
+        sample.table(["Cars"], ["2020", "1,200"], ["2021", "$2 million"], ["2024", "–"]),
+        Items(items=(line("Pay."), line("Drive.")), ordered=True),
+        section("Repairs"),
+        Items(items=(sample.cited("Work is due.", (3, "Repairs are planned")),), ordered=True),
+        paragraph("More is known. " * filler),
+        Code(text='print("<b>[1]</b>")'),
+        note(LEGEND),
+        note("Partial answer.", "caveat"),
+        *sample.sources(1, 2, 3),
+        BILL,
+    )
 
 
-def report(markdown, claims=(), title="Spans", **fields):
-    read = datetime(2026, 1, 1, tzinfo=UTC)
-    sources = [
-        Source(number=n, url=url, title=title, published=None, read_at=read)
-        for n, url in enumerate(URLS, 1)
-    ]
-    fields = {"run_id": "r1", "question": "How long is it?", "status": "complete"} | fields
-    return Report(method="quick", markdown=markdown, claims=claims, sources=sources, **fields)
+def page_of(made):
+    return lxml.html.fromstring(export(*made, "html"))
 
 
-RICH = report(
-    f"""It is 2,460 metres long. {ONE}{TWO} It opened in 2004. {ONE}
-[unconfirmed] Work is due. \\[3\\]
-
-**Comparison**
-
-| Bridge | Toll | Lit |
-|---|---|---|
-| Tarn | €11 {ONE} | Yes {TWO} |
-| Larkmouth | None | Yes {TWO} |
-
-```python
-print("<b>[1]</b>")
-```
-
-{SOURCES}
-
-{BILL}""",
-    [
-        claim("It is 2,460 metres long.", (1, "Its length is 2,460 m."), (2, "2460 m in all")),
-        claim("It opened in 2004.", (1, "Open since 2004")),
-        claim("Work is due.", (3, "Repairs are planned")),
-        claim("The Tarn toll is €11.", (1, "Cars pay €11")),
-        claim("Yes", (2, "Tarn is lit")),
-        claim("Yes", (2, "Larkmouth is lit")),
-    ],
-)
-
-
-def page_of(report):
-    return lxml.html.fromstring(export(report, "html"))
+def texts(page, path):
+    return [" ".join(each.text_content().split()) for each in page.xpath(path)]
 
 
 def taps(page):
@@ -76,91 +59,213 @@ def taps(page):
     return [page.get_element_by_id(id).xpath(".//blockquote/text()") for id in targets]
 
 
-def pdf_text(report):
-    pages = pypdfium2.PdfDocument(export(report, "pdf"))
+def pdf_text(made):
+    pages = pypdfium2.PdfDocument(export(*made, "pdf"))
     return " ".join(" ".join(page.get_textpage().get_text_range() for page in pages).split())
 
 
-def test_each_citation_opens_its_own_claims_quotes():
-    both = ["Its length is 2,460 m.", "2460 m in all"]
-    rest = ["Open since 2004", "Repairs are planned", "Cars pay €11", "Tarn is lit"]
-    page = page_of(RICH)
-    assert taps(page) == [both, both, *([quote] for quote in rest), ["Larkmouth is lit"]]
-    assert page.xpath("//h2/text()") == ["Comparison", "Sources"]
-    assert page.xpath("//pre/text()") == ['print("<b>[1]</b>")\n']
-    assert "https://b.example/x.pdf#page=12" in page.xpath("//aside//a/@href")
-    assert all(url.startswith("https://") for url in page.xpath("//@href"))
+def word_of(made):
+    return docx.Document(io.BytesIO(export(*made, "docx")))
 
 
-def test_a_fact_checks_quote_leads_to_its_claim():
-    checked = report(
-        f"**Verified:** It is long.\n- “A long one” {ONE}\n\n"
-        f"**Verified:** It is old.\n- “Old” {ONE}",
-        [
-            claim("It is long.", (1, "A long one"), verdict="verified"),
-            claim("It is old.", (1, "Old"), verdict="verified"),
-        ],
+def book_of(made):
+    return openpyxl.load_workbook(io.BytesIO(export(*made, "xlsx")))
+
+
+def test_each_citation_opens_its_own_claims_quotes_and_sum():
+    page = page_of(bridges())
+    both = ["Its length is 2,460 m.", "2460 m"]
+    assert taps(page)[:4] == [both, both, ["Cars pay €11"], ["A page says: €11†"]]
+    assert taps(page)[-1] == ["Repairs are planned"]
+    assert texts(page, "//aside[.//blockquote='Cars pay €11']//code") == ["11 × 2 = 22"]
+    assert f"{URLS[2]}#page=12" in page.xpath("//aside//a/@href")
+    assert all(url.startswith(("https://", "#")) for url in page.xpath("//@href"))
+
+
+def test_a_sum_of_the_users_own_figures_shows_its_formula_without_a_mark():
+    sample = Sample()
+    sample.claims.append(Claim(text="It is 60.", label="calculated", evidence=[], formula="5 × 12"))
+    made = sample.finish(paragraph("It is 60."))
+    assert texts(page_of(made), "//aside[not(@popover)]//code") == ["5 × 12"]
+    assert "5 × 12" in pdf_text(made)
+
+
+def test_a_report_has_a_summary_box_one_legend_and_contents():
+    page = page_of(bridges())
+    summary = ["It is 2,460 m long. [1][2, p. 12]", "✓ 2,460 m: two independent sources."]
+    assert texts(page, "//*[@class='summary']/*") == summary
+    legend = ["✓ two independent sources", *LEGEND.split(" · ")]
+    assert texts(page, "//*[@class='legend']/*") == legend
+    assert page.body.text_content().count("sources disagree") == 1
+    targets = [page.get_element_by_id(href[1:]).text for href in page.xpath("//nav//@href")]
+    assert targets == texts(page, "//nav//a") == ["Tolls", "Traffic", "Repairs", "Sources"]
+    assert page_of(bridges(filler=1)).xpath("//nav") == []
+
+
+def test_a_short_answer_keeps_its_own_layout():
+    sample = Sample()
+    page = page_of(sample.finish(sample.paragraph("In 1987†."), Heading(text="Why"), note(LEGEND)))
+    assert page.xpath("//*[@class='summary' or @class='legend'] | //nav") == []
+    assert texts(page, "//main/*") == ["In 1987†. [1]", "Why", LEGEND]
+
+
+def test_a_tick_in_the_text_is_not_explained_as_a_mark():
+    sample = Sample()
+    made = sample.finish(section("Plans"), sample.table(["Free"], ["A", "✓"]))
+    assert page_of(made).xpath("//*[@class='legend']") == []
+
+
+def test_charts_repeat_the_tables_own_words():
+    page = page_of(bridges())
+    assert texts(page, "//figure[@class='chart']") == [
+        "Toll Tarn €11† Larkmouth €4–6‡",
+        "Share Tarn 12.5% Larkmouth -3%",
+    ]
+    assert page.xpath("//i[@class='range']/@style") == ["inset-inline-start: 36.36%; width: 18.18%"]
+    assert "Toll Tarn €11† Larkmouth €4–6‡" in pdf_text(bridges())
+
+
+def test_years_are_drawn_as_a_line():
+    sample = Sample()
+    made = sample.finish(sample.table(["Sold"], ["2020", "2%"], ["2021", "4%"], ["2024", "8%"]))
+    assert page_of(made).xpath("//svg//circle/@cy") == ["75.00%", "50.00%", "0.00%"]
+    assert pdf_text(made).split("Quotes")[0].count("2021") == 2
+
+
+def test_the_pdf_has_contents_and_the_quotes_in_an_appendix():
+    made = bridges()
+    outline = [each.get_title() for each in pypdfium2.PdfDocument(export(*made, "pdf")).get_toc()]
+    assert outline == ["Tolls", "Traffic", "Repairs", "Sources", "Quotes"]
+    *body, appendix = pdf_text(made).split("Quotes")
+    assert "CONTENTS" in body[0].replace(" ", "")
+    assert "A return is €22. [1]" in "".join(body)
+    assert "11 × 2 = 22" in appendix
+    assert all(each.quote in appendix for claim in made[0].claims for each in claim.evidence)
+
+
+def test_word_has_real_headings_lists_tables_and_links():
+    file = word_of(bridges())
+    styled = [(each.style.name, each.text) for each in file.paragraphs]
+    headings = [text for style, text in styled if style == "Heading 1"]
+    assert headings == ["Tolls", "Traffic", "Repairs", "Sources", "Quotes"]
+    assert ("Summary", "It is 2,460 m long. [1][2, p. 12]") in styled
+    assert styled[styled.index(("Code", "11 × 2 = 22")) + 1] == ("Quote", "Cars pay €11")
+    assert [cell.text for cell in file.tables[0].rows[1].cells[:2]] == ["Tarn", "€11† [1]"]
+    pay, drive, work = file.element.xpath("//w:numId/@w:val")
+    assert pay == drive != work  # each list counts from 1
+    (mark,) = next(p for p in file.paragraphs if p.text.startswith("A return")).hyperlinks
+    target = file.element.xpath(f"//w:p[w:bookmarkStart/@w:name='{mark.fragment}']")
+    assert [each.text for each in target] == ["A return is €22."]
+    anchors = set(file.element.xpath("//w:hyperlink/@w:anchor"))
+    assert anchors <= set(file.element.xpath("//w:bookmarkStart/@w:name"))
+    addresses = {link.address for each in file.paragraphs for link in each.hyperlinks}
+    assert addresses == {"", URLS[1], URLS[2], f"{URLS[2]}#page=12"}
+
+
+def test_excel_has_each_table_with_its_sources_and_each_cells_quotes():
+    tolls, traffic, quotes = book = book_of(bridges())
+    assert book.sheetnames == ["1 Tolls", "2 Traffic", "Quotes"]
+    assert list(tolls.values)[2:5] == [
+        (None, "Toll", "Lit", "Share", "Sources"),
+        ("Tarn", 11, "Yes", 0.125, "[1]"),
+        ("Larkmouth", "€4–6‡", "No", -0.03, "[1]"),
+    ]
+    shown = [tolls[cell].number_format for cell in ("B4", "D4", "D5")]
+    assert shown == ['"€"0"†"', "0.0%", 'General;"-"0%']
+    assert {"† unconfirmed: one source", "Partial answer."} <= {cell.value for cell in tolls["A"]}
+    assert [cell.value for cell in traffic["B"][3:6]] == [1200, "$2 million", "–"]
+    place, _, _, quote, _, url = quotes[2]
+    assert (place.hyperlink.location, quote.value) == ("'1 Tolls'!B4", "A page says: €11†")
+    assert url.hyperlink.target == URLS[1]
+
+
+def test_excel_needs_a_table():
+    with pytest.raises(UsageError, match="no table"):
+        export(*Sample().finish(paragraph("Yes.")), "xlsx")
+
+
+def everywhere(text):
+    """A report with this text wherever a user's or a page's words can stand."""
+    sample = Sample(title=text)
+    return sample.finish(
+        sample.paragraph(text, (1, text), formula=text),
+        section(text),
+        sample.table([text, "Note"], [text, "$5", text], [f"{text}2", "$7", "–"]),
+        Items(items=(line(text),)),
+        Quotation(spans=line(text)),
+        Code(text=text),
+        *sample.sources(1),
+        question=text,
     )
-    assert taps(page_of(checked)) == [["A long one"], ["Old"]]
-
-
-def test_a_mark_that_fits_no_claim_is_not_pinned_on_one():
-    page = page_of(report(f"Reworded. {ONE}", [claim("A", (1, "a")), claim("B", (1, "b"))]))
-    assert (taps(page), page.xpath("//p[@class='claim']/text()")) == ([["a", "b"]], [])
 
 
 def test_foreign_text_stays_text():
-    markdown = f"{escape(FOREIGN)} {ONE}\n\n<script>x</script> [y](javascript:z) ![i]({URLS[0]})"
-    hostile = report(markdown, [claim(FOREIGN, (1, FOREIGN))], title=FOREIGN, question=FOREIGN)
-    page = page_of(hostile)
+    made = everywhere(FOREIGN)
+    page = page_of(made)
     assert page.xpath("//script | //img | //link | //@src") == []
-    assert all(url.startswith(URLS[0]) for url in page.xpath("//@href"))
-    assert page.body.text_content().count(FOREIGN) == 5
-    assert pdf_text(hostile).replace(" ", "").count(FOREIGN.replace(" ", "")) == 5
+    assert set(page.xpath("//@href")) == {URLS[1]}
+    assert texts(page, "//h1 | //pre | //aside//code | //figcaption/span") == [FOREIGN] * 4
+    assert pdf_text(made).replace(" ", "").count(FOREIGN.replace(" ", "")) >= 16
+    assert [each.text for each in word_of(made).paragraphs].count(FOREIGN) == 9
+    cells = [cell for sheet in book_of(made) for row in sheet for cell in row]
+    assert [cell.data_type for cell in cells if cell.value == FOREIGN] == ["s"] * 5
+    assert "f" not in {cell.data_type for cell in cells}
 
 
-def test_the_pdf_has_the_quotes_in_an_appendix():
-    body, appendix = pdf_text(RICH).split("Quotes")
-    assert "It opened in 2004. [1]" in body
-    assert all(e.quote in appendix for claim in RICH.claims for e in claim.evidence)
+def test_characters_that_xml_forbids_become_spaces():
+    made = everywhere("a\x00b\x0bc\x1bd\uffffe")
+    assert texts(page_of(made), "//h1") == ["a b c d e"]
+    assert pdf_text(made).startswith("a b c d e")
+    assert word_of(made).paragraphs[0].text == "a b c d e"
+    assert book_of(made).worksheets[0]["A1"].value == "a b c d e"
 
 
-def test_a_real_report_in_every_format(world):
+def test_a_long_heading_makes_a_name_that_excel_accepts():
+    name = book_of(everywhere("'Costs/risks: [2026]?' " + "😀" * 300)).sheetnames[0]
+    assert name == "1 Costs risks 2026 " + "😀" * 6
+
+
+def test_right_to_left_text_runs_right_to_left():
+    made = everywhere("BMW היא הבחירה הזולה")
+    page = page_of(made)
+    assert (page.get("dir"), page.xpath("//h1/@dir")) == ("rtl", ["rtl"])
+    assert page.xpath("//aside//figure[contains(., '$5')]/@dir") == ["ltr"]
+    assert word_of(made).paragraphs[0]._p.xpath("w:pPr/w:bidi | .//w:rtl")[1:]
+    assert book_of(made).worksheets[0].sheet_view.rightToLeft
+    first = pypdfium2.PdfDocument(export(*made, "pdf"))[0]
+    text = first.get_textpage()
+    left, *_ = text.get_charbox(text.search("BMW").get_next()[0])
+    assert left > first.get_width() * 0.75
+
+
+def test_a_real_report_is_saved_in_the_format_of_its_name(world, tmp_path):
     world.publish_many(FACT)
-    real = world.ask()
-    assert export(real, "md").decode() == f"{real}\n"
-    assert FACT in taps(page_of(real))[0]
-    assert FACT in pdf_text(real).split("Quotes")[1]
-    assert summary(real) is None
+    report = world.ask()
+    made = report, engine.document_of(world.config(), report)
+    assert FACT in taps(page_of(made))[0]
+    assert FACT in pdf_text(made).split("Quotes")[1]
+    saving.save(*made, tmp_path / "a.md")
+    saving.save(*made, tmp_path / "a.DOCX")
+    assert (tmp_path / "a.md").read_text("utf-8") == f"{report}\n"
+    assert any(FACT in each.text for each in docx.Document(tmp_path / "a.DOCX").paragraphs)
+    with pytest.raises(UsageError, match="no table"):
+        saving.save(*made, tmp_path / "a.xlsx")
+    assert not (tmp_path / "a.xlsx").exists()
+
+
+def test_every_format_has_a_suffix():
+    assert set(saving.SUFFIXES.values()) == set(FORMATS)
 
 
 def test_a_report_without_claims_can_be_exported():
-    assert "Search failed." in pdf_text(report("Search failed.", status="failed"))
+    made = Sample().finish(paragraph("Search failed."))
+    assert "Search failed." in pdf_text(made)
+    assert word_of(made).paragraphs[-1].text == "Search failed."
 
 
 def test_a_missing_format_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "typst", None)
     with pytest.raises(UsageError, match=r"\[pdf\]"):
-        export(RICH, "pdf")
-    with pytest.raises(UsageError, match="md, html or pdf"):
-        export(RICH, "docx")
-
-
-def test_a_long_report_is_summed_up_by_its_answer_notices_and_their_sources():
-    answer = f"It is long. {ONE}\n\nWork is due. \\[3\\]"
-    findings = "**Key findings**\n\n" + f"- {'Another fact. ' * 10}{TWO}\n" * 20
-    caveat = "Partial answer. The budget ran out."
-    long = report(
-        "\n\n".join([answer, findings, caveat, SOURCES, BILL]),
-        status="partial",
-        notices=["The budget ran out."],
-    )
-    kept = "\n".join(line for line in SOURCES.split("\n") if "Survey" not in line)
-    assert summary(long) == "\n\n".join([answer, caveat, kept, BILL])
-
-
-def test_only_visible_text_counts_and_an_opening_is_cut_between_paragraphs():
-    assert summary(report(f"Short. [[1]]({URLS[0]}{'x' * 3000})\n\n{SOURCES}\n\n{BILL}")) is None
-    paragraph = f"{'A fact. ' * 75}{ONE}\n\n"
-    short = summary(report(f"**Answer**\n\n{paragraph * 9}{SOURCES}\n\n{BILL}"))
-    assert short.startswith(f"{paragraph * 2}**Sources**")
+        export(*bridges(), "pdf")
+    with pytest.raises(UsageError, match="md, html, pdf, docx or xlsx"):
+        export(*bridges(), "odt")
