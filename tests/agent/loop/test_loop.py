@@ -143,7 +143,7 @@ def test_a_long_loop_fits_an_8k_window_and_keeps_its_findings(world):
         world.publish(url, *(filler(f"{url}{n}") for n in range(30)), listed=False)
     world.publish(DEEP, FACT, listed=False)
     world.rounds = [[read(DEEP), save()], *([*map(read, urls[n::6])] for n in range(6))]
-    report = world.ask(method="solo", context_tokens=7900)
+    report = world.ask(method="solo", context_tokens=8000)
     assert len(turns(world)) == 8
     schemas = len(json.dumps(turns(world)[0].body["tools"]))
     assert max(len(call.prompt) + schemas for call in turns(world)) / 4 < 7000
@@ -153,7 +153,7 @@ def test_a_long_loop_fits_an_8k_window_and_keeps_its_findings(world):
 def test_the_model_can_ask_for_more_of_a_page(world):
     world.publish(DEEP, *map(filler, range(30)), FACT, listed=False)
     world.rounds = [[read(DEEP, focus="viaduct")], [read(DEEP, focus="viaduct", part=2)]]
-    world.ask(method="solo", context_tokens=7900)
+    world.ask(method="solo", context_tokens=8000)
     first, second = world.tool_outputs()
     assert (FACT in first, FACT in second, "part 2 of" in second) == (True, False, True)
     assert world.fetched() == [DEEP]

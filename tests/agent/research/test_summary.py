@@ -41,7 +41,7 @@ def world(world):
 
 @pytest.mark.parametrize(
     ("method", "context", "source"),
-    [(None, 100_000, "link"), ("quick", 7000, "link"), ("solo", 7000, "file")],
+    [(None, 100_000, "link"), ("quick", 8000, "link"), ("solo", 8000, "file")],
 )
 def test_all_is_read_in_order_and_nothing_is_searched(world, tmp_path, method, context, source):
     (file := tmp_path / "trends.txt").write_text("\n".join(TEXT))
@@ -50,7 +50,7 @@ def test_all_is_read_in_order_and_nothing_is_searched(world, tmp_path, method, c
     assert [claim.text for claim in report.claims] == TRENDS
     assert (report.status, report.answered, world.search.queries) == ("complete", "yes", [])
     read = [call.user for call in world.calls("PageNotes")]
-    assert (len(read) > 1) == (context == 7000)
+    assert (len(read) > 1) == (context == 8000)
     assert [each for each in " ".join(TEXT).split(". ") if each not in "".join(read)] == []
     assert not re.search("†|one source", str(report))
 
@@ -59,7 +59,7 @@ def test_a_part_that_was_not_read_is_said(world):
     world.replies["PageNotes"] = lambda call: (
         Failure(400) if TRENDS[0] in call.user else digest(call)
     )
-    report = world.ask(f"Summarise {URL}", context_tokens=7000)
+    report = world.ask(f"Summarise {URL}", context_tokens=8000)
     assert (report.status, report.answered) == ("partial", "partly")
     assert re.search(r"Only \d of the text's \d parts were read", str(report))
 
