@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 from collections.abc import Sequence
 
 from openpyxl import Workbook
@@ -13,13 +14,23 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from twosource.agent.errors import UsageError
 from twosource.agent.report.charts import read_value, uncited
-from twosource.agent.report.document import Heading, Line, Paragraph, Table, plain
+from twosource.agent.report.document import (
+    Heading,
+    Items,
+    Line,
+    Paragraph,
+    Table,
+    line,
+    lines_of,
+    plain,
+)
 from twosource.agent.report.export.brief import Brief
 from twosource.agent.report.export.proofs import key
 
 HEADER_ROW = 3  # under the question and an empty row
 LONGEST_NAME = 31  # Excel's limit for a sheet's name
 LONGEST_LINK = 2000
+FONT, LINE_POINTS, MOST_LINES = "Calibri", 15, 27
 
 _NOT_IN_NAMES = re.compile(r"[\\/*?:\[\]']")
 _ONE_NUMERAL = re.compile(r'([^\d"\\]*)(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?([^\d"\\]*)')
@@ -39,9 +50,11 @@ def render(brief: Brief) -> bytes:
         units = name.encode("utf-16-le")[: LONGEST_NAME * 2]  # as Excel counts
         sheet = book.create_sheet(units.decode("utf-16-le", "ignore").strip(), position)
         _fill(sheet, table, brief, quotes)
-        for row, note in enumerate(notes, sheet.max_row + 2):
-            _put(sheet, row, 1, note).alignment = Alignment(wrap_text=False)
-    _widths(quotes, [18, 40, 22, 70, 40, 40])
+        for row, note in enumerate([*notes, (), *_sources(brief, table, notes)], sheet.max_row + 2):
+            cell = _put(sheet, row, 1, plain(note))
+            cell.alignment = Alignment(wrap_text=False)
+            _link(cell, next((span.url for span in note if span.url and not span.source), ""))
+    _fit(quotes, [18, 40, 22, 70, 40, 40])
     quotes.freeze_panes = "A2"
     for sheet in book.worksheets:
         sheet.sheet_view.rightToLeft = brief.is_rtl
@@ -52,29 +65,35 @@ def render(brief: Brief) -> bytes:
     return data.getvalue()
 
 
-def _tables(brief: Brief) -> list[tuple[str, Table, list[str]]]:
+def _tables(brief: Brief) -> list[tuple[str, Table, list[Line]]]:
     """Return each table with its heading, and the notes on trust that apply to it."""
     blocks = [entry.block for entry in (*brief.summary, *brief.body)]
-    everywhere = [" ".join(each) for each in brief.legend]
-    everywhere += [
-        plain(b.spans) for b in blocks if isinstance(b, Paragraph) and b.role == "caveat"
-    ]
+    everywhere = [line(" ".join(each)) for each in brief.legend]
+    everywhere += [b.spans for b in blocks if isinstance(b, Paragraph) and b.role == "caveat"]
     found = []
     heading = ""
-    notes: list[str] = []
+    notes: list[Line] = []
     for block in blocks:
         if isinstance(block, Heading):
             heading, notes = block.text, [] if block.role == "section" else notes
         elif isinstance(block, Table):
             found.append((heading, block, notes))
         elif isinstance(block, Paragraph) and block.role == "trust":
-            notes.append(plain(block.spans))
+            notes.append(block.spans)
     return [(heading, table, [*notes, *everywhere]) for heading, table, notes in found]
+
+
+def _sources(brief: Brief, table: Table, notes: list[Line]) -> list[Line]:
+    """Return the entries in the list of sources that a table and its notes cite."""
+    cited = {span.source for spans in (*lines_of(table), *notes) for span in spans}
+    lists = (entry.block for entry in brief.body if isinstance(entry.block, Items))
+    numbered = (pair for each in lists for pair in zip(each.sources, each.items, strict=False))
+    return [item for number, item in numbered if number in cited]
 
 
 def _fill(sheet: Worksheet, table: Table, brief: Brief, quotes: Worksheet) -> None:
     title = _put(sheet, 1, 1, brief.title)
-    title.font, title.alignment = Font(bold=True, size=13), Alignment(wrap_text=False)
+    title.font, title.alignment = Font(FONT, 13, bold=True), Alignment(wrap_text=False)
     _header(sheet, HEADER_ROW, [*map(uncited, table.header), brief.words["sources"]])
     for row, cells in enumerate(table.rows, HEADER_ROW + 1):
         for column, spans in enumerate(cells, 1):
@@ -85,7 +104,7 @@ def _fill(sheet: Worksheet, table: Table, brief: Brief, quotes: Worksheet) -> No
         numbers = sorted({span.source for spans in cells for span in spans} - {0})
         _put(sheet, row, len(cells) + 1, " ".join(f"[{number}]" for number in numbers))
     columns = zip(table.header, *table.rows, strict=True)
-    _widths(sheet, [*(min(45, 4 + max(8, *map(len, map(uncited, c)))) for c in columns), 20])
+    _fit(sheet, [*(min(45, 4 + max(8, *map(len, map(uncited, c)))) for c in columns), 20])
     sheet.freeze_panes = f"B{HEADER_ROW + 1}"
 
 
@@ -111,14 +130,16 @@ def _add_quotes(quotes: Worksheet, cell: Cell, brief: Brief, name: str) -> None:
     place = f"{quote_sheetname(cell.parent.title)}!{cell.coordinate}"
     for each in proof.quotes:
         row = quotes.max_row + 1
-        source = f"{each.mark} {each.title}, {each.details}"
-        texts = [place.replace("'", ""), proof.claim, proof.formula, each.text, source, each.url]
+        source, url = f"{each.mark} {each.title}, {each.details}", each.url.partition("#")[0]
+        texts = [place.replace("'", ""), proof.claim, proof.formula, each.text, source, url]
         first, *_, last = (_put(quotes, row, n, text) for n, text in enumerate(texts, 1))
-        first.hyperlink = Hyperlink(ref=first.coordinate, location=place)
-        last.alignment = Alignment(wrap_text=False, vertical="top")
-        if 0 < len(each.url) <= LONGEST_LINK:
-            last.hyperlink = each.url
-        first.font = last.font = Font(color="17558F", underline="single")
+        _link(first, Hyperlink(ref=first.coordinate, location=place))
+        _link(last, each.url)
+
+
+def _link(cell: Cell, target: str | Hyperlink) -> None:
+    if isinstance(target, Hyperlink) or 0 < len(target) <= LONGEST_LINK:
+        cell.hyperlink, cell.font = target, Font(FONT, 11, color="17558F", underline="single")
 
 
 def _put(sheet: Worksheet, row: int, column: int, text: str) -> Cell:
@@ -132,9 +153,15 @@ def _put(sheet: Worksheet, row: int, column: int, text: str) -> Cell:
 def _header(sheet: Worksheet, row: int, names: Sequence[str]) -> None:
     for column, name in enumerate(names, 1):
         cell = _put(sheet, row, column, name)
-        cell.font, cell.fill = Font(bold=True), PatternFill("solid", fgColor="E3EBF3")
+        cell.font, cell.fill = Font(FONT, 11, bold=True), PatternFill("solid", fgColor="E3EBF3")
 
 
-def _widths(sheet: Worksheet, widths: Sequence[int]) -> None:
+def _fit(sheet: Worksheet, widths: Sequence[int]) -> None:
+    """Set the columns' widths, and heights for wrapped rows, which not every program works out."""
     for column, width in enumerate(widths, 1):
         sheet.column_dimensions[get_column_letter(column)].width = width
+    for number, row in enumerate(sheet.rows, 1):
+        wrapped = (pair for pair in zip(row, widths, strict=False) if pair[0].alignment.wrap_text)
+        lines = [len(textwrap.wrap(str(cell.value), width - 2)) for cell, width in wrapped]
+        if max(lines, default=0) > 1:
+            sheet.row_dimensions[number].height = min(max(lines), MOST_LINES) * LINE_POINTS

@@ -39,7 +39,8 @@
 #let inline(spans) = directed(plain(spans), spans.enumerate().map(((position, span)) => {
   if span.source > 0 {
     let key = if span.claim == none { "source-" + str(span.source) } else { "claim-" + str(span.claim) }
-    link(label(key), text(0.78em, span.text.replace(" ", sym.space.nobreak)))
+    let mark = text(0.78em, span.text.replace(" ", sym.space.nobreak))
+    link(label(key), if brief.is_rtl { box(text(dir: ltr, mark)) } else { mark })
   } else {
     let is_cited = spans.at(position + 1, default: span).source > 0  // a mark never opens a line
     let string = if is_cited { span.text.replace(regex(" $"), sym.space.nobreak) } else { span.text }
@@ -82,7 +83,9 @@
     for (from, to) in points.windows(2) { stretch(spot(from), spot(to), 1.4pt + colour) }
     for point in points { centred(point, 0pt, circle(radius: 2.2pt, fill: colour)) }
   }
-  for point in drawing.lines.flatten() { centred(point, -9pt, highlight(fill: white, point.label)) }
+  for (points, colour) in drawing.lines.zip(colours) {
+    for point in points { centred(point, -9pt, highlight(fill: white, text(colour.darken(25%), point.label))) }
+  }
   for tick in drawing.ticks { centred(tick, 10pt, tick.label) }
 }))
 

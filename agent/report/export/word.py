@@ -86,10 +86,13 @@ class _Writer:
         page.left_margin = page.right_margin = Cm(2.2)
         page.footer.paragraphs[0].text = brief.footer
         _define_styles(self.file.styles, brief.language)
+        # The library searches all styles each time that one is set by name.
+        self._style_ids = {style.name: style.style_id for style in self.file.styles}
 
     def add(self, spans: Line, style: str, anchor: str = "", leads_to: str = "") -> WordParagraph:
         """Append a paragraph, which may be the target of links or itself a link."""
-        paragraph = self.file.add_paragraph(style=style)
+        paragraph = self.file.add_paragraph()
+        paragraph._p.style = self._style_ids[style]
         if anchor:
             self._bookmarks += 1
             number = str(self._bookmarks)
@@ -145,7 +148,7 @@ class _Writer:
             row = table.add_row()
             row._tr.get_or_add_trPr().append(_element("cantSplit" if position else "tblHeader"))
             for cell, spans in zip(row.cells, cells, strict=True):
-                cell.paragraphs[0].style = "Cell"
+                cell.paragraphs[0]._p.style = self._style_ids["Cell"]
                 self._fill(cell.paragraphs[0], spans)
         self.file.add_paragraph(style="Cell")  # or two tables in a row would join
 
@@ -154,9 +157,10 @@ class _Writer:
         if is_leftward:
             paragraph._p.get_or_add_pPr().append(_element("bidi"))
         for span in spans:
-            run = paragraph.add_run(span.text)
+            keeps_order = span.source and is_leftward  # or "[2, p. 12]" would be shuffled
+            run = paragraph.add_run(f"\u200e{span.text}\u200e" if keeps_order else span.text)
             run.bold, run.italic = span.bold or None, span.italic or None
-            if is_rtl(span.text, is_leftward):
+            if is_rtl(span.text, is_leftward) and not span.source:
                 run.font.rtl, run.font.cs_bold, run.font.cs_italic = True, run.bold, run.italic
             if anchor := key(span) if span.source else leads_to:
                 link = _element("hyperlink", anchor=_bookmark(anchor))
@@ -166,7 +170,7 @@ class _Writer:
                 link.set(qn("r:id"), run.part.relate_to(url, RELATIONSHIP_TYPE.HYPERLINK, True))
             else:
                 continue
-            run.style = "Citation" if span.source else "Hyperlink"
+            run._r.style = self._style_ids["Citation" if span.source else "Hyperlink"]
             paragraph._p.append(link)
             link.append(run._r)
 
@@ -182,12 +186,17 @@ def _define_styles(styles: Any, language: str) -> None:
     styles["Normal"].font.name, styles["Code"].font.name = "Calibri", "Consolas"
     styles["Normal"].element.rPr.append(_element("lang", val=language))
     styles["Hyperlink"].font.underline = styles["Claim"].font.bold = True
+    styles["Claim"].font.cs_bold = True
+    padding = _element("pBdr")
+    for side in ("top", "left", "bottom", "right"):
+        padding.append(_element(side, val="single", sz="4", space="6", color=TINT))
+    styles["Summary"].element.get_or_add_pPr().append(padding)
     for name in ("Summary", "Code"):
         shading = _element("shd", val="clear", color="auto", fill=TINT)
         styles[name].element.get_or_add_pPr().append(shading)
     spacing = {
         "Normal": (0, 8), "Title": (0, 6), "Heading 1": (16, 5), "Note": (2, 4), "Cell": (3, 3),
-        "Contents": (0, 1), "Claim": (10, 3), "Quote": (2, 2), "Code": (2, 4),
+        "Contents": (0, 1), "Claim": (10, 3), "Quote": (2, 2), "Code": (2, 4), "Summary": (8, 8),
     }  # fmt: skip
     for name, (before, after) in spacing.items():
         layout = styles[name].paragraph_format

@@ -174,6 +174,8 @@ def test_excel_has_each_table_with_its_sources_and_each_cells_quotes():
     assert shown == ['"€"0"†"', "0.0%", 'General;"-"0%']
     assert {"† unconfirmed: one source", "Partial answer."} <= {cell.value for cell in tolls["A"]}
     assert [cell.value for cell in traffic["B"][3:6]] == [1200, "$2 million", "–"]
+    listed = [(cell.value, cell.hyperlink.target) for cell in tolls["A"] if cell.hyperlink]
+    assert listed == [("[1] Spans", URLS[1])]
     place, _, _, quote, _, url = quotes[2]
     assert (place.hyperlink.location, quote.value) == ("'1 Tolls'!B4", "A page says: €11†")
     assert url.hyperlink.target == URLS[1]
