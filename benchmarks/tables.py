@@ -4,8 +4,10 @@ import argparse
 import json
 import re
 import tempfile
+import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from urllib.parse import quote
@@ -36,16 +38,20 @@ def ask(folder: Path, row: Row) -> Row:
     return {"id": row["id"], "report": kept, "programs": programs, "notes": notes}
 
 
-def collect(folder: Path, questions: list[Row], kept: Path, passes: int, minutes: float) -> None:
-    """Pass by pass, so that a cut-off covers the questions evenly. Goes on where it stopped."""
-    deadline = time.monotonic() + 60 * minutes
-    done = Counter(run["id"] for run in rows(kept))
-    for row in [row for turn in range(passes) for row in questions if done[row["id"]] <= turn]:
-        if time.monotonic() >= deadline:
-            return
-        run = ask(folder, row)
-        with kept.open("a", encoding="utf-8") as file:
-            print(json.dumps(run), file=file)
+def collect(folder: Path, questions: list[Row], kept: Path, options: argparse.Namespace) -> None:
+    """Ask pass by pass, so that a cut-off covers the questions evenly. Kept runs count."""
+    deadline = time.monotonic() + 60 * options.minutes
+    done, writing = Counter(run["id"] for run in rows(kept)), threading.Lock()
+
+    def keep(row: Row) -> None:
+        if time.monotonic() < deadline:
+            run = ask(folder, row)
+            with writing, kept.open("a", encoding="utf-8") as file:
+                print(json.dumps(run), file=file)
+
+    due = [row for turn in range(options.runs) for row in questions if done[row["id"]] <= turn]
+    with ThreadPoolExecutor(options.at_once) as pool:
+        list(pool.map(keep, due))
 
 
 def numbers(text: str) -> list[str]:
@@ -122,6 +128,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder with tables/questions.jsonl")
     parser.add_argument("--runs", type=int, default=5, help="of each question")
     parser.add_argument("--minutes", type=float, default=30, help="no run starts after these")
+    parser.add_argument("--at-once", type=int, default=1, help="questions side by side")
     parser.add_argument("--out", type=Path, default=Path("results"), help="keeps the reports")
     parser.add_argument("--summary", action="store_true", help="only score the kept reports")
     options = parser.parse_args()
@@ -132,7 +139,7 @@ def main() -> None:
             parser.error("no model is set")
         options.out.mkdir(parents=True, exist_ok=True)
         (kept := options.out / f"tables-{quote(config.model, safe='')}.jsonl").touch()
-        collect(folder, questions, kept, options.runs, options.minutes)
+        collect(folder, questions, kept, options)
     if not (files := sorted(options.out.glob("tables-*.jsonl"))):
         parser.error(f"{options.out} holds no reports")
     print(json.dumps({file.stem: summary(questions, rows(file)) for file in files}, indent=2))

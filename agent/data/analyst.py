@@ -1,6 +1,6 @@
-"""Having a model write, run and mend code, until its work has been checked."""
+"""Having a model write, run and mend code, until its output answers the question."""
 
-import re
+from collections.abc import Sequence
 
 from pydantic import BaseModel
 
@@ -14,11 +14,6 @@ from twosource.integrations.llm import Message
 MOST_DESCRIBED = 3  # tables in the opening prompt; `describe_data` has the others
 MOST_RECALLED = 3  # earlier programs
 TRIES_WITHOUT_TOOLS = 2
-RESHAPES = re.compile(r"\b(?:groupby|pivot_table|crosstab|value_counts|resample)\b")
-SENT_BACK = (
-    "Your code filters, joins or groups, but never checks its totals. Run the final program again "
-    "with a call to reconcile()."
-)
 
 
 class Program(BaseModel, frozen=True):
@@ -28,34 +23,26 @@ class Program(BaseModel, frozen=True):
 CODER = Role("analyst", "strong", Program, max_output_tokens=1000)
 
 
-def analyse(state: AnalysisState, before: str) -> None:
-    """`before` is the conversation's last result. What was done is left on the state."""
+def analyse(state: AnalysisState, refused: Sequence[str] = ()) -> None:
+    """Let the model run programs, which are left on the state.
+
+    `refused` are sentences of a draft whose numbers it has yet to print, each with the reason.
+    """
     run = state.run
     run.log.progress("analysing")
-    outcome = attempt(run, lambda: _work(state, before, ""))
-    if not isinstance(outcome, Failure) and is_unchecked(state):
-        outcome = attempt(run, lambda: _work(state, before, SENT_BACK))
-    if isinstance(outcome, Failure):
+    if isinstance(outcome := attempt(run, _work, state, refused), Failure):
         run.log.notice(outcome.message, "partial" if state.successes else "failed")
 
 
-def is_unchecked(state: AnalysisState) -> bool:
-    """Row counts are printed by themselves, but only the model knows which totals should agree."""
-    done = [each for each in state.successes if not each.charts]
-    reshaped = any(RESHAPES.search(each.code) or " -> " in each.output for each in done)
-    checked = any("[check] " in each.output and "[check]" not in each.code for each in done)
-    return reshaped and not checked
-
-
-def _work(state: AnalysisState, before: str, feedback: str) -> None:
+def _work(state: AnalysisState, refused: Sequence[str]) -> None:
     run = state.run
 
     def values(has_tools: bool) -> dict[str, object]:
         tables = list(state.tables.values())
         return {
             "question": run.question,
-            "before": before,
-            "feedback": feedback,
+            "before": run.earlier.result,
+            "refused": refused,
             "has_tools": has_tools,
             "described": [describe(table) for table in tables[:MOST_DESCRIBED]],
             "others": [table.name for table in tables[MOST_DESCRIBED:]],

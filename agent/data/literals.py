@@ -7,17 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 NUMBER = re.compile(r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]?\d+)?")
-PASSES_ON = {
-    "print",
-    "reconcile",
-    "format",
-    "write",
-    "str",
-    "dict",
-    "DataFrame",
-    "Series",
-    "append",
-}
+PASSES_ON = {"print", "format", "write", "str", "dict", "DataFrame", "Series", "append"}
 ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -144,7 +134,7 @@ class _Tracer(ast.NodeVisitor):
         name = node.func.id if isinstance(node.func, ast.Name) else getattr(node.func, "attr", "")
         parts = [self._flow(each) for each in (node.func, *node.args, *node.keywords)]
         flow = _merged(parts)
-        if name in ("print", "write", "reconcile") or name in self._defined:
+        if name in ("print", "write") or name in self._defined:
             self.printed = _merged([self.printed, flow])
         if flow.from_data and name not in PASSES_ON:
             return _merged(part for part in parts if part.from_data)

@@ -26,8 +26,12 @@ class Line(NamedTuple):
     text: str
 
 
+class Uncomputed(ValueError):
+    """A sentence has a number that no program printed."""
+
+
 def lines_behind(sentence: str, state: AnalysisState) -> list[Line]:
-    """The output that a sentence rests on. Raises ValueError, with the reason, if there is none."""
+    """Return the output that a sentence rests on, or raise ValueError with the reason."""
     question = state.question
     outputs = "\n".join(execution.output for execution in state.successes)
     columns = " ".join(f"{t.name} {c.name}" for t in state.tables.values() for c in t.columns)
@@ -38,9 +42,10 @@ def lines_behind(sentence: str, state: AnalysisState) -> list[Line]:
     if name := names.stranger(sentence, f"{known}\n{CALENDAR}"):  # printed as numbers
         raise ValueError(f"the name {name} is not in the data")
 
+    charts_first = sorted(state.successes, key=lambda each: not each.charts)
     computed = [
         (number, Line(execution, line))
-        for execution in reversed(state.successes)
+        for execution in reversed(charts_first)
         for number, line in state.computed(execution)
     ]
     found: list[Line] = []
@@ -51,7 +56,7 @@ def lines_behind(sentence: str, state: AnalysisState) -> list[Line]:
         if line:
             found.append(line)
         elif figure.kind != "name" or figure.text.lower() not in known.lower():
-            raise ValueError(f"the number {figure.text} is in no output computed from the data")
+            raise Uncomputed(f"the number {figure.text} is in no output computed from the data")
     return list(dict.fromkeys(found))
 
 

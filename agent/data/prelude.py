@@ -1,26 +1,27 @@
 """Runs in the sandbox before the model's code, in the same namespace. It is never imported.
 
-It loads the tables, and reports every filter and join that the model's code makes.
+It loads the tables, counts the rows of every filter, and checks every join and grouping.
 """
 
 import functools
-import math
+import json
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-import numpy as np  # noqa: F401 - for the model's code
+import numpy as np
 import pandas as pd
 
 warnings.simplefilter("ignore")  # their numbers are not results
 pd.set_option("display.width", 160, "display.max_columns", 30, "display.max_rows", 60)
 pd.set_option("display.float_format", lambda value: f"{value:.12g}")
 
-
-def reconcile(label: str, computed: float, raw: float) -> None:
-    agree = math.isclose(float(computed), float(raw), rel_tol=1e-9, abs_tol=1e-9)
-    print(f"[check] {label}: {computed} against {raw}: {'agree' if agree else 'DIFFER'}")
+_MOST_SPELLINGS = 10_000  # of a key, beyond which it is an id and no category
+_program = ""  # the model's code, set before it runs
+_sizes: set[int] = set()  # of the tables loaded
+_reported: set[str] = set()
 
 
 def _load(name: str, path: str, types: dict[str, str]) -> None:
@@ -33,44 +34,126 @@ def _load(name: str, path: str, types: dict[str, str]) -> None:
         skip_blank_lines=False,
     )
     globals()[name] = table
+    _sizes.add(len(table))
     print(f"[rows] {name}: {len(table)}")
 
 
-def _watch(owner: Any, name: str, report: Callable[[Any, Any, Any], None]) -> None:
+def _report(kind: str, count: int, total: int, key: object = "") -> None:
+    """Print a fault once, in the form that `faults.py` reads."""
+    line = f"[check] {json.dumps([kind, int(count), total, str(key)])}"
+    if count and line not in _reported:
+        _reported.add(line)
+        print(f"\n{line}")
+
+
+def _watch(owner: Any, name: str, check: Callable[..., None]) -> None:
+    """Run `check` after each call that the model's code makes, with the result and the call."""
     original = getattr(owner, name)
 
     @functools.wraps(original)
     def watched(*arguments: Any, **options: Any) -> Any:
         result = original(*arguments, **options)
-        if sys._getframe(1).f_globals is globals():  # not pandas calling itself
-            given = [*arguments, options.get("left"), options.get("right"), options.get("other")]
-            first, second, *_ = [each for each in given if each is not None] + [None]
-            report(getattr(first, "obj", first), second, result)
+        caller = sys._getframe(1)
+        if caller.f_globals is _namespace and caller.f_code.co_filename != _FILE:
+            with suppress(Exception):  # an unusual call goes unchecked, and still works
+                check(result, original, *arguments, **options)
         return result
 
     setattr(owner, name, watched)
 
 
-def _filtered(before: Any, _: Any, after: Any) -> None:
+def _filtered(after: Any, _: Any, before: Any, /, *__: Any, **___: Any) -> None:
     if isinstance(after, pd.DataFrame | pd.Series):
-        print(f"[rows] filter: {len(before)} -> {len(after)}")
+        print(f"[rows] filter: {len(getattr(before, 'obj', before))} -> {len(after)}")
 
 
-def _selected(before: Any, key: Any, after: Any) -> None:
+def _selected(after: Any, call: Any, before: Any, key: Any) -> None:
     mask = key[0] if isinstance(key, tuple) and key else key
     if getattr(getattr(mask, "dtype", None), "kind", "") == "b":
-        _filtered(before, key, after)
+        _filtered(after, call, before)
 
 
-def _joined(left: Any, right: Any, joined: Any) -> None:
+def _joined(joined: Any, join: Any, /, *arguments: Any, **options: Any) -> None:
+    """Join again with the rows numbered, to see which were repeated and which lost."""
+    named = [options.pop(name) for name in ("left", "right", "other") if name in options]
+    left, right = map(pd.DataFrame, [*arguments, *named][:2])
     print(f"[rows] join: {len(left)} and {len(right)} -> {len(joined)}")
-    if len(joined) > len(left):
-        print("[warning] the join gave more rows than its left table has: keys may repeat")
+    if "cross" in (options.get("how"), *arguments[2:3]):
+        return
+    sides = left.assign(_left=np.arange(len(left))), right.assign(_right=np.arange(len(right)))
+    pairs = join(*sides, *arguments[2:], **options)[["_left", "_right"]]
+    matched = pairs.dropna()
+    # One customer to many orders is no fault, unless the customer's own amounts are used.
+    amounts = (str(name) for name in left.select_dtypes("number") if name not in right)
+    keys = str([options.get("left_on"), *arguments[2:]])
+    uses_amounts = any(name in _program and name not in keys for name in amounts)
+    doubled = matched["_left"].duplicated(keep=False)
+    doubled &= matched["_right"].duplicated(keep=False) | uses_amounts
+    _report("repeated", matched["_left"][doubled].nunique(), len(left))
+    # A join with a part of a table is a filter, and a lookup table may have rows to spare.
+    if len(right) in _sizes:
+        _report("unmatched", len(left) - pairs["_left"].nunique(), len(left))
+    if len(left) in _sizes and len(right) > len(left):
+        _report("unmatched", len(right) - pairs["_right"].nunique(), len(right))
 
 
-for _name in ("query", "dropna", "drop_duplicates"):
-    _watch(pd.DataFrame, _name, _filtered)
-for _owner in (pd.DataFrame, pd.Series, type(pd.DataFrame().loc)):
-    _watch(_owner, "__getitem__", _selected)
-for _owner, _name in ((pd, "merge"), (pd.DataFrame, "merge"), (pd.DataFrame, "join")):
-    _watch(_owner, _name, _joined)
+def _check_keys(keys: list[Any], drops_missing: bool) -> None:
+    for key in keys:
+        if drops_missing:
+            _report("ungrouped", key.isna().sum(), len(key), key.name)
+        if pd.api.types.is_string_dtype(spellings := pd.Series(key.dropna().unique())) and (
+            len(spellings) <= _MOST_SPELLINGS
+        ):
+            twins = spellings.str.casefold().str.split().str.join(" ").duplicated(keep=False)
+            _report("split", twins.sum(), len(spellings), key.name)
+
+
+def _keys(table: Any, *given: Any) -> list[Any]:
+    """Return the columns behind a grouping's keys, which may be names, Series or Groupers."""
+    keys = (key for each in given for key in (each if isinstance(each, list) else [each]))
+    named = (key.key if isinstance(key, pd.Grouper) else key for key in keys)
+    columns = getattr(table, "columns", ())
+    found = (table[key] if isinstance(key, str) and key in columns else key for key in named)
+    return [key for key in found if isinstance(key, pd.Series)]
+
+
+def _grouped(groups: Any, _: Any, table: Any, /, by: Any = None, *__: Any, **___: Any) -> None:
+    _check_keys(_keys(table, by), groups.dropna)
+
+
+def _pivoted(
+    _: Any, __: Any, /, data: Any, values: Any = None, index: Any = None, columns: Any = None,
+    *___: Any, dropna: bool = True, **____: Any,
+) -> None:  # fmt: skip
+    _check_keys(_keys(data, index, columns), dropna)
+
+
+def _crossed(_: Any, __: Any, /, index: Any, columns: Any, *___: Any, **options: Any) -> None:
+    _check_keys(_keys(None, index, columns), options.get("dropna", True))
+
+
+def _counted(_: Any, __: Any, table: Any, /, subset: Any = None, **options: Any) -> None:
+    keys = [table] if isinstance(table, pd.Series) else _keys(table, subset or list(table))
+    _check_keys(keys, options.get("dropna", True))
+
+
+def _resampled(_: Any, __: Any, table: Any, /, *___: Any, **options: Any) -> None:
+    _check_keys(_keys(table, options.get("on") or table.index.to_series()), True)
+
+
+_namespace, _FILE = globals(), _load.__code__.co_filename
+_BOTH = (pd.DataFrame, pd.Series)
+for _owners, _names, _check in (
+    ([pd.DataFrame], ["query", "dropna", "drop_duplicates"], _filtered),
+    ([*_BOTH, type(pd.DataFrame().loc)], ["__getitem__"], _selected),
+    ([pd, pd.DataFrame], ["merge"], _joined),
+    ([pd.DataFrame], ["join"], _joined),
+    (_BOTH, ["groupby"], _grouped),
+    ([pd, pd.DataFrame], ["pivot_table"], _pivoted),
+    ([pd], ["crosstab"], _crossed),
+    (_BOTH, ["value_counts"], _counted),
+    (_BOTH, ["resample"], _resampled),
+):
+    for _owner in _owners:
+        for _name in _names:
+            _watch(_owner, _name, _check)

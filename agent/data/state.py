@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from twosource.agent.data import literals
+from twosource.agent.data import faults, literals
+from twosource.agent.data.doubts import names
 from twosource.agent.evidence import injection
 from twosource.agent.evidence.findings import Evidence
 from twosource.agent.loop.state import LoopState
@@ -38,6 +39,7 @@ class Execution(BaseModel, frozen=True):
     ok: bool
     output: str
     charts: tuple[Chart, ...] = ()
+    faults: tuple[str, ...] = ()  # of its joins and groupings, as sentences for the reader
 
 
 class AnalysisState(LoopState):
@@ -75,11 +77,10 @@ class AnalysisState(LoopState):
         ]
 
     def _run(self, code: str, seconds: float) -> Execution:
-        used = [table for name, table in self.tables.items() if re.search(rf"\b{name}\b", code)]
+        used = [table for name, table in self.tables.items() if names(code, name)]
         loading = (f"_load{t.name, str(t.path), {c.name: c.type for c in t.columns}}" for t in used)
-        prelude = "\n".join(
-            [files(__package__).joinpath("prelude.py").read_text("utf-8"), *loading]
-        )
+        source = files(__package__).joinpath("prelude.py").read_text("utf-8")
+        prelude = "\n".join([source, f"_program = {code!r}", *loading])
         with tempfile.TemporaryDirectory() as scratch:
             result = sandbox.run_python(
                 code,
@@ -90,8 +91,17 @@ class AnalysisState(LoopState):
                 stop=self.run.is_stopped,
             )
         charts = tuple(map(self._kept, result.charts))
-        output = "\n".join(map(_screened, result.output.splitlines()))
-        return Execution(code=code, ok=result.ok, output=output, charts=charts)
+        columns = {column.name for table in used for column in table.columns}
+        lines = list(filter(None, result.output.splitlines()))
+        is_forged = faults.MARK.strip() in code
+        found = {
+            line: f for line in lines if not is_forged and (f := faults.fault_in(line, columns))
+        }
+        worded = (f"[rows] Warning: {found[line]}" if line in found else line for line in lines)
+        output = "\n".join(map(_screened, worded))
+        return Execution(
+            code=code, ok=result.ok, output=output, charts=charts, faults=tuple(found.values())
+        )
 
     def _kept(self, chart: sandbox.Chart) -> Chart:
         path = self._folder / f"chart-{hashlib.sha256(chart.png).hexdigest()[:8]}.png"

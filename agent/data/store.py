@@ -1,5 +1,6 @@
 """The spreadsheets that a conversation has been given, kept for its follow-ups."""
 
+import hashlib
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ class TableStore:
         self._conversation = conversation
         self.folder = conversations.folder(db, conversation)
         self._tables, self._hints = self.folder / "tables", self.folder / "hints"
+        self._told = self.folder / "told"
 
     def add(self, paths: Sequence[Path]) -> list[Path]:
         """A file replaces an earlier one of its name."""
@@ -29,6 +31,8 @@ class TableStore:
             if target in kept:
                 target = target.with_stem(f"{path.stem}_{len(kept) + 1}")
             if not (target.exists() and target.samefile(path)):
+                if target.exists():
+                    shutil.rmtree(self._told, ignore_errors=True)
                 shutil.copyfile(path, target)
             (self._hints / target.name).unlink(missing_ok=True)
             kept.append(target)
@@ -37,6 +41,18 @@ class TableStore:
     def newest(self) -> list[Path]:
         files = self._tables.iterdir() if self._tables.is_dir() else ()
         return sorted(files, key=lambda file: -file.stat().st_mtime)[:MOST_FILES]
+
+    def is_new(self, doubt: str, run_id: str) -> bool:
+        """Tell whether no other run has raised this doubt since its file came."""
+        mark = self._mark(doubt)
+        return not mark.exists() or mark.read_text("utf-8") == run_id
+
+    def mark_raised(self, doubt: str, run_id: str) -> None:
+        self._told.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._mark(doubt).write_text(run_id, "utf-8")
+
+    def _mark(self, doubt: str) -> Path:
+        return self._told / hashlib.sha256(doubt.encode()).hexdigest()[:16]
 
     def lead_list(self) -> bytes | None:
         return leads.table(self._db, self._conversation)

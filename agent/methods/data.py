@@ -39,8 +39,8 @@ def data(run: Run) -> Answer:
         if not tables:
             raise UsageError(NO_TABLE)
         state = AnalysisState(run, tables, store.folder / "charts")
-        analyse(state, run.earlier.result)
-        return Answer() if run.log.status == "failed" else conclude(state)
+        analyse(state)
+        return Answer() if run.log.status == "failed" else conclude(state, store)
 
 
 def is_about_data(run: Run) -> bool:

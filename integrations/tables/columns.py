@@ -134,6 +134,10 @@ class Profile:
     def is_dated(self) -> bool:
         return self.type in ("date", "datetime")
 
+    @property
+    def may_hold_serials(self) -> bool:
+        return self.is_numeric and "perhaps serials" in self._flags and not any(self.units)
+
     def _mostly(self, kind: str, share: float = TYPED_SHARE) -> bool:
         return self.counts[kind] >= max(1, share * (self.counts.total() - self.counts["blank"]))
 
@@ -185,10 +189,6 @@ class Profile:
             found.append("mixes dates with the day first and with the month first")
         if self.is_dated and "serials" in self._flags:
             found.append("had Excel's day numbers, such as 45292 for 2024-01-01, read as dates")
-        if self.is_numeric and "perhaps serials" in self._flags:
-            found.append(
-                'may hold Excel\'s day numbers: to have them read so, add "date" to its name'
-            )
         if self.is_dated and "utc" in self._flags:
             found.append("had time zones, and is given in UTC")
         if self.is_dated and "short year" in self._flags:

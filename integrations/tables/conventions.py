@@ -9,12 +9,12 @@ from twosource.integrations.tables.schema import Ambiguous, Hints, shown
 
 def settle(
     columns: dict[str, Profile], hints: Hints, delimiter: str | None, file: str
-) -> list[str]:
-    """Sets each column's `choice`, and returns a note for each assumption."""
+) -> dict[str, str]:
+    """Set each column's `choice`. Return a note for each column, by name, that stays in doubt."""
     marks = {mark for c in columns.values() if c.is_numeric for mark in c.decimals.proven}
     orders = {order for c in columns.values() if c.is_dated for order in c.order.proven}
     is_american = any(column.is_american for column in columns.values())
-    notes = []
+    notes = {}
     questions: dict[str, str] = {}
     for name, column in columns.items():
         if column.is_dated:
@@ -29,8 +29,10 @@ def settle(
             usual = {False} if delimiter == "," or (is_american and "," in example) else set()
             choice = _choice(column.decimals, hints.decimal_comma, marks or usual)
             question = 'Which mark starts the decimals? Reply "decimal comma" or "decimal point".'
-            if "," in example and choice is False and not marks and hints.decimal_comma is None:
-                notes.append(
+            is_assumed = "," in example and not choice and not marks and hints.decimal_comma is None
+            # Dollars and pounds go with a decimal point, and so do dates such as 12/31/2024.
+            if is_assumed and not is_american:
+                notes[name] = (
                     f"In column {shown(name)}, {shown(example)} was read as thousands. "
                     'If that is wrong, say "decimal comma".'
                 )

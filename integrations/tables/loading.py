@@ -28,6 +28,9 @@ from twosource.integrations.tables.schema import (
 
 BATCH_ROWS, SAMPLE_ROWS, SAMPLE_CHARACTERS = 2000, 5, 300
 NO_HINTS = Hints()
+PERHAPS_SERIALS = (
+    'Column {} may hold Excel\'s day numbers: to have them read so, add "date" to its name.'
+)
 
 
 def load(path: Path, into: Path, hints: Hints = NO_HINTS) -> list[Table]:
@@ -76,15 +79,26 @@ def _table(sheet: Sheet, target: Path, hints: Hints, file: str) -> Table | None:
         assumptions = conventions.settle(columns, hints, sheet.delimiter, file)
         spool.seek(0)
         sample = _write(target, (_batch(spool) for _ in range(batches)), places, profiles)
-    notes = [*sheet.notes, *layout.notes, *assumptions]
+    notes = [*sheet.notes, *layout.notes]
     units, described = dict(enumerate(layout.units)), []
     for name, column in columns.items():
-        notes += [f"Column {shown(name)} {remark}." for remark in column.remarks()]
+        remarks = [f"Column {shown(name)} {remark}." for remark in column.remarks()]
         if sheet.title and not sheet.has_header and rows and column.is_empty:
-            notes.append(f"Column {shown(name)} is empty. Formulas count only once calculated.")
+            remarks.append(f"Column {shown(name)} is empty. Formulas count only once calculated.")
+        guesses = [assumptions[name]] if name in assumptions else []
+        if column.may_hold_serials:
+            guesses.append(PERHAPS_SERIALS.format(shown(name)))
+        notes += [*guesses, *remarks]
         unit = max(column.units) or units.get(places[name]) if column.is_numeric else None
         described.append(
-            Column(name=name, type=column.type, missing=column.missing, unit=unit or None)
+            Column(
+                name=name,
+                type=column.type,
+                missing=column.missing,
+                unit=unit or None,
+                notes=remarks,
+                guesses=guesses,
+            )
         )
     return Table(
         name=sheet.title,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 MAX_BYTES = 50_000_000
 MAX_ROWS = 1_000_000
@@ -60,6 +60,10 @@ class Column(BaseModel):
     missing: int
     unit: str | None = None
     """With "%", 12.5 means 12.5%."""
+    notes: list[str] = Field([], exclude=True)
+    """Those of the table's notes that say what this column lost or mixes."""
+    guesses: list[str] = Field([], exclude=True)
+    """Those of the table's notes that only the meaning of this column can settle."""
 
 
 class Table(BaseModel):

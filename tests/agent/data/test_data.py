@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.standins.model import Failure
+from tests.standins.model import Answer, Failure
 from twosource import agent
 from twosource.agent.data.literals import printed_literals
 
@@ -13,7 +13,6 @@ q3 = deals[deals.closed.dt.quarter == 3]
 by = q3.groupby("source").won.agg(["sum", "count", "mean"])
 print(by)
 """
-CHECKED = RATES + 'reconcile("deals", by["count"].sum(), len(q3))\n'
 CHART = RATES + "import matplotlib.pyplot as plt\nby['mean'].plot.bar()\n"
 LABELS = "plt.title('Win rate by source'); plt.xlabel('Source'); plt.ylabel('Share won')"
 FINDING = "In Q3, ads won 33.3% of deals: 1,000 of 3,000."
@@ -48,7 +47,7 @@ def test_describes_runs_mends_draws_and_answers(world, deals):
     world.rounds = [
         [("describe_data", {"table": "deals"})],
         python("print(deals.sauce)"),
-        python(CHECKED),
+        python(RATES),
         [("save_chart", {"code": CHART})],
         [("save_chart", {"code": CHART + LABELS})],
     ]
@@ -67,7 +66,7 @@ def test_describes_runs_mends_draws_and_answers(world, deals):
 
 
 @pytest.mark.parametrize(
-    "code", [CHECKED, "print('win rate: 41.5%')", "rate = 0.415\nprint(len(deals), rate)"]
+    "code", [RATES, "print('win rate: 41.5%')", "rate = 0.415\nprint(len(deals), rate)"]
 )
 def test_a_number_that_no_code_computed_is_refused(world, deals, code):
     world.rounds = [python(code)]
@@ -82,16 +81,59 @@ def test_an_answer_from_the_sample_rows_is_refused(world, deals):
     assert world.ask(QUESTION, files=[deals]).claims == []
 
 
-def test_unreconciled_work_is_sent_back_once_and_then_carries_a_caveat(world, deals):
+def test_filters_and_sound_groupings_cost_no_call_and_no_caveat(world, deals):
     world.rounds = [python(RATES)]
-    world.replies["Conclusion"] = concludes(FINDING, "Referral won 77% of deals.")
+    world.replies["Conclusion"] = concludes()
     report = world.ask(QUESTION, files=[deals])
-    assert any("never checks its totals" in call.prompt for call in world.model.calls)
-    assert ("not reconciled" in str(report), "77" in str(report)) == (True, False)
+    assert (len(world.model.calls), "Caveats" in str(report)) == (3, False)
+
+
+def test_a_refused_number_goes_back_to_the_analyst_who_prints_it(world, deals):
+    finding = "Outside Q3 there were 4,000 deals."
+
+    def analyst(call):
+        if call.tool_results:
+            return "DONE"
+        rest = "print((deals.closed.dt.quarter != 3).sum())"
+        return Answer(tool_calls=python(rest if "the number 4,000" in call.user else RATES))
+
+    world.replies |= {None: analyst, "Conclusion": concludes(finding, "Ads won 77% of deals.")}
+    report = world.ask(QUESTION, files=[deals])
+    assert ([claim.text for claim in report.claims], report.status) == ([finding], "complete")
+    assert "quarter != 3" in str(report)
+    faults = world.calls("Conclusion")[1].user.partition("</data>")[2]
+    assert ("77%" in faults, "4,000" in faults) == (True, False)
+
+
+def test_a_doubt_is_raised_once_and_only_about_a_column_that_was_used(world):
+    Path("t.csv").write_text(
+        'kg,cost,odd\n"1,250",10,1\n"2,500",20,2\n"1,750",30,3\n"3,000",ask,soon\n'
+    )
+    world.replies["FollowUp"] = {"follows_up": True, "question": "What?"}
+
+    def caveats(column, files=(), **fields):
+        world.rounds = [python(f"print(t.{column}.sum())")]
+        world.replies["Conclusion"] = concludes("That is the total.") | fields
+        report = agent.run(world.config(), "What?", files=files, conversation="c")
+        return re.findall(r'[Cc]olumn "(\w+)"', str(report))
+
+    assert caveats("cost", ["t.csv"]) == ["cost"]
+    assert caveats("cost") == []
+    assert caveats("kg", settled=[1]) == []
+    assert caveats("kg") == ["kg"]
+    assert caveats("cost", ["t.csv"], settled=[1, 2, 3]) == ["cost"]
+
+
+def test_dollars_with_thousands_are_in_no_doubt(world):
+    Path("t.csv").write_text('deal,amount\na,"$12,000"\nb,"$3,500"\n')
+    world.rounds = [python("print(t.amount.sum())")]
+    world.replies["Conclusion"] = concludes("The total is $15,500.")
+    report = world.ask("What is the total?", files=["t.csv"])
+    assert (report.answered, "Caveats" in str(report)) == ("yes", False)
 
 
 def test_a_chart_that_does_not_match_is_left_out(world, deals):
-    world.rounds = [python(CHECKED), [("save_chart", {"code": CHART + LABELS})]]
+    world.rounds = [python(RATES), [("save_chart", {"code": CHART + LABELS})]]
     world.replies |= {"Conclusion": concludes(), "Verdict": YES | {"verdict": "contradicted"}}
     report = world.ask(QUESTION, files=[deals])
     assert (report.attachments, "chart was left out" in str(report)) == ([], True)
@@ -100,9 +142,20 @@ def test_a_chart_that_does_not_match_is_left_out(world, deals):
 
 def test_what_the_data_lacks_is_said(world, deals):
     world.replies |= {"Program": {"code": ""}, "Conclusion": concludes("", answerable=False)}
+    world.replies["Conclusion"]["lacks"] = lacks = "a column of cancellations"
     report = world.ask("What is our churn?", files=[deals])
-    assert report.status == "nothing_found"
-    assert str(report).startswith("The data does not contain this.")
+    assert (report.status, report.gaps) == ("nothing_found", [lacks])
+    assert str(report).startswith(f"The data does not contain this.\n\nNot found: {lacks}.")
+
+
+@pytest.mark.parametrize(
+    ("lacks", "is_shown"), [("a column of costs", True), ("costs, at http://x.example", False)]
+)
+def test_a_part_that_the_data_lacks_is_a_gap(world, deals, lacks, is_shown):
+    world.rounds = [python(RATES)]
+    world.replies["Conclusion"] = concludes() | {"lacks": lacks}
+    report = world.ask(QUESTION, files=[deals])
+    assert (report.answered, "costs" in str(report)) == ("partly", is_shown)
 
 
 def test_a_program_that_prints_nothing_says_nothing_about_the_data(world, deals):
@@ -114,24 +167,23 @@ def test_a_program_that_prints_nothing_says_nothing_about_the_data(world, deals)
 
 @pytest.mark.parametrize("reply", ["Well.", Failure(400, message="does not support tools")])
 def test_a_model_without_tools_sends_its_program_as_a_reply(world, deals, reply):
-    world.replies |= {None: reply, "Program": {"code": CHECKED}, "Conclusion": concludes()}
+    world.replies |= {None: reply, "Program": {"code": RATES}, "Conclusion": concludes()}
     assert world.ask(QUESTION, files=[deals]).claims[0].text == FINDING
 
 
 def test_a_follow_up_joins_a_new_file_and_is_warned_of_multiplied_rows(world, deals):
-    world.rounds = [python(CHECKED)]
+    world.rounds = [python(RATES)]
     world.replies["Conclusion"] = concludes()
     agent.run(world.config(), QUESTION, files=[deals], conversation="c")
     deals.unlink()
     Path("owners.csv").write_text("source,owner\nads,north\nads,south\nreferral,north\n")
-    join = "both = deals.merge(owners, on='source')\nreconcile('rows', len(both), len(deals))"
+    join = "both = deals.merge(owners, on='source')"
     world.replies["FollowUp"] = {"follows_up": True, "question": "How many deals have owners?"}
     world.replies["Conclusion"] = concludes("There are 15,000 pairs.")
     for files in (["owners.csv"], []):
         world.rounds = [python(join)]
         report = agent.run(world.config(), "And by owner?", files=files, conversation="c")
-        assert "A join multiplied rows" in str(report)
-        assert "did not agree" in str(report)
+        assert "A join repeated 5,000 of 10,000 rows" in str(report)
     assert any("33.3%" in call.user for call in world.model.calls if call.tools)
 
 
@@ -208,7 +260,7 @@ def test_roundings_signs_and_dates_are_held_to_the_output(world):
 
 
 def test_key_numbers_do_not_pass_for_a_finding_that_was_removed(world, deals):
-    world.rounds = [python(CHECKED)]
+    world.rounds = [python(RATES)]
     world.replies["Conclusion"] = concludes("Ads won 77% of deals.", "Ads: 3,000 deals")
     report = world.ask(QUESTION, files=[deals])
     assert (report.status, "only key numbers" in str(report)) == ("partial", True)

@@ -9,7 +9,7 @@ DEALS = b"source,won\nads,1\nads,0\nads,0\nads,0\nreferral,1\nreferral,0\n"
 QUESTION = "Win rate by source?"
 FINDING = "Referrals won 50% of deals, and ads 25%."
 RATES = "rates = deals.groupby('source').won.mean()\n"
-PROGRAM = RATES + "print(rates)\nreconcile('deals', deals.source.count(), len(deals))"
+PROGRAM = RATES + "print(rates)"
 CHART = RATES + "rates.plot.bar(title='Win rate by source', xlabel='Source', ylabel='Share won')"
 
 
