@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from twosource.agent.data.analyst import analyse
 from twosource.agent.data.doubts import doubts_about
+from twosource.agent.data.faults import unmended
 from twosource.agent.data.numbers import Line, Uncomputed, lines_behind
 from twosource.agent.data.state import AnalysisState, Chart, Execution
 from twosource.agent.data.store import TableStore
@@ -72,7 +73,8 @@ def conclude(state: AnalysisState, store: TableStore) -> Answer:
     behind = dict.fromkeys(each.execution for lines in points.values() for each in lines)
     used = [each for each in state.successes if each in behind] or state.successes[-1:]
     charts = [chart for chart in state.charts if _matches(state, chart, " ".join(points))]
-    caveats = [*_checked(state, draft.caveats[:MOST_POINTS]), *_faults(used)]
+    caveats = list(_checked(state, draft.caveats[:MOST_POINTS]))
+    caveats += [fault.sentence(state.columns) for fault in unmended(each.checks for each in used)]
     caveats += _new_doubts(state, store, draft, used, points)
     caveats += [CHART_DROPPED] if charts != state.charts else []
     blocks: list[Block] = [
@@ -153,10 +155,6 @@ def _matches(state: AnalysisState, chart: Chart, finding: str) -> bool:
         return False
     verdict = attempt(run, lambda: CHART_REVIEWER.ask(run, chart=chart, finding=finding))
     return isinstance(verdict, Verdict) and verdict.verdict == "supported"
-
-
-def _faults(used: list[Execution]) -> list[str]:
-    return [fault for execution in used for fault in execution.faults]
 
 
 def _new_doubts(

@@ -38,12 +38,13 @@ def _load(name: str, path: str, types: dict[str, str]) -> None:
     print(f"[rows] {name}: {len(table)}")
 
 
-def _report(kind: str, count: int, total: int, key: object = "") -> None:
-    """Print a fault once, in the form that `faults.py` reads."""
-    line = f"[check] {json.dumps([kind, int(count), total, str(key)])}"
-    if count and line not in _reported:
+def _report(kind: str, key: object, count: int, total: int, is_look: bool = False) -> None:
+    """Print a check's result once, in the form that `faults.py` reads."""
+    check = {"kind": kind, "key": str(key), "count": int(count), "total": total, "is_look": is_look}
+    passed = check | {"total": 0}  # a loop over groups must not fill the output
+    if (line := json.dumps(check if count else passed)) not in _reported:
         _reported.add(line)
-        print(f"\n{line}")
+        print(f"\n[check] {line}")
 
 
 def _watch(owner: Any, name: str, check: Callable[..., None]) -> None:
@@ -85,27 +86,27 @@ def _joined(joined: Any, join: Any, /, *arguments: Any, **options: Any) -> None:
     matched = pairs.dropna()
     # One customer to many orders is no fault, unless the customer's own amounts are used.
     amounts = (str(name) for name in left.select_dtypes("number") if name not in right)
-    keys = str([options.get("left_on"), *arguments[2:]])
+    shared = [name for name in left if name in right]
+    on = options.get("on") or options.get("left_on") or shared
+    keys = " ".join(map(str, on)) if isinstance(on, list) else str(on)
     uses_amounts = any(name in _program and name not in keys for name in amounts)
     doubled = matched["_left"].duplicated(keep=False)
     doubled &= matched["_right"].duplicated(keep=False) | uses_amounts
-    _report("repeated", matched["_left"][doubled].nunique(), len(left))
+    _report("repeated", keys, matched["_left"][doubled].nunique(), len(left))
     # A join with a part of a table is a filter, and a lookup table may have rows to spare.
     if len(right) in _sizes:
-        _report("unmatched", len(left) - pairs["_left"].nunique(), len(left))
+        _report("unmatched", keys, len(left) - pairs["_left"].nunique(), len(left))
     if len(left) in _sizes and len(right) > len(left):
-        _report("unmatched", len(right) - pairs["_right"].nunique(), len(right))
+        _report("unmatched", keys, len(right) - pairs["_right"].nunique(), len(right))
 
 
-def _check_keys(keys: list[Any], drops_missing: bool) -> None:
+def _check_keys(keys: list[Any], drops_missing: bool, is_look: bool = False) -> None:
     for key in keys:
-        if drops_missing:
-            _report("ungrouped", key.isna().sum(), len(key), key.name)
-        if pd.api.types.is_string_dtype(spellings := pd.Series(key.dropna().unique())) and (
-            len(spellings) <= _MOST_SPELLINGS
-        ):
+        _report("ungrouped", key.name, key.isna().sum() if drops_missing else 0, len(key), is_look)
+        spellings = pd.Series(key.dropna().unique())
+        if len(spellings) <= _MOST_SPELLINGS and pd.api.types.is_string_dtype(spellings):
             twins = spellings.str.casefold().str.split().str.join(" ").duplicated(keep=False)
-            _report("split", twins.sum(), len(spellings), key.name)
+            _report("split", key.name, twins.sum(), len(spellings), is_look)
 
 
 def _keys(table: Any, *given: Any) -> list[Any]:
@@ -134,7 +135,7 @@ def _crossed(_: Any, __: Any, /, index: Any, columns: Any, *___: Any, **options:
 
 def _counted(_: Any, __: Any, table: Any, /, subset: Any = None, **options: Any) -> None:
     keys = [table] if isinstance(table, pd.Series) else _keys(table, subset or list(table))
-    _check_keys(keys, options.get("dropna", True))
+    _check_keys(keys, options.get("dropna", True), is_look=True)
 
 
 def _resampled(_: Any, __: Any, table: Any, /, *___: Any, **options: Any) -> None:

@@ -39,13 +39,14 @@ class Execution(BaseModel, frozen=True):
     ok: bool
     output: str
     charts: tuple[Chart, ...] = ()
-    faults: tuple[str, ...] = ()  # of its joins and groupings, as sentences for the reader
+    checks: tuple[faults.Check, ...] = ()  # of its joins and groupings
 
 
 class AnalysisState(LoopState):
     def __init__(self, run: Run, tables: list[Table], folder: Path) -> None:
         super().__init__(run, run.question, Evidence(), [])
         self.tables = {table.name: table for table in tables}
+        self.columns = {column.name for table in tables for column in table.columns}
         self.executions: list[Execution] = []
         self.charts: list[Chart] = []
         self.calls_tools = True  # until the model has shown that it does not
@@ -91,16 +92,18 @@ class AnalysisState(LoopState):
                 stop=self.run.is_stopped,
             )
         charts = tuple(map(self._kept, result.charts))
-        columns = {column.name for table in used for column in table.columns}
-        lines = list(filter(None, result.output.splitlines()))
         is_forged = faults.MARK.strip() in code
-        found = {
-            line: f for line in lines if not is_forged and (f := faults.fault_in(line, columns))
-        }
-        worded = (f"[rows] Warning: {found[line]}" if line in found else line for line in lines)
-        output = "\n".join(map(_screened, worded))
+        lines, checks = [], []
+        for line in filter(None, result.output.splitlines()):
+            if is_forged or not (check := faults.check_in(line)):
+                lines.append(_screened(line))
+                continue
+            checks.append(check)
+            if check.count:
+                lines.append(_screened(f"[rows] Warning: {check.sentence(self.columns)}"))
+        output = "\n".join(lines)
         return Execution(
-            code=code, ok=result.ok, output=output, charts=charts, faults=tuple(found.values())
+            code=code, ok=result.ok, output=output, charts=charts, checks=tuple(checks)
         )
 
     def _kept(self, chart: sandbox.Chart) -> Chart:

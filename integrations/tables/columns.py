@@ -178,7 +178,7 @@ class Profile:
             kind = "number" if self.is_numeric else "date"
             count = self.counts.total() - self.counts["blank"] - self.counts[kind]
             examples = ", ".join(map(shown, self._strays))
-            found.append(f"has cells that are no {kind}s ({count}), left empty: {examples}")
+            found.append(f"has cells that are not {kind}s ({count}), left empty: {examples}")
         if self._mostly("number") and len(units := sorted(self.units - {""})) > 1:
             found.append(f"mixes units ({', '.join(units)}), so it is kept as text")
         if self.is_numeric and self.units == {"", "%"}:

@@ -154,7 +154,7 @@ def test_the_last_row_counts_as_much_as_the_first(load):
     [
         (SAVED["title"], "Shops | by sales"),
         (SAVED["totals"], "A totals row was left out"),
-        (column(["1", "2", "3", "about 4"]), 'no numbers (1), left empty: "about 4"'),
+        (column(["1", "2", "3", "about 4"]), 'not numbers (1), left empty: "about 4"'),
         (column(["1,234"], ","), "read as thousands"),
         ("a,b\nx,1\nSubtotal,1\ny,2\n", "look like totals"),
         ("a,b\nx,1\ny,1,200\n", "may be shifted"),
