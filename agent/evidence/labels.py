@@ -1,20 +1,23 @@
 """Labels. They belong to values, and a statement takes the weakest label among its own."""
 
+import textwrap
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from twosource.agent.evidence import rivals
 from twosource.agent.evidence.facts import Assessment, Fact, Value
 from twosource.agent.evidence.findings import Finding
+from twosource.agent.evidence.independence import site_of
 from twosource.agent.evidence.quotes import Quote
 from twosource.agent.evidence.rivals import Side
 from twosource.agent.evidence.statements import CONFLICTS, Mark, Rival, Statement, Supported, Trust
 from twosource.agent.evidence.terms import Term, names_in, terms_of
 from twosource.agent.schema import Label
-from twosource.agent.text import figures, names, words
+from twosource.agent.text import figures, words
 from twosource.agent.text.figures.comparison import relation
 
 WEAKEST_FIRST: tuple[Label, ...] = ("disputed", "unconfirmed", "confirmed")
+QUOTE_CHARS = 220
 RANGE_GAP = 8  # characters between the two ends of one value
 
 
@@ -187,31 +190,27 @@ class Labels:
         asked = next((u for u in self._uses.values() if u.fact.asked and u.said == said), None)
         in_line = self._of_value(said, asked.value) if asked else []
         marks: list[Mark] = []
-        start = None
+        before: Term | None = None
         for term in (term for term in labels if term not in in_line):
             label = labels[term]
-            if marks and (
-                term.place.start == start or _is_dash(said.text[marks[-1].end : term.place.start])
-            ):
+            if before and _are_one_value(before, term, said.text[marks[-1].end : term.place.start]):
                 label = weakest([label, marks.pop().label]) or label
             marks.append(Mark(_end(term), label))
-            start = term.place.start
+            before = term
         if not asked and all(mark.label == "confirmed" for mark in marks):
             marks += self._lone_name(said, labels)
         return tuple(sorted(marks))
 
     def _lone_name(self, said: Supported, labels: dict[Term, Label]) -> list[Mark]:
-        """One mark for the other names that only one cited site has."""
+        """Return one mark for the other names, if only one of the sites read has them."""
         for term in reversed(names_in(said, self._given)):
             name = words.WORD.findall(term.text)
-            having = [q for q in said.quotes if names.is_in(name, f"{q.page.title} {q.page.text}")]
             is_plain_word = term.place.start == 0 and not name[1:]  # its capital proves little
-            if (
-                term not in labels
-                and not is_plain_word
-                and having
-                and self._count(having) == "unconfirmed"
-            ):
+            if term in labels or is_plain_word or len(term.text) < 2 or not said.quotes:
+                continue
+            pages = {*self._assessment.evidence.pages, *(quote.page for quote in said.quotes)}
+            having = {site_of(p.url) for p in pages if words.holds(f"{p.title} {p.text}", name[-1])}
+            if len(having) == 1:
                 return [Mark(_end(term), "unconfirmed")]
         return []
 
@@ -221,7 +220,7 @@ class Labels:
         sources = {self._finding_at(use, quote) for quote in statement.quotes} - {None}
         return Trust(
             statement=statement,
-            value=self._wording(use),
+            value=self._wording(use) or self._quoted(use),
             label=use.label,
             topic=use.fact.topic,
             rivals=tuple(r for r in found if use.fact.asked or r.relation in CONFLICTS),
@@ -251,6 +250,18 @@ class Labels:
         is_range = first.figure.opens_range and last.place.start - first.place.end <= RANGE_GAP
         whole = use.said.text[first.place.start : (last if is_range else first).place.end]
         return "" if first.figure.hedge else whole
+
+    def _quoted(self, use: _Use) -> str:
+        """Return a stance in its page's words, to stand beside its rivals."""
+        cited = [
+            quote for quote in self.statements[use.said].quotes if self._finding_at(use, quote)
+        ]
+        is_needed = cited and not use.fact.asked
+        return (
+            f"“{textwrap.shorten(cited[0].text, QUOTE_CHARS, placeholder='…')}”"
+            if is_needed
+            else ""
+        )
 
     def _finding_at(self, use: _Use, quote: Quote) -> Finding | None:
         return next((each for each in use.value.findings if each.quote == quote), None)
@@ -299,8 +310,12 @@ def _is_covered(said: Supported, value: Value, sources: list[list[Quote]]) -> bo
     return any(quote in quotes for quote in _grouped(said, value) for quotes in sources)
 
 
-def _is_dash(gap: str) -> bool:
-    return gap.strip() in ("-", "–", "—")
+def _are_one_value(a: Term, b: Term, gap: str) -> bool:
+    """Tell whether two terms are inputs of one sum, ends of one range or parts of one name."""
+    if a.figure or b.figure or a.operand or b.operand:
+        around = (f for f in figures.find(a.statement) if f.start < a.place.end <= f.end)
+        return a.place == b.place or (len(gap) <= RANGE_GAP and any(f.opens_range for f in around))
+    return len(gap) <= len(" of ") and "," not in gap
 
 
 def _end(term: Term) -> int:

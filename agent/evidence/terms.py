@@ -89,7 +89,8 @@ def names_in(said: Supported, given: str, values: Sequence[str] = ()) -> list[Te
     return [
         Term(said.text, place)
         for place in names.locate(said.text, around, " ".join(values))
-        if not _words(name := place.of(said.text)) <= known
+        if len(name := place.of(said.text)) > 1
+        and not _words(name) <= known
         and re.sub(r"\W", "", words.fold(name)) not in sites.replace("-", "")
     ]
 

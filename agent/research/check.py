@@ -20,7 +20,7 @@ from twosource.agent.runtime.parallel import busy, spawn
 from twosource.agent.runtime.roles import Role
 from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.step import Failure, excuse
-from twosource.agent.text import addresses
+from twosource.agent.text import addresses, words
 
 SOURCES_A_VALUE = 3  # put before the verifier
 MOST_ECHOES = 3  # for one statement
@@ -177,7 +177,11 @@ def _echoes(run: Run, assessment: Assessment, said: Supported) -> list[Quote]:
         if likely is None:
             wordings = [f"{said.context} {said.text}", *(each.claim for each in said.cited)]
             pages = [page for page in evidence.pages if page.url != sources[0].page.url]
-            likely = alike(wordings, pages, ECHO_OVERLAP)
+            wanted = words.vocabulary(wordings[0])
+            noted = (
+                f.quote for f in assessment.findings.values() if words.vocabulary(f.claim) & wanted
+            )
+            likely = [*noted, *alike(wordings, pages, ECHO_OVERLAP)]
             likely = [q for q in likely if not any(map(q.overlaps, (*evidence.retracted, *found)))]
         second = (q for q in term.vouchers(likely) if assessment.independent([*sources, q])[1:])
         found += [quote for quote in [next(second, None)] if quote]
