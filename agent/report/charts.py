@@ -58,7 +58,7 @@ def charts(table: Table, language: str) -> list[Chart]:
     is_regular = all(len(row) == len(table.header) for row in table.rows)
     if not (is_regular and all(names) and 2 <= len(set(names)) == len(names) <= MOST_ROWS):
         return []
-    found = (_chart(names, group) for group in _groups(_columns(table, names, language)))
+    found = (_chart(names, group) for group in _groups(_columns(table, language)))
     return [chart for chart in found if chart][:MOST_CHARTS]
 
 
@@ -119,9 +119,15 @@ def _rates(text: str) -> frozenset[str]:
     return frozenset(_rate(text, each.start()) for each in re.finditer(r"/|\w+", text)) - {""}
 
 
-def _columns(table: Table, names: Sequence[str], language: str) -> Iterator[Series]:
+def _row_rates(row: Sequence[Line]) -> frozenset[str]:
+    """Return the periods that a row's name holds, or a cell such as "Yearly" opens with."""
+    name, *cells = map(uncited, row)
+    return (_rates(name) | {_rate(cell, 0) for cell in cells}) - {""}
+
+
+def _columns(table: Table, language: str) -> Iterator[Series]:
     """Yield the columns in which every cell is empty or an amount of the same thing."""
-    rows_differ = len(set(map(_rates, names))) > 1  # "Price" above "Fuel per year"
+    rows_differ = len(set(map(_row_rates, table.rows))) > 1  # "Price" above "Fuel per year"
     for position, header in enumerate(table.header[1:], 1):
         cells = [row[position] for row in table.rows]
         series = Series(uncited(header), tuple(read_value(cell, language) for cell in cells))

@@ -26,6 +26,7 @@ from twosource.agent.report.document import (
 )
 from twosource.agent.report.export.brief import Brief
 from twosource.agent.report.export.proofs import key
+from twosource.agent.report.trust import SIGNS
 
 HEADER_ROW = 3  # under the question and an empty row
 LONGEST_NAME = 31  # Excel's limit for a sheet's name
@@ -80,7 +81,21 @@ def _tables(brief: Brief) -> list[tuple[str, Table, list[Line]]]:
             found.append((heading, block, notes))
         elif isinstance(block, Paragraph) and block.role == "trust":
             notes.append(block.spans)
-    return [(heading, table, [*notes, *everywhere]) for heading, table, notes in found]
+    return [
+        (heading, table, [*(notes or _summary_notes(brief, table)), *everywhere])
+        for heading, table, notes in found
+    ]
+
+
+def _summary_notes(brief: Brief, table: Table) -> list[Line]:
+    """Return the summary's "Each figure rests on one source", if it stands for a cell's mark."""
+    signs = tuple(SIGNS.values())
+    unmarked = (cell for cell in lines_of(table) if not set(signs) & set(plain(cell)))
+    if all(brief.proofs[key(s)].is_confirmed for cell in unmarked for s in cell if s.source):
+        return []
+    blocks = (entry.block for entry in brief.summary)
+    notes = (each.spans for each in blocks if isinstance(each, Paragraph) and each.role == "trust")
+    return [note for note in notes if not plain(note).startswith(signs)]
 
 
 def _sources(brief: Brief, table: Table, notes: list[Line]) -> list[Line]:

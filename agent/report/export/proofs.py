@@ -23,6 +23,7 @@ class Proof:
     claim: str  # empty for a mark that has no claim, and shows all that its source was quoted for
     formula: str
     quotes: list[Quote]
+    is_confirmed: bool = False
 
 
 def key(mark: Span) -> str:
@@ -60,7 +61,7 @@ def _proof(report: Report, language: str, marks: dict[int, Span]) -> Proof:
             quotes.append(Quote(each.quote, mark.text, title, mark.url, _details(source, language)))
     if position is None:
         return Proof("", "", quotes)
-    return Proof(claims[0].text, claims[0].formula or "", quotes)
+    return Proof(claims[0].text, claims[0].formula or "", quotes, claims[0].label == "confirmed")
 
 
 def _details(source: Source, language: str) -> str:

@@ -4,7 +4,6 @@ import io
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import quote as percent_encode
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
@@ -165,9 +164,9 @@ class _Writer:
             if anchor := key(span) if span.source else leads_to:
                 link = _element("hyperlink", anchor=_bookmark(anchor))
             elif span.url:
-                url = percent_encode(span.url, safe="%/:?#@!$&'()*+,;=~[]")
+                target = run.part.relate_to(span.url, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
                 link = _element("hyperlink")
-                link.set(qn("r:id"), run.part.relate_to(url, RELATIONSHIP_TYPE.HYPERLINK, True))
+                link.set(qn("r:id"), target)
             else:
                 continue
             run._r.style = self._style_ids["Citation" if span.source else "Hyperlink"]

@@ -81,6 +81,8 @@ def test_rows_that_name_different_periods_are_not_compared():
     assert charted(["$30,000", "$600"], names=["Purchase", "Fuel per year"]) == []
     assert charted(["$600", "$0.04"], names=["Fuel", "Cost per mile"]) == []
     assert charted(["$20 a month", "$14 a month"], names=["Monthly plan", "Yearly plan"])
+    fees = Sample().table(["Cost", "When"], ["Filing", "$200", "Once"], ["Fee", "$25", "Yearly"])
+    assert charts(fees, "en") == []
 
 
 def test_separators_are_read_in_the_reports_language():

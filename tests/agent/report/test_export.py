@@ -181,6 +181,15 @@ def test_excel_has_each_table_with_its_sources_and_each_cells_quotes():
     assert url.hyperlink.target == URLS[1]
 
 
+def test_a_sheet_repeats_the_summarys_warning_that_stands_for_its_cells_marks():
+    sample, warning = Sample(), "Each figure and name here rests on one source."
+    tables = [sample.table(["Toll"], [name, "€11"]) for name in ("Tarn", "Larkmouth")]
+    sample.claims[0] = sample.claims[0].model_copy(update={"label": "unconfirmed"})
+    made = sample.finish(note(warning), section("A"), tables[0], section("B"), tables[1])
+    lone, confirmed, _ = ([cell.value for cell in sheet["A"]] for sheet in book_of(made))
+    assert (warning in lone, warning in confirmed) == (True, False)
+
+
 def test_excel_needs_a_table():
     with pytest.raises(UsageError, match="no table"):
         export(*Sample().finish(paragraph("Yes.")), "xlsx")
