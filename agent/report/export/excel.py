@@ -27,6 +27,7 @@ from twosource.agent.report.document import (
 from twosource.agent.report.export.brief import Brief
 from twosource.agent.report.export.proofs import key
 from twosource.agent.report.trust import SIGNS
+from twosource.agent.text import words
 
 HEADER_ROW = 3  # under the question and an empty row
 LONGEST_NAME = 31  # Excel's limit for a sheet's name
@@ -129,6 +130,8 @@ def _make_number(cell: Cell, spans: Line, language: str) -> None:
     if not (value and parts) or len(parts[0]) > 60:
         return
     before, whole, decimals, after = parts.groups("")
+    if value.measure.basis & set(words.terms(before, language)):  # "Free to $15" is not 15
+        return
     digits = whole.replace(",", "") + decimals
     if f"{abs(value.low):f}" != digits or len(digits) > 15:  # "$2 million", or a decimal comma
         return

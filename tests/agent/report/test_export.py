@@ -190,6 +190,13 @@ def test_a_sheet_repeats_the_summarys_warning_that_stands_for_its_cells_marks():
     assert (warning in lone, warning in confirmed) == (True, False)
 
 
+def test_a_cell_is_a_number_only_if_its_amount_is_all_that_it_says():
+    sample = Sample()
+    cells = ["About $1,300 a year", "Free to $15", "Immediate to about 10 years", "Not $5"]
+    sheet = book_of(sample.finish(sample.table("ABCD", ["Row", *cells]))).worksheets[0]
+    assert [cell.value for cell in sheet[4][1:5]] == [1300, *cells[1:]]
+
+
 def test_excel_needs_a_table():
     with pytest.raises(UsageError, match="no table"):
         export(*Sample().finish(paragraph("Yes.")), "xlsx")
