@@ -5,26 +5,29 @@ import sqlite3
 import threading
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, closing, contextmanager
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 from twosource.agent import Config, Report
+from twosource.agent.conversation import stored
 from twosource.agent.deep.planning import WaitingPlan
 from twosource.agent.errors import Suspended
-from twosource.agent.report import legacy
-from twosource.agent.report.document import Document, paragraph
+from twosource.agent.report import markdown
+from twosource.agent.report.document import Document, Span, Table, line, link, paragraph
 from twosource.agent.schema import Usage
 from twosource.bots.channel.text import of_document
 from twosource.bots.serve import serving
+from twosource.storage import open_database, runs
 
 TEMPO = 0.01
 JOINER = "\u2060"
 
 
 class Research:
-    """Answers with `markdown`, or "Answer to QUESTION". A question with "slow" awaits `release`."""
+    """Answers with `blocks`, or "Answer to QUESTION". A question with "slow" awaits `release`."""
 
     def __init__(self):
-        self.markdown = None
+        self.blocks = None
         self.error = None
         self.plan = None
         self.asked = []
@@ -47,15 +50,30 @@ class Research:
             raise self.error
         if self.plan:
             return WaitingPlan(run_id=order.id, document=Document.of(paragraph(self.plan)))
-        markdown = self.markdown or f"Answer to {question}"
-        return Report(
+        document = Document.of(*self.blocks or [paragraph(f"Answer to {question}")])
+        report = Report(
             run_id=order.id,
             question=question,
             method=order.method or "quick",
             status="stopped" if stop.is_set() else "complete",
-            markdown=markdown,
+            markdown=markdown.render(document),
             **{"usage": Usage(cost_usd=0)} | self.fields,
         )
+        if self.blocks:
+            store(config, order, report, document)
+        return report
+
+
+def store(config, spec, report, document):
+    """Leave a finished run in the database, where the bots look for its document."""
+    with open_database(config.data_dir) as db:
+        if db.wait(runs.get(db, spec.id)) is None:
+            row = runs.RunRow(
+                spec.id, spec.conversation, spec.question, report.method, datetime.now(UTC)
+            )
+            db.wait(runs.create(db, row))
+        parts = stored.report_json(db, report), document.model_dump_json(), stored.facts_json([])
+        db.wait(runs.finish(db, spec.id, runs.Ending(report.status, *parts), []))
 
 
 def config_for(env, **settings):
@@ -117,17 +135,25 @@ def visible(words):
     return words.replace(JOINER, "")
 
 
-def escaped(words):
-    return "".join(c if c.isalnum() or c.isspace() or not c.isascii() else f"\\{c}" for c in words)
-
-
 HOSTILE = (
     "@everyone _@admin <!channel> <@U123> <#C1|x> tg://user?id=7 [a](https://a.example) **b** _c_ "
     "`d` ~~e~~ ||f|| <b>g</b> &amp; $49 or $99 C:\\dir snake_case a@b.example 1 < 2 > 0"
 )
 
 
-def parse(markdown):
-    """Chat text for a test that is easier to write as Markdown."""
-    report = Report(run_id="r", question="", method="quick", status="complete", markdown=markdown)
-    return of_document(legacy.parse(report))
+def text_of(*blocks):
+    return of_document(Document.of(*blocks))
+
+
+def bold(words):
+    return Span(text=words, bold=True)
+
+
+def mark(number, url):
+    return link(f"[{number}]", url)
+
+
+def table(*rows):
+    """The first row is the header. A cell is a text, a span or a line."""
+    header, *body = (tuple(map(line, row)) for row in rows)
+    return Table(header=header, rows=tuple(body))

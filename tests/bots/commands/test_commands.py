@@ -4,6 +4,7 @@ from tests.bots.harness import running
 from tests.standins.telegram import GROUP, USER
 from tests.world import FACT, QUESTION
 from twosource.agent.engine import perform
+from twosource.agent.report.document import paragraph
 from twosource.agent.schema import Usage
 
 
@@ -117,7 +118,7 @@ def test_proof_export_and_erasing_work_from_storage(telegram, world, tmp_path):
         assert FACT in reply(telegram, telegram.press, "Proof").bold
         assert FACT in reply(telegram, telegram.say, "/proof 1").bold
         assert "like this" in reply(telegram, telegram.say, "/proof x").text
-        assert "unknown" in reply(telegram, telegram.say, "/export docx").text
+        assert "unknown" in reply(telegram, telegram.say, "/export odt").text
         telegram.say("/export md")
         assert b"2,460" in telegram.wait_for_file(".md").data.replace(b"\\", b"")
         elsewhere = reply(telegram, telegram.say, "/help", chat=GROUP)
@@ -155,7 +156,7 @@ def test_a_long_report_is_its_answer_and_a_file_or_else_all_its_text(telegram, r
     if refused:
         telegram.fail("sendDocument", 400, "Bad Request: not enough rights to send documents")
     with running(telegram.env) as research:
-        research.markdown = "\n\n".join(f"Paragraph {n}. {'word ' * 60}" for n in range(62))
+        research.blocks = [paragraph(f"Paragraph {n}. {'word ' * 60}") for n in range(62)]
         telegram.say("everything")
         telegram.wait_for("Done.")
     assert any("Paragraph 59" in message.text for message in telegram.messages) == refused

@@ -15,6 +15,7 @@ from tests.command import COMMAND
 from tests.standins.slack import Slack
 from tests.world import FACT, QUESTION, honest
 from twosource.agent import Config
+from twosource.agent.report.document import Code
 from twosource.storage import journal, open_database, runs
 
 SEED, KILLS, ASKED_EACH_TIME = 5, 6, 3
@@ -193,7 +194,7 @@ def test_an_answer_cut_off_by_an_outage_goes_on_after_a_restart_with_no_repeat(t
 
     telegram.fail("sendMessage", 502, "Bad Gateway", times=99, when=is_refused)
     with running(telegram.env) as research:
-        research.markdown = "\n".join(f"Line {n}. {'word ' * 30}" for n in range(70))
+        research.blocks = [Code(text="\n".join(f"Line {n}. {'word ' * 30}" for n in range(70)))]
         telegram.say("everything")
         telegram.wait_until(lambda: telegram.refused)
     down = False

@@ -1,8 +1,9 @@
 import pytest
 
-from tests.bots.harness import HOSTILE, escaped, running, sql, visible
+from tests.bots.harness import HOSTILE, bold, mark, running, sql, visible
 from tests.standins.slack import BOT, CHANNEL, USER, Slack, dm_of
 from twosource.agent import Progress
+from twosource.agent.report.document import Code, Heading, Items, line, paragraph
 
 
 @pytest.fixture
@@ -23,7 +24,8 @@ def answers(slack):
 
 
 def test_a_command_is_answered_in_a_thread_under_its_progress(slack, research):
-    research.markdown = "**Answer**\n\n- It costs \\$49\\! [[1]](https://a.example/x_\\(y\\))"
+    cost = line("It costs $49! ", mark(1, "https://a.example/x_(y)"))
+    research.blocks = [Heading(text="Answer"), Items(items=(cost,))]
     slack.command("slow R&amp;D at <http://a.example|a.example>, <https://b.example|here>")
     slack.wait_until(lambda: research.asked)
     research.emit(Progress(run_id="run", step="checking", pages_read=1, claims_checked=4))
@@ -94,12 +96,15 @@ def test_with_nowhere_to_answer_nothing_is_spent(slack, research):
 
 
 def long_report():
-    sections = [f"**Heading {n}**\n\nText {n} [[{n}]](https://a.example/{n})" for n in range(90)]
-    return "\n\n".join(["In short, yes.", *sections, "\\*" * 15_000, "語" * 13_000, "9 s"])
+    blocks = [paragraph("In short, yes.")]
+    for n in range(90):
+        text = paragraph(f"Text {n} ", mark(n, f"https://a.example/{n}"))
+        blocks += [Heading(text=f"Heading {n}", role="section"), text]
+    return [*blocks, paragraph("*" * 15_000), paragraph("語" * 13_000)]
 
 
 def test_a_long_report_is_its_answer_and_a_file_in_one_thread(slack, research):
-    research.markdown = long_report()
+    research.blocks = long_report()
     question = slack.dm("everything")
     [answer] = answers(slack)
     [file] = slack.files
@@ -111,7 +116,7 @@ def test_a_long_report_is_its_answer_and_a_file_in_one_thread(slack, research):
 
 def test_a_long_report_whose_file_is_refused_arrives_whole_and_in_order(slack, research):
     slack.fail("files.getUploadURLExternal", 200, "missing_scope")
-    research.markdown = long_report()
+    research.blocks = long_report()
     slack.dm("everything")
     _, *parts = answers(slack)
     assert [words for part in parts for words in part.bold] == [f"Heading {n}" for n in range(90)]
@@ -124,11 +129,14 @@ def test_a_long_report_whose_file_is_refused_arrives_whole_and_in_order(slack, r
 
 
 def test_foreign_text_stays_text(slack, research):
-    lines = [HOSTILE, "# a", "> b", "- c", "1. d", "| e |", "|---|", "===", "```", "wow!"]
-    research.markdown = "\n".join(map(escaped, lines)) + "[[1]](https://a.example/)"
+    lines = [HOSTILE, "# a", "> b", "- c", "1. d", "| e |", "|---|", "===", "```"]
+    research.blocks = [
+        Code(text="\n".join(lines)),
+        paragraph("wow!", mark(1, "https://a.example/")),
+    ]
     slack.dm("*what* about &lt;!channel&gt; and <!here>")
     [answer] = answers(slack)
-    assert visible(answer.text) == "\n".join(lines) + "[1]"
+    assert visible(answer.text) == "\n".join(lines) + "\nwow![1]"
     assert (answer.links, answer.bold) == (["https://a.example/"], [])
     assert "*what* about <!channel> and @here" in visible(slack.messages[0].text)
     assert [message.pings for message in slack.messages] == [[], []]
@@ -137,7 +145,7 @@ def test_foreign_text_stays_text(slack, research):
 def test_refused_blocks_fall_back_to_plain_text(slack, research):
     for method in ("chat.postMessage", "chat.update"):
         slack.fail(method, 200, "invalid_blocks", times=9, when=lambda params: "blocks" in params)
-    research.markdown = "**Yes** \\<\\!channel\\> [[1]](https://a.example/)"
+    research.blocks = [paragraph(bold("Yes"), " <!channel> ", mark(1, "https://a.example/"))]
     slack.dm("is it?")
     [answer] = answers(slack)
     assert visible(answer.text) == "Yes <!channel> [1] (https://a.example/)"

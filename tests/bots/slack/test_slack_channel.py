@@ -7,8 +7,9 @@ from urllib.parse import quote
 import pytest
 from yarl import URL
 
-from tests.bots.harness import listening, parse
+from tests.bots.harness import bold, listening, mark, table, text_of
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, CHANNEL, TEAM, Slack
+from twosource.agent.report.document import Heading, Quotation, line, paragraph
 from twosource.bots.channel import Button, CannotPost, ChatError, Place, Press
 from twosource.bots.channel.text import literal
 from twosource.bots.slack.adapter import connect
@@ -36,8 +37,8 @@ async def hear(channel):
         yield hear
 
 
-async def post(channel, markdown):
-    for part in channel.split(parse(markdown)):
+async def post(channel, *blocks):
+    for part in channel.split(text_of(*blocks)):
         await channel.send(HERE, replace(part, buttons=(Button("Proof", "proof"),)))
 
 
@@ -136,8 +137,12 @@ async def test_workspace_admins_are_known(slack, channel):
 
 
 async def test_thirty_headings_and_tables_arrive_in_order(slack, channel):
-    sections = [f"## Part {n}\n\n| A | B |\n|-|-|\n| {n} | |\n| - x | y |" for n in range(30)]
-    await post(channel, "\n\n".join([*sections, "word " * 700]))
+    sections = [
+        block
+        for n in range(30)
+        for block in (Heading(text=f"Part {n}"), table(["A", "B"], [str(n), ""], ["- x", "y"]))
+    ]
+    await post(channel, *sections, paragraph("word " * 700))
     assert [b for m in slack.messages for b in m.bold] == [f"Part {n}" for n in range(30)]
     assert [table for m in slack.messages for table in m.tables] == [
         [["A", "B"], [str(n), ""], ["- x", "y"]] for n in range(30)
@@ -148,8 +153,8 @@ async def test_thirty_headings_and_tables_arrive_in_order(slack, channel):
 @pytest.mark.parametrize("letters", [0, 300])
 async def test_a_long_table_repeats_its_header_and_keeps_whole_links(slack, channel, letters):
     urls = [f"https://a.example/{n}#:~:text={quote('語' * letters)},a%2Db" for n in range(120)]
-    rows = "\n".join(f"| {n} | [[{n}]]({url}) |" for n, url in enumerate(urls))
-    await post(channel, f"| N | Source |\n|-|-|\n{rows}")
+    rows = ([str(n), mark(n, url)] for n, url in enumerate(urls))
+    await post(channel, table(["N", "Source"], *rows))
     found = [table for m in slack.messages for table in m.tables]
     assert all(table[0] == ["N", "Source"] for table in found)
     assert [row[0] for table in found for row in table[1:]] == [str(n) for n in range(120)]
@@ -157,28 +162,30 @@ async def test_a_long_table_repeats_its_header_and_keeps_whole_links(slack, chan
 
 
 async def test_a_table_past_slacks_limits_arrives_as_blocks(slack, channel):
-    await post(channel, f"{'| h ' * 21}|\n{'|-' * 21}|\n{'| v ' * 21}|")
-    await post(channel, f"| h |\n|-|\n| {'z' * 13_000} |")
+    await post(channel, table(["h"] * 21, ["v"] * 21))
+    await post(channel, table(["h"], ["z" * 13_000]))
     whole = "".join(m.text for m in slack.messages)
     assert (whole.count("h: v"), whole.count("z")) == (21, 13_000)
 
 
 async def test_cells_and_quotes_stay_text(slack, channel):
-    text = "| a \\| b |\n|-|\n| <!channel> \\*x\\* |\n\n> \\# one\n> **two** <!here>\n\nAfter"
-    await post(channel, text)
-    [part] = channel.split(parse(text))
+    said = Quotation(spans=line("# one ", bold("two"), " <!here>"))
+    blocks = table(["a | b"], ["<!channel> *x*"]), said, paragraph("After")
+    await post(channel, *blocks)
+    [part] = channel.split(text_of(*blocks))
     await channel.send(HERE, *channel.split(part.text, plain=True))
     rich, plain = slack.messages
     assert rich.tables == [[["a \u2223 b"], ["<\u2060!channel> *x*"]]]
-    assert rich.quotes == ["\u2060# one\ntwo <\u2060!here>"]
+    assert rich.quotes == ["\u2060# one two <\u2060!here>"]
     assert plain.text.replace("\u2060", "").startswith("a \u2223 b: <!channel> *x*\n")
     assert rich.pings == plain.pings == []
 
 
 async def test_a_hook_gets_links_quotes_and_tables_in_sections(slack, channel, hear):
     hook = (await hear(slack.command, "proof")).aside
-    markdown = "> It is **long** [[1]](https://a.example/?a=1&b=|)\n\n| A | B |\n|-|-|\n| x | y |"
-    await channel.send(hook, *channel.split(parse(f"{markdown}\n\n{'word ' * 1500}")))
+    said = line("It is ", bold("long"), " ", mark(1, "https://a.example/?a=1&b=|"))
+    text = text_of(Quotation(spans=said), table(["A", "B"], ["x", "y"]), paragraph("word " * 1500))
+    await channel.send(hook, *channel.split(text))
     [message] = slack.messages
     assert (message.links, message.bold) == (["https://a.example/?a=1&b=%7C"], ["long", "x"])
     assert message.quotes == ["It is long [1]"]

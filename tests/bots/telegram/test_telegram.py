@@ -1,8 +1,9 @@
 import pytest
 
-from tests.bots.harness import HOSTILE, escaped, running, visible
+from tests.bots.harness import HOSTILE, bold, mark, running, visible
 from tests.standins.telegram import BOT, GROUP, TOKEN, USER, Telegram
 from twosource.agent import Progress, UsageError
+from twosource.agent.report.document import Items, Span, joined, line, paragraph
 from twosource.storage import StorageError
 
 
@@ -24,7 +25,8 @@ def answers(telegram):
 
 
 def test_one_progress_message_is_edited_and_the_answer_follows(telegram, research):
-    research.markdown = "😀 **Answer**\n\n- It costs \\$49\\. [[1]](https://a.example/x)"
+    cost = line("It costs $49. ", mark(1, "https://a.example/x"))
+    research.blocks = [paragraph("😀 ", bold("Answer")), Items(items=(cost,))]
     question = telegram.say("slow price?")
     progress = telegram.wait_for("Researching")
     telegram.wait_until(lambda: research.asked)
@@ -136,8 +138,8 @@ def test_strangers_learn_their_id_and_cost_nothing(telegram):
 def test_a_long_answer_arrives_whole_with_every_link(telegram, research):
     urls = [f"https://a.example/{number}/{'x' * 200}" for number in range(150)]
     urls += [f"https://b.example/{number}" for number in range(250)]
-    citations = " ".join(f"[[{number}]]({url})" for number, url in enumerate(urls))
-    research.markdown = f"{'😀' * 6000} {citations}\n\n**{'bold ' * 1000}end**"
+    citations = joined((line(mark(number, url)) for number, url in enumerate(urls)), " ")
+    research.blocks = [paragraph("😀" * 6000, " ", citations, " ", bold(f"{'bold ' * 1000}end"))]
     telegram.say("everything")
     parts = answers(telegram)
     assert [link for part in parts for link in part.links] == urls
@@ -147,7 +149,7 @@ def test_a_long_answer_arrives_whole_with_every_link(telegram, research):
 
 
 def test_foreign_text_stays_text(telegram, research):
-    research.markdown = f"{escaped(HOSTILE)} [me](tg://user?id=1)"
+    research.blocks = [paragraph(HOSTILE, " ", Span(text="me", url="tg://user?id=1"))]
     telegram.say(HOSTILE)
     [answer] = answers(telegram)
     assert visible(answer.text) == f"{HOSTILE} me"
@@ -158,7 +160,7 @@ def test_refused_formatting_falls_back_to_plain_text(telegram, research):
     telegram.fail(
         "sendMessage", 400, "Bad Request: ENTITIES_TOO_LONG", when=lambda p: p.get("entities")
     )
-    research.markdown = "**Yes** \\@admin [[1]](https://a.example/@x)"
+    research.blocks = [paragraph(bold("Yes"), " @admin ", mark(1, "https://a.example/@x"))]
     telegram.say("is it?")
     [answer] = answers(telegram)
     assert visible(answer.text) == "Yes @admin [1] (https://a.example/%40x)"
@@ -268,7 +270,9 @@ def test_what_the_help_teaches_for_groups_arrives_in_privacy_mode(telegram, rese
 def test_no_server_path_reaches_the_chat(telegram, tmp_path):
     folder = tmp_path / "data"
     with running(telegram.env, skills_dir=tmp_path) as research:
-        research.markdown = escaped(f"Skill {tmp_path}/a.md is left out. See {folder}/x or /data.")
+        research.blocks = [
+            paragraph(f"Skill {tmp_path}/a.md is left out. See {folder}/x or /data.")
+        ]
         telegram.say("one")
         telegram.wait_for("Skill [skills folder]/a.md is left out. See [data folder]/x or /data.")
         research.error = StorageError("The database /srv/elsewhere.db cannot be used.")

@@ -6,8 +6,9 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.bots.harness import listening, parse
+from tests.bots.harness import bold, listening, mark, table, text_of
 from tests.standins.telegram import ANONYMOUS, GROUP, PNG, TOKEN, USER
+from twosource.agent.report.document import Quotation, line, paragraph
 from twosource.bots.channel import Button, ChatError, Moved, Place, Press, SlowDown, Unreachable
 from twosource.bots.channel.text import literal
 from twosource.bots.telegram.adapter import connect
@@ -31,8 +32,8 @@ async def heard(channel):
         yield lambda: asyncio.wait_for(queue.get(), 5)
 
 
-async def post(channel, markdown, *, plain=False):
-    for part in channel.split(parse(markdown), plain=plain):
+async def post(channel, *blocks, plain=False):
+    for part in channel.split(text_of(*blocks), plain=plain):
         await channel.send(HERE, part)
 
 
@@ -206,21 +207,22 @@ async def test_the_menu_is_set(telegram, channel):
 
 @pytest.mark.parametrize("before", range(4090, 4098))
 async def test_an_emoji_and_a_link_survive_the_boundary(telegram, channel, before):
-    await post(channel, f"{'a' * before}😀[[1]](https://a.example/){'b' * 8000}")
+    await post(channel, paragraph(f"{'a' * before}😀", mark(1, "https://a.example/"), "b" * 8000))
     assert "".join(m.text for m in telegram.messages) == f"{'a' * before}😀[1]{'b' * 8000}"
     assert [link for m in telegram.messages for link in m.links] == ["https://a.example/"]
 
 
 async def test_a_table_keeps_every_citation_with_its_whole_fragment(telegram, channel):
     urls = [f"https://a.example/{n}#:~:text={quote('語' * 2 * n)},a%2Db" for n in range(150)]
-    rows = "\n".join(f"| Plan {n} | [[{n}]]({url}) |" for n, url in enumerate(urls))
-    await post(channel, f"| Name | Source |\n|-|-|\n{rows}")
+    rows = ([f"Plan {n}", mark(n, url)] for n, url in enumerate(urls))
+    await post(channel, table(["Name", "Source"], *rows))
     assert [link for m in telegram.messages for link in m.links] == urls
     assert telegram.messages[0].text.startswith("Name: Plan 0\nSource: [0]\n\nName: Plan 1\n")
 
 
 async def test_every_quote_is_one_block(telegram, channel):
-    await post(channel, "It says:\n\n> 😀 one **two**\n> three\n\n" * 120)
-    assert telegram.messages[0].quotes[0] == "😀 one two\nthree"
+    said = Quotation(spans=line("😀 one ", bold("two"), " three"))
+    await post(channel, *[paragraph("It says:"), said] * 120)
+    assert telegram.messages[0].quotes[0] == "😀 one two three"
     quoted = " ".join(words for m in telegram.messages for words in m.quotes)
     assert quoted.split() == ["😀", "one", "two", "three"] * 120
