@@ -127,14 +127,14 @@ class _Page:
             (said,) = part.statements
             sign = "".join(signs.get(mark.label, "") for mark in said.marks)
             return paragraph(f"“{said.text}”{sign} ", self._cite(said))
-        # A bare conclusion beside a sentence with the same sources needs no marks of its own.
-        pages = [{quote.page.url for quote in each.quotes} for each in part.statements]
+        # A bare conclusion beside a sentence with the same quotes needs no marks of its own.
+        quotes = [set(each.quotes) for each in part.statements]
         cited = set().union(
-            *(p for p, s in zip(pages, part.statements, strict=True) if not _is_bare(s))
+            *(p for p, s in zip(quotes, part.statements, strict=True) if not _is_bare(s))
         )
         shown = (
             line(each.text) if _is_bare(each) and own <= cited else text
-            for each, own, text in zip(part.statements, pages, lines, strict=True)
+            for each, own, text in zip(part.statements, quotes, lines, strict=True)
         )
         return Paragraph(spans=joined(shown, " "))
 
