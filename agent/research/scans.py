@@ -1,7 +1,5 @@
 """Has a model read the scanned PDFs that the user gave, a page for each call."""
 
-from functools import partial
-
 from pydantic import BaseModel
 
 from twosource.agent.conversation import uploads
@@ -61,7 +59,7 @@ def _read(run: Run, url: str, body: bytes | None) -> Page:
     blank, scan = run.gateway.draw_scan(url, body, MOST_PAGES)
     first, *rest = enumerate(scan.images, start=1)
     texts: list[str | Failure] = [_transcribe(run, first)]  # alone, in case it takes no images
-    texts += parallel_map(partial(attempt, run, _transcribe, run), rest)
+    texts += parallel_map(lambda each: attempt(run, _transcribe, run, each), rest)
     for failure in failures(texts)[:1]:
         excuse(run, failure)
     read = {n: text for n, text in enumerate(texts, start=1) if isinstance(text, str)}
