@@ -14,6 +14,7 @@ from twosource.agent.conversation import followups, stored, uploads
 from twosource.agent.conversation.assembly import conclude
 from twosource.agent.conversation.questions import WELCOME, is_pleasantry, validate_question
 from twosource.agent.deep.planning import WaitingPlan
+from twosource.agent.diagnostics import demo
 from twosource.agent.errors import Stopped, Suspended, UsageError
 from twosource.agent.leads import request
 from twosource.agent.methods.data import is_about_data
@@ -140,7 +141,7 @@ def open_run(
         db.wait(runs.create(db, row))
     frozen = Frozen.model_validate_json(row.frozen)
     config = frozen.applied_to(config)
-    services = wiring.services(config, db)
+    services = demo.services() if config.mock else wiring.services(config, db)
     budget = Budget(
         Amount(config.max_steps, config.max_tokens, config.budget_usd), config.max_seconds
     )

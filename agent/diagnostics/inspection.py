@@ -8,6 +8,7 @@ from pathlib import Path
 from twosource import skills
 from twosource.agent.config import Config
 from twosource.agent.conversation import uploads
+from twosource.agent.diagnostics import demo
 from twosource.agent.errors import Unreadable, UsageError
 from twosource.agent.evidence import injection
 from twosource.agent.loop import researcher
@@ -28,7 +29,8 @@ def read(config: Config, url: str) -> Page:
     with open_database(config.data_dir) as db:
         try:
             DomainFilter(config.only_domains, config.skip_domains).check(url)
-            page = wiring.services(config, db).reader.read(url, config.page_timeout)
+            services = demo.services() if config.mock else wiring.services(config, db)
+            page = services.reader.read(url, config.page_timeout)
         except ServiceError as error:
             raise Unreadable(f"The page cannot be read: {error}") from None
     return injection.screen(page)[0]

@@ -80,7 +80,7 @@ class Assessment:
     def independent(self, quotes: Iterable[Quote]) -> list[Quote]:
         """Return the quotes that each add a source to those before them."""
         kept: list[Quote] = []
-        for quote in quotes:
+        for quote in sorted(quotes, key=lambda each: bool(each.page.scan)):
             if all(self._are_two_sources(quote, other) for other in kept):
                 kept.append(quote)
         return kept

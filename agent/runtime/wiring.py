@@ -91,8 +91,6 @@ class _Shared:
 
 def services(config: Config, db: Database) -> Services:
     warn_of_settings()
-    if config.mock:
-        return _demo()
     with _building:
         shared_pool().warm()
         shared, reranker = (
@@ -169,12 +167,6 @@ def _page_routes(config: Config, fetcher: Fetcher, wayback: Wayback) -> Routes:
 @cache
 def _reranker(source: str, data_dir: Path) -> Loader | None:
     return None if source.lower() == "off" else Loader(source, data_dir / "reranker-failed")
-
-
-def _demo() -> Services:
-    from twosource.agent.diagnostics.demo import library, script
-
-    return Services(library.Library(), library.Library(), script.ScriptedModel(), library.NOTICE)
 
 
 def search_route(config: Config, name: SearchRoute) -> Route | None:
