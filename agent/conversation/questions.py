@@ -3,8 +3,8 @@
 import re
 
 from twosource.agent.errors import UsageError
+from twosource.integrations.decoding import decode
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.pages.decoding import decode
 
 LONGEST_QUESTION = 10_000
 WELCOME = "You're welcome. Ask me whenever you want something looked up."
@@ -68,6 +68,6 @@ def asks_for_something(text: str) -> bool:
 def text_of(data: bytes) -> str:
     """Return piped bytes as text. Raises UsageError for anything else."""
     try:
-        return decode(data)
+        return decode(data).text
     except ServiceError:
         raise UsageError("The input is not text: pipe a question, or use --file.") from None

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from twosource.agent.errors import UsageError
 from twosource.integrations import tables
+from twosource.integrations.decoding import decode
 from twosource.integrations.documents.kinds import Kind, kind_of
-from twosource.integrations.documents.text import decode_file
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import Page, documents
 from twosource.integrations.tables.cells import tidy
@@ -67,7 +67,7 @@ def as_typed(path: Path) -> str:
     (page,) = read_all([path])
     data = content(path, documents.MAX_BYTES)
     if kind_of(data, path.name) is Kind.TEXT:
-        text = tidy(decode_file(data)[0])
+        text = tidy(decode(data).text)
         if not text.startswith("<"):  # HTML
             return text
     return page.text

@@ -8,6 +8,9 @@ from datetime import date
 from email.message import MIMEPart
 from typing import NamedTuple
 
+from twosource.integrations.decoding import decode
+from twosource.integrations.errors import ServiceError
+
 _FIELDS = ("From", "To", "Cc", "Date")
 
 
@@ -51,7 +54,7 @@ def _content(part: MIMEPart) -> bytes:
     data = part.get_payload(decode=True)
     if not isinstance(data, bytes):
         return b""
-    if charset := part.get_content_charset():
-        with suppress(LookupError, UnicodeError):
-            return data.decode(charset).encode()
+    if part.get_content_maintype() == "text" and part.get_content_charset():
+        with suppress(ServiceError):  # the part is refused when it is read
+            return decode(data, str(part["Content-Type"])).text.encode()
     return data

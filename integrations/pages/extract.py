@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from lxml import etree, html
 
+from twosource.integrations.decoding import decode
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import Link, blocks, metadata, streamed, walls
 from twosource.integrations.pages.boilerplate import Layout
 from twosource.integrations.pages.controls import write_controls
 from twosource.integrations.pages.dates import dates_of
-from twosource.integrations.pages.decoding import decode
 from twosource.integrations.pages.icons import write_icons
 from twosource.integrations.pages.inline import flatten
 from twosource.integrations.pages.links import links_of
@@ -63,7 +63,7 @@ def _extract(body: bytes, content_type: str, url: str, select: _Selector) -> Con
         raise ServiceError("unusable", "It is a PDF, which cannot be read.")
     if not _TEXT_TYPES.match(kind):
         raise ServiceError("unusable", "It is not a text page.")
-    text = decode(body, content_type)
+    text = decode(body, content_type).text
     if kind.endswith("markdown"):
         content = _from_markdown(text, url)
     elif "html" in kind or _HTML_START.match(text):

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 
 from twosource.integrations.documents import Block, docx, mail, odt, slides
 from twosource.integrations.documents.kinds import WORKBOOKS, Kind, kind_of
-from twosource.integrations.documents.text import decode_file
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import Page, pdf
 from twosource.integrations.pages.blocks import clean
@@ -48,8 +47,6 @@ def _read(blank: Page, job: Job, body: bytes) -> Page:
         raise ServiceError(
             "unusable", "It is an XML file, which is not read: save it as CSV or PDF."
         )
-    if job.content_type.endswith(SAVED_FILE) and "html" not in job.content_type:
-        body = decode_file(body)[0].encode()
     # An error page served in place of a PDF often keeps the PDF's content type.
     content_type = "" if "pdf" in job.content_type.lower() else job.content_type
     read = extract_all if job.whole else _stripped if job.strip else extract

@@ -13,10 +13,10 @@ from urllib.parse import urlsplit
 import httpx
 from pydantic import BaseModel
 
+from twosource.integrations.decoding import decode
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import blocks, metadata
 from twosource.integrations.pages.dates import Dates, dates_of
-from twosource.integrations.pages.decoding import decode
 from twosource.integrations.pages.extract import parse as parse_html
 from twosource.integrations.pages.extract import show
 from twosource.integrations.pages.pool import Job
@@ -37,7 +37,7 @@ class Part(BaseModel, frozen=True):
 
 
 def parse(job: Job, body: bytes) -> Part:
-    records, text = Records(), decode(body, job.content_type)
+    records, text = Records(), decode(body, job.content_type).text
     if (value := _json(text)) is not None:
         batch = paging.batch_of(job.url, httpx.Headers(job.data_headers), value)
         records.add(batch.rows, tidy=batch.from_site, first_row=batch.skipped + 1)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from twosource.integrations.decoding import decode
 from twosource.integrations.documents.kinds import WORKBOOKS, Kind, kind_of
-from twosource.integrations.documents.text import decode_file
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.tables import delimited, records, schema
 from twosource.integrations.tables.schema import EXACT, NotATable, Row, Sheet, TableError
@@ -66,14 +66,14 @@ def _by_format(content: bytes, name: str) -> Iterator[Sheet]:
 
         readers = {Kind.XLSX: xlsx.sheets, Kind.XLS: xls.sheets, Kind.ODS: ods.sheets}
         return readers[kind](content, name)
-    text, encoding = decode_file(content) if kind is Kind.TEXT else ("", "")
+    text, encoding = decode(content) if kind is Kind.TEXT else ("", "")
     if kind is not Kind.TEXT or _MARKUP.match(text):
         what = "an HTML or XML document" if text else kind.value
         raise NotATable(f"{name} is {what}, not a table: export the data as CSV or XLSX.")
     if records.is_json(text, name):
         return records.sheets(text, name)
     sheet = delimited.sheet(text, name)
-    if not encoding.startswith("utf"):
+    if not encoding.startswith(("utf", "ascii")):
         sheet.notes.append(
             f"The file is not UTF-8 and was read as {encoding}. "
             'If its letters look wrong, save it as "CSV UTF-8".'

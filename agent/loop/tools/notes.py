@@ -9,9 +9,9 @@ from twosource.agent.loop.state import LoopState, NothingFound, Refusal
 from twosource.agent.loop.tools.excerpts import as_source, show
 from twosource.agent.loop.tools.tool import Tool
 from twosource.agent.text import ranking, words
+from twosource.integrations.decoding import decode
 from twosource.integrations.notebook import Notebook
 from twosource.integrations.pages import Page
-from twosource.integrations.pages.decoding import decode
 from twosource.storage import notes
 
 MOST_FOUND = 5
@@ -124,7 +124,7 @@ def _from_own_note(finding: Finding) -> bool:
 
 
 def _text(data: bytes) -> str:
-    return decode(data, "text/markdown")
+    return decode(data).text
 
 
 def _entry(finding: Finding) -> str:
