@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import math
+import re
 import sqlite3
 import threading
 import time
@@ -143,6 +144,7 @@ class Database:
             connection.row_factory = Row
             pending = await self._pending(migrations)
             await connection.create_function("sha256", 1, _sha256, deterministic=True)
+            await connection.create_function("relative_path", 1, _relative_path, deterministic=True)
         for pragma in PRAGMAS:
             await self.read(f"PRAGMA {pragma}")
         for migration in pending:
@@ -195,6 +197,11 @@ class Database:
 
 def _sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _relative_path(path: str) -> str:
+    """Cut a conversation's file's path down to its part within the data folder, for migrations."""
+    return re.sub(r"(?s)^.*/(?=files/[0-9a-f]{16}/)", "", path.replace("\\", "/"))
 
 
 _open: dict[Path, Database] = {}

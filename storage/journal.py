@@ -1,5 +1,8 @@
 """What each run did, in order: its log, its bill, and the record from which it resumes."""
 
+import json
+from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from twosource.storage.db import Database
@@ -22,6 +25,7 @@ COLUMNS = ", ".join(Entry._fields)
 
 
 async def append(db: Database, run_id: str, entry: Entry) -> None:
+    entry = _with_chart_paths(entry, lambda path: path.relative_to(db.path.parent).as_posix())
     marks = ", ".join("?" * len(entry))
     await db.write(
         (f"INSERT INTO journal (run_id, {COLUMNS}) VALUES (?, {marks})", (run_id, *entry))
@@ -36,4 +40,14 @@ async def successes(db: Database, run_id: str) -> int:
 
 async def entries(db: Database, run_id: str) -> list[Entry]:
     rows = await db.read(f"SELECT {COLUMNS} FROM journal WHERE run_id = ? ORDER BY id", run_id)
-    return [Entry(*row) for row in rows]
+    return [_with_chart_paths(Entry(*row), lambda path: str(db.path.parent / path)) for row in rows]
+
+
+def _with_chart_paths(entry: Entry, change: Callable[[Path], str]) -> Entry:
+    """Rewrite the paths in a program's result. They are stored relative to the data folder."""
+    if entry.kind != "code" or entry.failure:
+        return entry
+    result = json.loads(entry.result)
+    for chart in result.get("charts", ()):
+        chart["path"] = change(Path(chart["path"]))
+    return entry._replace(result=json.dumps(result, ensure_ascii=False))

@@ -226,6 +226,44 @@ CHAT_VERSIONS = (
 
 TRANSCRIPTION = ("ALTER TABLE spending ADD COLUMN transcription_usd REAL NOT NULL DEFAULT 0",)
 
+JOB_SPECS = (
+    """UPDATE jobs SET details = json_set(
+        json_remove(
+            details, '$.question', '$.method', '$.follows', '$.files', '$.approved', '$.edits'
+        ),
+        '$.version', 2,
+        '$.spec', json_object(
+            'id', id,
+            'question', json_extract(details, '$.question'),
+            'method', json_extract(details, '$.method'),
+            'conversation', conversation,
+            'follows', json_extract(details, '$.follows'),
+            'files', json(coalesce(json_extract(details, '$.files'), '[]')),
+            'ask_first', json(iif(json_extract(details, '$.approved'), 'false', 'true')),
+            'edits', json(coalesce(json_extract(details, '$.edits'), '[]'))
+        ))""",
+)
+
+VERSIONS = (
+    "UPDATE runs SET frozen = json_insert(frozen, '$.version', 1)",
+    "UPDATE companies SET details = json_insert(details, '$.version', 1)",
+    "UPDATE lead_pools SET details = json_insert(details, '$.version', 1)",
+    # These rows hold the integrations' own types, so the version stands beside the JSON.
+    "ALTER TABLE journal ADD COLUMN version INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE pages ADD COLUMN version INTEGER NOT NULL DEFAULT 1",
+)
+
+RELATIVE_PATHS = (
+    """UPDATE runs SET report = json_set(report, '$.version', 2, '$.attachments', json((
+        SELECT json_group_array(relative_path(value)) FROM json_each(report, '$.attachments')
+    ))) WHERE report IS NOT NULL""",
+    """UPDATE journal SET result = json_set(result, '$.charts', json((
+        SELECT json_group_array(
+            json_set(value, '$.path', relative_path(json_extract(value, '$.path')))
+        ) FROM json_each(result, '$.charts')
+    ))) WHERE kind = 'code' AND failure IS NULL""",
+)
+
 MIGRATIONS = (
     Migration("research", RESEARCH),
     Migration("notes", NOTES),
@@ -238,4 +276,7 @@ MIGRATIONS = (
     Migration("updates", UPDATES),
     Migration("chat-versions", CHAT_VERSIONS),
     Migration("transcription", TRANSCRIPTION),
+    Migration("job-specs", JOB_SPECS),
+    Migration("versions", VERSIONS),
+    Migration("relative-paths", RELATIVE_PATHS),
 )

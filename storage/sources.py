@@ -6,6 +6,7 @@ from typing import NamedTuple
 from twosource.storage.db import Database
 
 SELECT = "SELECT url, details, text FROM pages JOIN texts ON hash = text_hash"
+INSERT = "INSERT OR IGNORE INTO pages (run_id, url, details, text_hash) VALUES (?, ?, ?, ?)"
 
 
 class PageRow(NamedTuple):
@@ -19,7 +20,7 @@ async def save(db: Database, run_id: str, page: PageRow) -> None:
     digest = hashlib.sha256(page.text.encode()).hexdigest()
     await db.write(
         ("INSERT OR IGNORE INTO texts VALUES (?, ?)", (digest, page.text)),
-        ("INSERT OR IGNORE INTO pages VALUES (?, ?, ?, ?)", (run_id, *page[:2], digest)),
+        (INSERT, (run_id, page.url, page.details, digest)),
     )
 
 

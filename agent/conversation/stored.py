@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from pathlib import PurePath
 
 from pydantic import BaseModel
 
@@ -126,12 +125,5 @@ def report_json(db: Database, report: Report) -> str:
 def report(db: Database, stored: str) -> Report:
     """Return a stored report, with its attachments wherever the data folder now is."""
     fields = json.loads(stored)
-    paths = [PurePath(path.replace("\\", "/")).parts for path in fields.get("attachments", [])]
-    if "version" not in fields:  # release 0.1.0 stored whole paths
-        paths = [
-            parts[len(parts) - 1 - parts[::-1].index("files") :] if "files" in parts else parts
-            for parts in paths
-        ]
-    return Report.model_validate(
-        fields | {"attachments": [db.path.parent.joinpath(*p) for p in paths]}
-    )
+    paths = [db.path.parent / path for path in fields.get("attachments", [])]
+    return Report.model_validate(fields | {"attachments": paths})

@@ -57,6 +57,7 @@ class Verdict(BaseModel, frozen=True):
 
 
 class Company(BaseModel, frozen=True):
+    version: int = 1
     identity: Identity
     url: str
     checked: date
@@ -104,6 +105,7 @@ class Candidate(BaseModel, frozen=True):
 class Pool(BaseModel, frozen=True):
     """Where a search left off."""
 
+    version: int = 1
     most: int
     condition: str = ""
     queries: tuple[str, ...] = ()

@@ -2,8 +2,9 @@
 
 import uuid
 from pathlib import Path
+from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_serializer
 
 
 class RunSpec(BaseModel, frozen=True):
@@ -15,6 +16,14 @@ class RunSpec(BaseModel, frozen=True):
     files: tuple[Path, ...] = ()
     ask_first: bool = False  # show a deep run's plan before any research
     edits: tuple[str, ...] = ()  # what the user asked to change in that plan
+
+    @field_serializer("files", when_used="json")
+    def _with_slashes(self, files: tuple[Path, ...]) -> list[str]:
+        """Write paths so that a data folder from Windows opens elsewhere."""
+        return [path.as_posix() for path in files]
+
+    def replace(self, **changes: object) -> Self:
+        return self.model_validate(dict(self) | changes)
 
 
 def new_id() -> str:

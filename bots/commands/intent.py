@@ -4,13 +4,16 @@ import re
 from typing import NamedTuple
 
 from twosource.agent.conversation.questions import is_greeting
+from twosource.agent.report.export import FORMATS
 from twosource.bots.channel import Incoming
 
 # What follows a first word when it is a command, and not the start of a question.
 _STATEMENT = r"(?!.*\?$)(?=[\"“]|.*(?:\d|\.$|\b(?:that|is|are|was|were|has|have|had)\b)).+"
 _ASKING = r"(?:what|how|why|which|who|when|where|is|are|do|does|should|can|compare)\b"
+_LINK = r"https?://\S+"
+_FORMAT = rf"\.?(?:{'|'.join(FORMATS)}|markdown)"
 ARGUMENTS = {
-    "check": _STATEMENT,
+    "check": f"{_LINK}|{_STATEMENT}",
     "deep": rf"(?:[A-Z]|{_ASKING}).*",
     "leads": r"\d+(?!\S).*(?<!\?)",
     "more": r"\d+|leads",
@@ -20,10 +23,10 @@ ARGUMENTS = {
     "notes": r"\w+",
     "forget": r"(?i:all|#?\d+)",
     "proof": r"\[?\d+\]?",
-    "export": r"(?i:md|markdown|html|pdf)",
+    "export": f"(?i:{_FORMAT})",
     **dict.fromkeys(("stop", "new", "usage", "help"), ""),
 }
-_NO_QUESTION = r"(?i)[\[#]?\d+\]?|all|leads|show|clear|md|markdown|html|pdf"
+_NO_QUESTION = rf"(?i)[\[#]?\d+\]?|all|leads|show|clear|{_FORMAT}|{_LINK}"
 AS_QUESTION = "I read this as a question. For the command, write “{word}: …”."
 AS_COMMAND = "I read “{word}” as a command. To research all of it, end with a question mark."
 AS_DEEP = "I read “{word}” as the command for a full report."

@@ -134,7 +134,7 @@ def _means_list(text: str) -> bool:
     return len(text) < 200 and bool(EXCLUDE_LIST.fullmatch(text) or CUSTOMERS.fullmatch(text))
 
 
-async def _kept(request: Request) -> list[str]:
+async def _kept(request: Request) -> list[Path]:
     return await files.kept(request.db, request.message.conversation, request.message.sender)
 
 
@@ -143,7 +143,7 @@ async def _follows_leads(request: Request) -> bool:
     last = await request.replied_job() or await jobs.last_reported(
         request.db, conversation, request.thread
     )
-    return last is not None and Job.load(last).details.method in wishes.METHODS
+    return last is not None and Job.load(last).spec.method in wishes.METHODS
 
 
 async def _files(request: Request) -> list[Path]:

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from twosource.agent.report.export import FORMATS
 from twosource.bots.commands import leads, memory, plans, reports, research
 from twosource.bots.commands.request import EXAMPLE, Request
 
@@ -53,13 +54,17 @@ async def unknown(request: Request) -> None:
 COMMANDS = {
     "research": Command(plain_words, "Research a question"),
     "deep": Command(plans.deep, "Plan and write a full report", "Are heat pumps worth it?"),
-    "check": Command(research.check, "Fact-check a text", "The Eiffel Tower is 330 m tall"),
+    "check": Command(
+        research.check, "Fact-check a text, a link or a file", "The Eiffel Tower is 330 m tall"
+    ),
     "audience": Command(leads.audience, "Show or save whom you sell to", "DACH online shops"),
     "leads": Command(leads.find, "Find companies that fit the audience", "10"),
     "more": Command(leads.more, "Find more of them"),
     "exclude": Command(leads.exclude, "Leave out a kind, or an attached list", "resellers"),
     "proof": Command(reports.proof, "Show the quotes behind a source", "2"),
-    "export": Command(reports.export_file, "Get the report as html, md or pdf", "md"),
+    "export": Command(
+        reports.export_file, f"Get the report as a file: {', '.join(FORMATS)}", "docx"
+    ),
     "stop": Command(research.stop, "Stop, and show what was found"),
     "new": Command(research.new, "Start afresh, with no follow-up"),
     "remember": Command(memory.remember, "Save a note for later research", "We sell in Austria"),

@@ -22,7 +22,7 @@ async def deep(request: Request) -> None:
 
 async def start(request: Request) -> None:
     job = await _pressed(request)
-    job.details.approved = True
+    job.amend(ask_first=False)
     await _reopen(request, job)
 
 
@@ -48,7 +48,7 @@ async def take_edit(request: Request) -> bool:
     for job in map(Job.load, await jobs.waiting_in(request.db, message.conversation)):
         is_reply = replied_to and replied_to.id == job.id and job.row.sender == message.sender
         if is_reply or (job.details.editor == message.sender and job.row.thread == request.thread):
-            job.details.edits.append(validate_question(request.intent.text))
+            job.amend(edits=(*job.spec.edits, validate_question(request.intent.text)))
             await _reopen(request, job)
             return True
     return False

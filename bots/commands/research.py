@@ -3,7 +3,7 @@
 from twosource.agent import UsageError, validate_question
 from twosource.agent.conversation import uploads
 from twosource.agent.conversation.questions import WELCOME, is_pleasantry, leans_on_earlier
-from twosource.agent.runtime.spec import new_id
+from twosource.agent.runtime.spec import RunSpec, new_id
 from twosource.bots.commands.request import Request
 from twosource.bots.jobs import files
 from twosource.bots.jobs.job import Job, JobDetails, person
@@ -11,7 +11,8 @@ from twosource.storage import inbox, jobs
 from twosource.storage.jobs import JobRow
 
 NO_QUESTION = "Send me your question as text, like this:\n{example}"
-NO_CLAIM = "Put the claim or paragraph to check after the command."
+NO_CLAIM = "Put a claim, a paragraph or a link after the command, or send a file with it."
+CHECK_FILES = "Check"  # the question of a check that has only files
 KEPT = "I have {names}, and will use {them} for your next question."
 AFRESH = "Starting afresh: your next question stands alone. Notes are kept."
 NOT_RUNNING = "Nothing is running here."
@@ -33,8 +34,12 @@ async def research(request: Request) -> None:
 
 
 async def check(request: Request) -> None:
-    if request.intent.text:
+    """Check a text, a link or a voice note; or else the files sent with it or just before it."""
+    message = request.message
+    if request.intent.text or any(attachment.is_voice for attachment in message.attachments):
         await submit(request, method="check")
+    elif message.attachments or await files.kept(request.db, message.conversation, message.sender):
+        await submit(request, method="check", question=CHECK_FILES)
     else:
         await request.reply(NO_CLAIM)
 
@@ -77,19 +82,25 @@ async def submit(request: Request, method: str | None = None, question: str = ""
     if len(kept) + len(message.attachments) > uploads.MOST_FILES:
         raise UsageError(f"There are too many files: give at most {uploads.MOST_FILES}.")
     earlier = await _predecessor(request, text)
-    details = JobDetails(
+    spec = RunSpec(
+        id=new_id(),
         question=text and validate_question(text),
         method=method,
+        conversation=conversation,
         follows=earlier.id if earlier else None,
+        files=tuple(kept),
+        ask_first=True,
+    )
+    details = JobDetails(
+        spec=spec,
         note=request.intent.note,
         attachments=list(message.attachments),
-        files=kept,
         place=message.place,
         aside=message.aside,
         private=message.private,
     )
     platform, stored = request.outbox.channel.name, details.model_dump_json()
-    row = JobRow(new_id(), conversation, platform, sender, request.thread, stored)
+    row = JobRow(spec.id, conversation, platform, sender, request.thread, stored)
     handled = request.handled, inbox.release_files_statement(conversation, sender)
     await request.runner.submit(Job(row, details), request.outbox, *handled)
 

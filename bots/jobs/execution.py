@@ -146,25 +146,20 @@ class Executor:
             await lock.probe(self._db)  # returns once the database takes writes again
 
     async def _perform(self, active: ActiveJob) -> Report | WaitingPlan:
-        job, details, loop = active.job, active.job.details, asyncio.get_running_loop()
+        job, loop = active.job, asyncio.get_running_loop()
 
         def on_event(event: Progress) -> None:
             if not self.closing:
                 loop.call_soon_threadsafe(active.progress.show, progress.describe(event))
 
-        wanted = budget_for(self._config, details.method)
+        wanted = budget_for(self._config, job.spec.method)
         await self._take_attachments(active)
         budget = await self._caps.grant(job.id, job.person, wanted)
         active.progress.show(progress.first_status(job))
-        spec = RunSpec(
-            id=job.id,
-            question=details.question,
-            method=details.method,
+        spec = job.spec.replace(
             conversation=await job.conversation(self._db),
-            follows=details.follows,
-            files=tuple(files.locate(self._db, path) for path in details.files),
-            ask_first=self._config.approve_plans and not details.approved,
-            edits=tuple(details.edits),
+            files=[files.locate(self._db, path) for path in job.spec.files],
+            ask_first=job.spec.ask_first and self._config.approve_plans,
         )
         config = self._config.model_copy(update={"budget_usd": budget})
         return await asyncio.to_thread(
@@ -185,13 +180,14 @@ class Executor:
                 await self._transcribe(active, attachment)
             else:
                 conversation = await job.conversation(self._db)
-                details.files.append(await files.save(self._db, channel, conversation, attachment))
+                path = await files.save(self._db, channel, conversation, attachment)
+                job.amend(files=(*job.spec.files, path))
             del details.attachments[0]
             await job.save(self._db)
 
     async def _transcribe(self, active: ActiveJob, attachment: Attachment) -> None:
         """Add a voice note's words to the question, and its cost to the caps, heard or not."""
-        job, details = active.job, active.job.details
+        job = active.job
         if await spending.held(self._db, job.id) is None:
             await self._caps.check(job.person, with_held=True)
         try:
@@ -200,7 +196,8 @@ class Executor:
             await self._caps.add_transcription(job.id, job.person, failure.cost_usd)
             raise
         await self._caps.add_transcription(job.id, job.person, cost)
-        details.question, details.heard = f"{details.question}\n{heard}".strip(), True
-        if not details.question or is_pleasantry(details.question):
+        job.amend(question=f"{job.spec.question}\n{heard}".strip())
+        job.details.heard = True
+        if not job.spec.question or is_pleasantry(job.spec.question):
             raise UsageError(NO_QUESTION_HEARD)
-        details.question = validate_question(details.question)
+        job.amend(question=validate_question(job.spec.question))

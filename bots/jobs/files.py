@@ -17,7 +17,7 @@ RETRY_PAUSES = (0.5, 2)
 NOT_SAVED = "I could not save {name} ({reason}). Tell whoever runs this bot, then send it again."
 
 
-async def save(db: Database, channel: Channel, conversation: str, attachment: Attachment) -> str:
+async def save(db: Database, channel: Channel, conversation: str, attachment: Attachment) -> Path:
     """Download into the conversation's folder, and return the path to store."""
     name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", attachment.name)[-LONGEST_NAME:].strip(". ")
     path = conversations.folder(db, conversation) / inbox.digest(attachment.id) / (name or "file")
@@ -27,16 +27,16 @@ async def save(db: Database, channel: Channel, conversation: str, attachment: At
     except OSError as error:
         log.error("An attachment could not be saved: %s", error)
         raise UsageError(NOT_SAVED.format(name=attachment.name, reason=error.strerror)) from None
-    return _stored(db, path)
+    return path.relative_to(db.path.parent)
 
 
-def locate(db: Database, stored: str) -> Path:
+def locate(db: Database, stored: Path) -> Path:
     return db.path.parent / stored
 
 
-async def kept(db: Database, conversation: str, sender: str) -> list[str]:
+async def kept(db: Database, conversation: str, sender: str) -> list[Path]:
     """Return the files that await the sender's next question, less those since deleted."""
-    paths = await inbox.kept_files(db, conversation, sender)
+    paths = map(Path, await inbox.kept_files(db, conversation, sender))
     return [path for path in paths if locate(db, path).exists()]
 
 
@@ -46,13 +46,14 @@ async def keep(
     """Hold a file for its sender's next question. One that cannot be read is refused now."""
     if len(await kept(db, conversation, sender)) >= uploads.MOST_FILES:
         raise UsageError(f"I already hold {uploads.MOST_FILES} files: ask your question first.")
-    path = locate(db, await save(db, channel, conversation, attachment))
+    stored = await save(db, channel, conversation, attachment)
+    path = locate(db, stored)
     try:
         await asyncio.to_thread(uploads.receive, [path])
     except UsageError:
         path.unlink(missing_ok=True)
         raise
-    await inbox.keep_file(db, conversation, sender, _stored(db, path))
+    await inbox.keep_file(db, conversation, sender, stored.as_posix())
 
 
 async def transcribe(config: Config, channel: Channel, attachment: Attachment) -> voice.Transcript:
@@ -72,10 +73,6 @@ async def _download(channel: Channel, attachment: Attachment) -> bytes:
             await asyncio.sleep(seconds)
         except ChatError as error:
             raise UsageError(str(error)) from None
-
-
-def _stored(db: Database, path: Path) -> str:
-    return path.relative_to(db.path.parent).as_posix()
 
 
 def _write(path: Path, data: bytes) -> None:

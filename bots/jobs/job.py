@@ -1,11 +1,11 @@
 """A question from chat, with all that is needed to answer it after a restart."""
 
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from twosource.agent.runtime.spec import RunSpec
 from twosource.agent.schema import Status
 from twosource.bots.channel import Attachment, Place
 from twosource.storage import Database, jobs
@@ -21,16 +21,11 @@ Ending = Status | Literal["planned"]
 class JobDetails(BaseModel):
     """The JSON in a job's row."""
 
-    version: Literal[1] = 1
-    question: str
-    method: str | None = None
-    follows: str | None = None
+    version: Literal[2] = 2
+    spec: RunSpec  # its files are relative to the data folder
     note: str = ""  # how the message was read
     attachments: list[Attachment] = []  # not downloaded yet
-    files: list[str] = []  # relative to the data folder
     heard: bool = False
-    approved: bool = False  # a deep run's plan
-    edits: list[str] = []
     editor: str | None = None  # who has pressed Edit, and is yet to say what
     place: Place
     aside: Place | None = None
@@ -57,6 +52,14 @@ class Job:
     def person(self) -> str:
         return person(self.row.platform, self.row.sender)
 
+    @property
+    def spec(self) -> RunSpec:
+        return self.details.spec
+
+    def amend(self, **changes: object) -> None:
+        """Change fields of the spec. They are stored with the job's next save."""
+        self.details.spec = self.spec.replace(**changes)
+
     def stored(self) -> JobRow:
         return self.row._replace(details=self.details.model_dump_json())
 
@@ -72,7 +75,7 @@ class Job:
         details, words = self.details, " ".join(question.split())
         most = HEARD_CHARS if details.heard else QUESTION_CHARS
         quoted = f"“{words[:most]}{'…' if len(words) > most else ''}”" if words else "A voice note"
-        names = ", ".join(PurePosixPath(path).name for path in details.files)
+        names = ", ".join(path.name for path in self.spec.files)
         lines = (f"I heard: {quoted}" if details.heard else quoted, names and f"With {names}")
         return "\n".join(filter(None, (*lines, details.note)))
 

@@ -163,7 +163,7 @@ class ProgressMessage:
             log.info("Progress in %s was not shown: %s", place.chat, error)
 
     def _words(self) -> str:
-        question = self._outbox.redact(self._job.details.question)  # before it is cut short
+        question = self._outbox.redact(self._job.spec.question)  # before it is cut short
         return f"{self._job.heading(question)}\n{PAUSED if self._paused else self._status}"
 
     def _part(self, plain: bool) -> Part:

@@ -124,7 +124,7 @@ class Runner:
 
     async def _run_in_turn(self, active: ActiveJob) -> Outcome:
         job = active.job
-        while self._is_open(job.details.follows) and not active.called.is_set():
+        while self._is_open(job.spec.follows) and not active.called.is_set():
             await asyncio.sleep(POLL_SECONDS)  # a follow-up needs the answer before it
         await self._executor.wait_if_suspect(active)
         with self._queue.ticket(job.row.conversation, active.called, active.progress.show_place):

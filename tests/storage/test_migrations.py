@@ -53,4 +53,4 @@ def test_jobs_replies_and_kept_files_open_also_from_a_moved_folder(tmp_path):
     assert [path.read_text() for path in research.orders[1].files] == ["Oats"]
     stored = [json.loads(details) for (details,) in sql("SELECT details FROM jobs ORDER BY rowid")]
     assert [each["ending"] for each in stored[1:-1]] == list(ENDINGS.values())[1:]
-    assert {each["version"] for each in stored} == {1}
+    assert {each["version"] for each in stored} == {2}
