@@ -150,17 +150,20 @@ def _journalled(run: Run, empty: Draft) -> tuple[Draft, int]:
     Without one the count is -1: even the first draft is yet to be made.
     """
     entries = run.db.wait(journal.entries(run.db, run.spec.id))
-    drafts = []
-    for entry in entries:
-        if entry.kind == "model" and entry.label in ("lead", "splitter") and not entry.failure:
-            with suppress(ValueError):
-                drafts.append(
-                    shapes.parse(Reply.model_validate_json(entry.result).message.text, type(empty))
-                )
     if not any(entry.label.startswith("Plan: ") for entry in entries):
         return empty, -1
-    is_approved = not run.spec.ask_first
-    return (drafts or [empty])[-1], len(run.spec.edits) if is_approved else max(len(drafts) - 1, 0)
+    calls = [
+        each for each in entries if each.kind == "model" and each.label in ("lead", "splitter")
+    ]
+    drafts = []
+    for call in calls:
+        with suppress(ValueError):  # a failure, or a reply that had to be asked for again
+            text = Reply.model_validate_json(call.result).message.text
+            drafts.append(shapes.parse(text, type(empty)))
+    if run.spec.ask_first:
+        return (drafts or [empty])[-1], max(len(drafts) - 1, 0)
+    # Where the planner's last call failed, the plan shown was the one made without a model.
+    return drafts[-1] if drafts and not calls[-1].failure else empty, len(run.spec.edits)
 
 
 def _plan(run: Run, tasks: Mapping[str, Task], definitions: str) -> Plan:

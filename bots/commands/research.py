@@ -130,7 +130,12 @@ async def _keep_files(request: Request) -> None:
     for attachment in message.attachments:
         try:
             await files.keep(
-                request.db, request.outbox.channel, message.conversation, message.sender, attachment
+                request.config,
+                request.db,
+                request.outbox.channel,
+                message.conversation,
+                message.sender,
+                attachment,
             )
             names.append(attachment.name)
         except UsageError as error:

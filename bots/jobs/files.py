@@ -41,7 +41,12 @@ async def kept(db: Database, conversation: str, sender: str) -> list[Path]:
 
 
 async def keep(
-    db: Database, channel: Channel, conversation: str, sender: str, attachment: Attachment
+    config: Config,
+    db: Database,
+    channel: Channel,
+    conversation: str,
+    sender: str,
+    attachment: Attachment,
 ) -> None:
     """Hold a file for its sender's next question. One that cannot be read is refused now."""
     if len(await kept(db, conversation, sender)) >= uploads.MOST_FILES:
@@ -49,7 +54,7 @@ async def keep(
     stored = await save(db, channel, conversation, attachment)
     path = locate(db, stored)
     try:
-        await asyncio.to_thread(uploads.receive, [path])
+        await asyncio.to_thread(uploads.receive, [path], takes_scans=config.has_model)
     except UsageError:
         path.unlink(missing_ok=True)
         raise

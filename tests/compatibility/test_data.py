@@ -238,6 +238,19 @@ def test_start_runs_the_plan_that_was_shown(quiet, world, name, angle):
     assert world.calls("Split") == world.calls("TeamPlan") == []
 
 
+def test_after_a_failed_edit_start_runs_the_plain_plan_that_was_shown_then(quiet, world):
+    sql(
+        "UPDATE journal SET failure = 'timeout', result = 'No reply.' WHERE label = 'splitter'"
+        " AND result LIKE '%by its builders%'"
+    )
+    with quiet.bot(world):
+        quiet.push("edited", "Start")
+        quiet.new("edited", FACT)
+    [(details,)] = sql("SELECT details FROM plans")
+    assert json.loads(details)["plan"]["briefs"][0]["question"] == f"{QUESTION} (primary sources)"
+    assert world.calls("Split") == []
+
+
 def test_a_waiting_plan_takes_one_more_edit(quiet, world):
     with quiet.bot(world):
         quiet.push("edited", "Edit")

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.bots.harness import running, table
+from tests.standins.readers import SCAN, pdf
 from tests.standins.telegram import Telegram
 from tests.world import FACT
 from twosource.agent.engine import perform
@@ -65,3 +66,12 @@ def test_export_gives_every_format_that_help_names(chat):
         for kind in FORMATS:
             say(chat, f"export {kind}")
             assert chat.wait_for_file(f".{kind}", timeout=30).data.lower().startswith(starts[kind])
+
+
+@pytest.mark.parametrize(
+    ("has_model", "said"), [(True, "for your next question"), (False, "scanned or empty PDF")]
+)
+def test_a_scan_sent_alone_is_kept_if_a_model_can_read_it(world, telegram, has_model, said):
+    with running(telegram.env | world.env(model=has_model)):
+        telegram.upload("scan.pdf", pdf(SCAN))
+        telegram.wait_for(said, timeout=30)
