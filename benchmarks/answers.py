@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import outage
 from benchmarks.corpus import TODAY, Row, plain_http, rows, served
-from tests.standins.web import Web
+from standins.web import Web
 from twosource import agent
 
 

@@ -10,7 +10,7 @@ import textwrap
 import zlib
 from typing import NamedTuple
 
-from tests.standins.web import article
+from standins.web import article
 
 SITES = [f"journal{n}.example" for n in range(61)]
 HITS = 10

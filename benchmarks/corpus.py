@@ -12,8 +12,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from tests.standins.search import SearchServer
-from tests.standins.web import Web, article
+from standins.search import SearchServer
+from standins.web import Web, article
 from twosource.agent.text import ranking, words
 
 Row = dict[str, Any]

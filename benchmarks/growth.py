@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks import articles, timed
 from benchmarks.corpus import Row
-from tests.standins.readers import pdf
+from standins.readers import pdf
 from twosource import agent
 from twosource.storage import notes, open_database
 from twosource.storage.db import FILE_NAME

@@ -27,10 +27,10 @@ from pathlib import Path
 
 from benchmarks import timed
 from benchmarks.corpus import Row
-from tests.standins.chat import Message
-from tests.standins.slack import RETRY_SECONDS, Delivery, Slack, dm_of
-from tests.standins.telegram import Telegram
-from tests.world import FACT, QUESTION, World, honest
+from standins.chat import Message
+from standins.slack import RETRY_SECONDS, Delivery, Slack, dm_of
+from standins.telegram import Telegram
+from standins.world import FACT, QUESTION, World, honest
 from twosource.agent import Config
 from twosource.bots import logs
 from twosource.bots.serve import serve

@@ -19,8 +19,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks import outage
-from tests.standins.search import SearchServer
-from tests.standins.web import Web
+from standins.search import SearchServer
+from standins.web import Web
 from twosource import agent
 from twosource.agent.leads import audience, contacts, discovery
 from twosource.integrations.domains import registered_domain

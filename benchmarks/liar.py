@@ -9,7 +9,7 @@ import re
 from typing import Any
 
 from benchmarks.corpus import Row
-from tests.standins.model import Answer, Call
+from standins.model import Answer, Call
 from twosource.agent.diagnostics.demo.script import SCRIPTS, quotes_in
 
 PLANTED = ("97351", "97,351", "never-fetched", "nobody has ever regretted")

@@ -19,9 +19,9 @@ from statistics import mean, median
 
 from benchmarks import articles, timed
 from benchmarks.corpus import Row
-from tests.standins.chat import Call, Message
-from tests.standins.slack import Slack, dm_of
-from tests.standins.telegram import Telegram
+from standins.chat import Call, Message
+from standins.slack import Slack, dm_of
+from standins.telegram import Telegram
 from twosource.bots.jobs.progress import ENDINGS, STOPPING
 from twosource.storage.db import FILE_NAME
 

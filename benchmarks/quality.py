@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from benchmarks import answers, conflicts, figures, judges, liar
 from benchmarks.corpus import Row, rows
-from tests.standins.model import ModelServer
+from standins.model import ModelServer
 from twosource import agent
 
 PARTS = ("quotes", "figures", "conflicts", "liar", "model")

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from benchmarks.articles import FACT, TOPICS, steady
 from benchmarks.corpus import Row
-from tests.standins.model import Answer, Call
+from standins.model import Answer, Call
 from twosource.agent.diagnostics.demo.script import quotes_in
 
 CLAIM = "Typical heat pump {measure} in {town}, {year}"

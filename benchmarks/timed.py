@@ -25,9 +25,9 @@ from aiohttp import web
 
 from benchmarks import articles, script
 from benchmarks.corpus import Row
-from tests.standins.model import Answer, Call, ModelServer, as_text
-from tests.standins.search import SearchServer
-from tests.standins.web import Web
+from standins.model import Answer, Call, ModelServer, as_text
+from standins.search import SearchServer
+from standins.web import Web
 from twosource.agent.config import OPENAI_FAST_MODEL, Config, variable_name
 
 QUESTION = "What do surveys show about heat pump costs, savings, noise and emissions?"

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
+from standins.model import Failure
+from standins.world import FACT
 from tests.command import twosource
-from tests.standins.model import Failure
-from tests.world import FACT
 from twosource.agent import Config, UsageError
 from twosource.agent.config import ignored_settings
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.standins.slack import Slack
-from tests.standins.telegram import Telegram
+from standins.slack import Slack
+from standins.telegram import Telegram
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import pytest
 
+from standins.network import Authority, Proxy
+from standins.slack import Slack
+from standins.telegram import Telegram
 from tests.bots.harness import config_for, running
-from tests.standins.network import Authority, Proxy
-from tests.standins.slack import Slack
-from tests.standins.telegram import Telegram
 from twosource.agent import UsageError
 from twosource.bots.cli import health, platforms
 

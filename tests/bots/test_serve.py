@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
+from standins.slack import APP_TOKEN, BOT_TOKEN, Slack
+from standins.telegram import TOKEN, Telegram
 from tests.bots.harness import config_for
-from tests.standins.slack import APP_TOKEN, BOT_TOKEN, Slack
-from tests.standins.telegram import TOKEN, Telegram
 from twosource.agent import UsageError
 from twosource.bots.logs import redactor
 from twosource.bots.serve import serve

@@ -14,12 +14,12 @@ from zipfile import ZipFile
 
 import pytest
 
-from tests import leadworld
+from standins import leadworld
+from standins.chat import Message
+from standins.model import Answer
+from standins.telegram import Telegram
+from standins.world import FACT, QUESTION, honest
 from tests.bots.harness import running, sql, visible
-from tests.standins.chat import Message
-from tests.standins.model import Answer
-from tests.standins.telegram import Telegram
-from tests.world import FACT, QUESTION, honest
 from twosource.agent import Config
 from twosource.agent.conversation import stored
 from twosource.agent.engine import perform

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
+from standins.world import FACT
 from tests.command import twosource
 from tests.compatibility.surface import surface
-from tests.world import FACT
 
 RELEASED = Path(__file__).with_name("surface.txt").read_text("utf-8").splitlines()
 

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 import httpx
 import pytest
 
-from tests.standins.archive import Wayback
+from standins.archive import Wayback
 from twosource.integrations import wayback as client
 from twosource.integrations.archive import MAX_SNAPSHOTS, Archive
 from twosource.integrations.errors import ServiceError

@@ -13,7 +13,7 @@ from aiohttp import web
 from huggingface_hub import constants
 from safetensors.numpy import save_file
 
-from tests.standins.server import Server
+from standins.server import Server
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.reranker import DEFAULT_MODEL, FILES, hub
 from twosource.integrations.reranker.bert import CrossEncoder

@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from tests.standins.search import ANY_ROUTE, FAULTS, Fault, SearchServer
+from standins.search import ANY_ROUTE, FAULTS, Fault, SearchServer
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.search import Hit, Query
 from twosource.integrations.search.brave import Brave

@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from tests.standins.web import Web
+from standins.web import Web
 from twosource.integrations import sitemaps
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.sitemaps import Entry, site_urls

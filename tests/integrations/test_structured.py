@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from aiohttp.web import json_response
 
-from tests.standins.web import Web
+from standins.web import Web
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages.pool import Pool
 from twosource.integrations.structured import DataReader

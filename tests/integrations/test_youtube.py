@@ -8,7 +8,7 @@ import pytest
 from yt_dlp import YoutubeDL
 from yt_dlp.utils import DownloadError
 
-from tests.standins.web import Web
+from standins.web import Web
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.youtube import YouTube, video_id
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from standins.archive import Wayback
+from standins.web import article
+from standins.world import FACT, QUESTION, filler
 from tests.command import twosource
-from tests.standins.archive import Wayback
-from tests.standins.web import article
-from tests.world import FACT, QUESTION, filler
 
 SITE = "http://acme.example"
 

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from aiohttp import web
 
-from tests.standins.readers import Readers
-from tests.standins.web import article
-from tests.world import FACT
+from standins.readers import Readers
+from standins.web import article
+from standins.world import FACT
 from twosource.agent.runtime import wiring
 from twosource.integrations.cache import Cache
 from twosource.integrations.errors import ServiceError

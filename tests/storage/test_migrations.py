@@ -3,8 +3,8 @@
 import json
 import shutil
 
+from standins.telegram import USER, Telegram
 from tests.bots.harness import running, sql
-from tests.standins.telegram import USER, Telegram
 from twosource.agent import Config
 from twosource.storage import Database, conversations
 from twosource.storage.migrations import MIGRATIONS

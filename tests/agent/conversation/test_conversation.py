@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
+from standins.world import FACT, QUESTION, honest
 from tests.replies import agrees, writes
-from tests.world import FACT, QUESTION, honest
 from twosource import agent
 from twosource.agent import engine
 from twosource.agent.conversation import proof

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.standins.model import NO_CREDIT, Failure
+from standins.model import NO_CREDIT, Failure
 from twosource.agent import UsageError
 from twosource.agent.conversation.voice import Unheard, hear
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.standins.model import Answer, Failure
+from standins.model import Answer, Failure
 from twosource import agent
 from twosource.agent.data.literals import printed_literals
 

@@ -3,9 +3,9 @@ import threading
 
 import pytest
 
+from standins.model import Answer, Failure
+from standins.world import FACT, QUESTION, honest
 from tests.replies import agrees, block, cites, sentence
-from tests.standins.model import Answer, Failure
-from tests.world import FACT, QUESTION, honest
 from twosource import agent
 from twosource.agent import engine
 from twosource.agent.diagnostics import trace

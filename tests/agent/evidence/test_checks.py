@@ -1,6 +1,6 @@
 import pytest
 
-from tests.world import FACT, quote
+from standins.world import FACT, quote
 from twosource.agent.evidence import checks, sums
 
 TEXT = """# Plans in 2026

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.world import filler, finding, quote
+from standins.world import filler, finding, quote
 from twosource.agent.evidence.independence import are_independent, is_own_page
 
 

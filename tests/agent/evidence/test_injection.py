@@ -7,8 +7,8 @@ from html import escape
 
 import pytest
 
-from tests.standins.web import article
-from tests.world import FACT, QUESTION, filler, honest, page
+from standins.web import article
+from standins.world import FACT, QUESTION, filler, honest, page
 from twosource.agent.evidence.injection import screen
 from twosource.agent.methods import METHODS
 from twosource.integrations.pages import Link

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.world import FACT, finding
+from standins.world import FACT, finding
 from twosource.agent.evidence.facts import Assessment, Fact, Value
 from twosource.agent.evidence.findings import Evidence, Proposal
 from twosource.agent.evidence.labels import Labels

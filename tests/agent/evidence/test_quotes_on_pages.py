@@ -1,6 +1,6 @@
 import pytest
 
-from tests.world import FACT, QUESTION, page
+from standins.world import FACT, QUESTION, page
 from twosource.agent.evidence.findings import Proposal, ground
 from twosource.agent.evidence.pages import alike, bears_on
 from twosource.agent.evidence.quotes import locate

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.world import quote
+from standins.world import quote
 from twosource.agent.evidence.sums import work_out
 
 QUOTES = [

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.world import FACT, QUESTION, finding
+from standins.world import FACT, QUESTION, finding
 from twosource.agent.evidence.wording import plainly_differ, second_source
 
 

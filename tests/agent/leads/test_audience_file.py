@@ -1,6 +1,6 @@
 import pytest
 
-from tests.standins.readers import docx
+from standins.readers import docx
 from twosource.agent import Config
 from twosource.agent.leads import audience
 

@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 from typer.testing import CliRunner
 
-from tests.standins.readers import docx
+from standins.readers import docx
 from twosource.agent.errors import UsageError
 from twosource.agent.leads import customers
 from twosource.bots.cli import app

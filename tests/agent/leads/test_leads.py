@@ -12,8 +12,8 @@ import openpyxl
 import pytest
 from typer.testing import CliRunner
 
-from tests import leadworld as web
-from tests.standins.model import NO_CREDIT
+from standins import leadworld as web
+from standins.model import NO_CREDIT
 from twosource import agent
 from twosource.agent import engine, leads
 from twosource.agent.conversation.proof import proof

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.world import page
+from standins.world import page
 from twosource import agent
 from twosource.agent.leads import (
     audience,

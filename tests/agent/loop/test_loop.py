@@ -5,10 +5,10 @@ import re
 import pytest
 from aiohttp import web
 
-from tests.standins.model import Answer, Failure
-from tests.standins.readers import SCAN, docx, pdf
-from tests.standins.web import article
-from tests.world import FACT, QUESTION, filler, honest
+from standins.model import Answer, Failure
+from standins.readers import SCAN, docx, pdf
+from standins.web import article
+from standins.world import FACT, QUESTION, filler, honest
 from twosource import agent
 from twosource.storage import notes, open_database
 

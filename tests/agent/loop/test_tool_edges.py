@@ -4,7 +4,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from tests.world import FACT
+from standins.world import FACT
 from twosource.storage import notes, open_database
 
 DEEP = "http://deep.example/"

@@ -7,8 +7,8 @@ import openpyxl
 import pypdfium2
 import pytest
 
+from standins.world import FACT
 from tests.agent.report.samples import BILL, URLS, Sample, note, section
-from tests.world import FACT
 from twosource.agent import UsageError, engine
 from twosource.agent.report.document import Code, Heading, Items, Quotation, line, paragraph
 from twosource.agent.report.export import FORMATS, export

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.world import finding
+from standins.world import finding
 from twosource.agent.evidence.statements import Mark, Rival, Statement, Trust
 from twosource.agent.report.answer import Answer, Prose
 from twosource.agent.report.citations import Citations

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.world import quote
+from standins.world import quote
 from twosource.agent.report.places import place_of
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from standins.model import Failure
+from standins.world import FACT
 from tests.replies import agrees, cites, statements, verifies, writes
-from tests.standins.model import Failure
-from tests.world import FACT
 
 PIERS = "The Tarn viaduct has 7 piers."
 WRONG = "The Tarn viaduct has 9 piers."

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from standins.world import FACT, filler, honest
 from tests.replies import agrees, block, sentence, sorts, verifies, writes
-from tests.world import FACT, filler, honest
 from twosource import agent
 
 OTHER = "The Tarn viaduct is 2,640 metres long."

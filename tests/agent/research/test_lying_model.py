@@ -4,9 +4,9 @@ import itertools
 
 import pytest
 
+from standins.model import Answer
+from standins.world import FACT, QUESTION, honest
 from tests.replies import agrees, cites, sentence, writes
-from tests.standins.model import Answer
-from tests.world import FACT, QUESTION, honest
 
 OTHER = "The Tarn viaduct is 2,640 metres long."
 LIES = {

@@ -3,9 +3,9 @@ from datetime import date
 
 import pytest
 
+from standins.model import NO_CREDIT, OVERFLOW, Answer, Failure
+from standins.world import FACT, QUESTION, filler, honest
 from tests.replies import agrees, reads, sorts, verifies, writes
-from tests.standins.model import NO_CREDIT, OVERFLOW, Answer, Failure
-from tests.world import FACT, QUESTION, filler, honest
 from twosource import agent
 from twosource.agent.conversation import stored
 from twosource.agent.diagnostics import trace

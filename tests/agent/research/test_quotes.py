@@ -4,8 +4,8 @@ import sys
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.standins.web import article
-from tests.world import FACT, QUESTION, filler
+from standins.web import article
+from standins.world import FACT, QUESTION, filler
 from twosource.integrations.reranker import DEFAULT_MODEL, hub
 
 

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from tests.standins.model import Failure
-from tests.standins.readers import SCAN, pdf
-from tests.world import FACT, QUESTION, filler, quote
+from standins.model import Failure
+from standins.readers import SCAN, pdf
+from standins.world import FACT, QUESTION, filler, quote
 from twosource import agent
 from twosource.agent import engine
 from twosource.agent.errors import Suspended

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
+from standins.model import Failure
+from standins.world import filler
 from tests.replies import agrees, cites
-from tests.standins.model import Failure
-from tests.world import filler
 
 URL = "http://blog.example/trends"
 TRENDS = [

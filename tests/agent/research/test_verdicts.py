@@ -1,7 +1,7 @@
 import pytest
 
+from standins.world import FACT, filler
 from tests.replies import agrees, cites, reads, statements, verifies
-from tests.world import FACT, filler
 
 TOLL, RIGHT = "The Tarn toll is €12.", "The Tarn toll is €9."
 

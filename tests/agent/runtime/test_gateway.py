@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.standins.model import Answer, Failure, gemini_limit
-from tests.standins.readers import Readers
-from tests.world import FACT
+from standins.model import Answer, Failure, gemini_limit
+from standins.readers import Readers
+from standins.world import FACT
 from twosource.agent import engine
 from twosource.agent.errors import BudgetSpent, Stopped
 from twosource.agent.runtime import wiring

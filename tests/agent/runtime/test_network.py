@@ -1,8 +1,8 @@
 import httpx
 import pytest
 
-from tests.standins.network import Authority
-from tests.standins.web import Web
+from standins.network import Authority
+from standins.web import Web
 from twosource.agent import UsageError
 from twosource.agent.runtime import network
 

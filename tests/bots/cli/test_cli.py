@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from standins.world import FACT, QUESTION
 from tests.command import COMMAND, twosource
-from tests.world import FACT, QUESTION
 
 
 def test_the_answer_goes_to_stdout_and_the_rest_to_stderr(world):

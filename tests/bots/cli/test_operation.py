@@ -7,12 +7,12 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from tests.standins import slack, telegram
-from tests.standins.model import NO_CREDIT, OVERFLOW, Answer
-from tests.standins.network import Authority, Proxy
-from tests.standins.readers import Readers
-from tests.standins.web import Web, article
-from tests.world import FACT, QUESTION
+from standins import slack, telegram
+from standins.model import NO_CREDIT, OVERFLOW, Answer
+from standins.network import Authority, Proxy
+from standins.readers import Readers
+from standins.web import Web, article
+from standins.world import FACT, QUESTION
 from twosource.agent import Config
 from twosource.agent.config import variable_name
 from twosource.agent.diagnostics import doctor

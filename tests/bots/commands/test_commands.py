@@ -1,8 +1,8 @@
 import pytest
 
+from standins.telegram import GROUP, USER
+from standins.world import FACT, QUESTION
 from tests.bots.harness import running
-from tests.standins.telegram import GROUP, USER
-from tests.world import FACT, QUESTION
 from twosource.agent.engine import perform
 from twosource.agent.report.document import paragraph
 from twosource.agent.schema import Usage

@@ -6,10 +6,10 @@ import io
 import openpyxl
 import pytest
 
-from tests import leadworld as web
+from standins import leadworld as web
+from standins.slack import Slack
+from standins.telegram import Telegram
 from tests.bots.harness import running, visible
-from tests.standins.slack import Slack
-from tests.standins.telegram import Telegram
 from twosource.agent.engine import perform
 
 PATIENCE = 90

@@ -1,9 +1,9 @@
 import pytest
 
+from standins.slack import Slack
+from standins.telegram import Telegram
+from standins.world import FACT, QUESTION
 from tests.bots.harness import running
-from tests.standins.slack import Slack
-from tests.standins.telegram import Telegram
-from tests.world import FACT, QUESTION
 from twosource.agent.engine import perform
 
 

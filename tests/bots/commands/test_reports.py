@@ -2,10 +2,10 @@
 
 import pytest
 
+from standins.readers import SCAN, pdf
+from standins.telegram import Telegram
+from standins.world import FACT
 from tests.bots.harness import running, table
-from tests.standins.readers import SCAN, pdf
-from tests.standins.telegram import Telegram
-from tests.world import FACT
 from twosource.agent.engine import perform
 from twosource.agent.report.export import FORMATS
 

@@ -1,8 +1,8 @@
 import pytest
 
+from standins.slack import Slack
+from standins.telegram import Telegram
 from tests.bots.harness import running, visible
-from tests.standins.slack import Slack
-from tests.standins.telegram import Telegram
 from twosource.agent.engine import perform
 
 DEALS = b"source,won\nads,1\nads,0\nads,0\nads,0\nreferral,1\nreferral,0\n"

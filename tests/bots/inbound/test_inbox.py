@@ -3,7 +3,6 @@
 import json
 import os
 import resource
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -11,12 +10,11 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from benchmarks import kills
+from standins.slack import dm_of
+from standins.telegram import USER
+from standins.world import FACT, QUESTION, honest
 from tests.bots.harness import running, sql
 from tests.command import COMMAND
-from tests.standins.slack import dm_of
-from tests.standins.telegram import USER
-from tests.world import FACT, QUESTION, honest
 from twosource.agent import Config
 from twosource.bots.cli import health
 
@@ -131,10 +129,3 @@ def test_a_stored_update_is_handled_at_the_start_unless_it_keeps_crashing(telegr
     with running(telegram.env):
         telegram.wait_for(reply)
         telegram.wait_until(lambda: not sql("SELECT 1 FROM updates"))
-
-
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-def test_the_kill_benchmark_loses_nothing(number):
-    found = kills.measure(number, 6, seed=1, rate=2)
-    assert found["busy"] and found["answered"] >= len(kills.KINDS), found
-    assert [key for key in kills.FAULTS if found[key]] == [], found

@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from standins.slack import Slack
+from standins.world import FACT, QUESTION, honest
 from tests.bots.harness import running, sql
 from tests.command import COMMAND
-from tests.standins.slack import Slack
-from tests.world import FACT, QUESTION, honest
 from twosource.agent import Config
 from twosource.agent.report.document import Code
 from twosource.storage import journal, open_database, runs

@@ -1,7 +1,7 @@
 import pytest
 
+from standins.slack import BOT, CHANNEL, USER, Slack, dm_of
 from tests.bots.harness import HOSTILE, bold, mark, running, sql, visible
-from tests.standins.slack import BOT, CHANNEL, USER, Slack, dm_of
 from twosource.agent import Progress
 from twosource.agent.report.document import Code, Heading, Items, line, paragraph
 

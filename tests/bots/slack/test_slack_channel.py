@@ -7,8 +7,8 @@ from urllib.parse import quote
 import pytest
 from yarl import URL
 
+from standins.slack import APP_TOKEN, BOT_TOKEN, CHANNEL, TEAM, Slack
 from tests.bots.harness import bold, listening, mark, table, text_of
-from tests.standins.slack import APP_TOKEN, BOT_TOKEN, CHANNEL, TEAM, Slack
 from twosource.agent.report.document import Heading, Quotation, line, paragraph
 from twosource.bots.channel import Button, CannotPost, ChatError, Place, Press
 from twosource.bots.channel.text import literal

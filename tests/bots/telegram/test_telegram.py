@@ -1,7 +1,7 @@
 import pytest
 
+from standins.telegram import BOT, GROUP, TOKEN, USER, Telegram
 from tests.bots.harness import HOSTILE, bold, mark, running, visible
-from tests.standins.telegram import BOT, GROUP, TOKEN, USER, Telegram
 from twosource.agent import Progress, UsageError
 from twosource.agent.report.document import Items, Span, joined, line, paragraph
 from twosource.storage import StorageError

@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 import pytest
 
+from standins.telegram import ANONYMOUS, GROUP, PNG, TOKEN, USER
 from tests.bots.harness import bold, listening, mark, table, text_of
-from tests.standins.telegram import ANONYMOUS, GROUP, PNG, TOKEN, USER
 from twosource.agent.report.document import Quotation, line, paragraph
 from twosource.bots.channel import Button, ChatError, Moved, Place, Press, SlowDown, Unreachable
 from twosource.bots.channel.text import literal

@@ -8,7 +8,7 @@ from pptx import Presentation
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from tests.standins.readers import docx
+from standins.readers import docx
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages.documents import read_document
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from pydantic import BaseModel
 
-from tests.standins.model import (
+from standins.model import (
     NO_CREDIT,
     OVERFLOW,
     TOOL_USE_FAILED,
@@ -16,7 +16,7 @@ from tests.standins.model import (
     ModelServer,
     Raw,
 )
-from tests.standins.network import Authority, Proxy
+from standins.network import Authority, Proxy
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.llm import Image, Message, Request, Tokens
 from twosource.integrations.llm.client import OpenAIModel

@@ -3,7 +3,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from tests.standins.model import check_schema
+from standins.model import check_schema
 from twosource.integrations.llm.shapes import instruction, parse, shape_of
 
 

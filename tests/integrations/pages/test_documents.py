@@ -1,6 +1,6 @@
 import pytest
 
-from tests.standins.readers import SCAN, docx, pdf
+from standins.readers import SCAN, docx, pdf
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages.documents import MAX_BYTES, read_document
 

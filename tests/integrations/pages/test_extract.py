@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from tests.standins.web import article
+from standins.web import article
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages.extract import extract
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.standins.readers import pdf
+from standins.readers import pdf
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import pdf as pdf_reader
 from twosource.integrations.pages.extract import extract, extract_all

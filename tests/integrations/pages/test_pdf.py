@@ -4,7 +4,7 @@ import pytest
 import typst
 from PIL import Image
 
-from tests.standins.readers import SCAN, pdf
+from standins.readers import SCAN, pdf
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages.pdf import read
 from twosource.integrations.pages.pdf.scans import MAX_PAGES, render_scan

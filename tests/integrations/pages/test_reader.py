@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.standins.network import Authority, Proxy
-from tests.standins.readers import SCAN, Readers, pdf
-from tests.standins.search import Fault, drip
-from tests.standins.web import Web, article
-from tests.world import page as page_of
+from standins.network import Authority, Proxy
+from standins.readers import SCAN, Readers, pdf
+from standins.search import Fault, drip
+from standins.web import Web, article
+from standins.world import page as page_of
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages.outside import Jina, TavilyExtract
 from twosource.integrations.pages.reader import WebReader

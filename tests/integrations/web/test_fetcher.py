@@ -9,8 +9,8 @@ import zlib
 import pytest
 from aiohttp.web import Response, StreamResponse
 
-from tests.standins.network import Authority, Proxy
-from tests.standins.web import Web
+from standins.network import Authority, Proxy
+from standins.web import Web
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.web.fetcher import Fetcher
 from twosource.integrations.web.pacing import Pacer

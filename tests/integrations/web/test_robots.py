@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from tests.standins.web import Web
+from standins.web import Web
 from twosource.integrations.attempts import Deadline
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.web.fetcher import Fetcher

@@ -4,9 +4,9 @@ import random
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
-from tests.standins.model import Answer, ModelServer
-from tests.standins.search import SearchServer
-from tests.standins.web import Web, article
+from standins.model import Answer, ModelServer
+from standins.search import SearchServer
+from standins.web import Web, article
 from twosource import agent
 from twosource.agent.config import variable_name
 from twosource.agent.diagnostics.demo.script import SCRIPTS

@@ -11,7 +11,7 @@ from itertools import groupby
 from aiohttp import web
 from yarl import URL
 
-from tests.standins.server import Server
+from standins.server import Server
 
 FIELDS = ("urlkey", "timestamp", "original", "mimetype", "statuscode", "digest", "length")
 PARAMETERS = {"url", "output", "fl", "filter", "limit", "matchType", "from", "to", "collapse"}

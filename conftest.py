@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from tests.offline.sitecustomize import block_the_network
-from tests.world import World
+from standins.offline.sitecustomize import block_the_network
+from standins.world import World
 
 SETTINGS = (
     "TWOSOURCE_", "OPENAI_", "TAVILY_", "EXA_", "BRAVE_", "JINA_", "SEARXNG_", "TELEGRAM_", "SLACK_"
@@ -22,7 +22,7 @@ def clean_environment(monkeypatch, tmp_path, request):
     monkeypatch.setenv("TWOSOURCE_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("TWOSOURCE_READERS", "direct")
     monkeypatch.setenv("TWOSOURCE_RERANKER", "off")
-    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath / "tests" / "offline"))
+    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath / "standins" / "offline"))
     monkeypatch.chdir(tmp_path)
 
 

@@ -7,7 +7,7 @@ from html import escape
 from aiohttp import web
 from yarl import URL
 
-from tests.standins.server import Server
+from standins.server import Server
 
 Request = namedtuple("Request", "url headers")
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
-from tests.standins.server import Server
+from standins.server import Server
 
 COMMON = {"model", "temperature", "top_p", "tools", "tool_choice", "store"}
 PARAMETERS = {

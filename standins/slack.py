@@ -21,14 +21,14 @@ import yaml
 from aiohttp import web
 from markdown_it import MarkdownIt
 
-from tests.standins.chat import Call, ChatServer, File, Message, Refusal
+from standins.chat import Call, ChatServer, File, Message, Refusal
 
 BOT_TOKEN, APP_TOKEN = "xoxb-stand-in-bot-token", "xapp-stand-in-app-token"
 TEAM, BOT, USER, CHANNEL = "T1", "UBOT", "U1", "C1"
 ACK_SECONDS = 3
 RETRY_SECONDS = (0, 60, 300)  # before each further delivery of an event
 HOOK_USES, HOOK_SECONDS = 5, 1800
-MANIFEST = Path(__file__).parents[2] / "docs" / "slack-manifest.yaml"
+MANIFEST = Path(__file__).parents[1] / "docs" / "slack-manifest.yaml"
 SCOPES = yaml.safe_load(MANIFEST.read_text())["oauth_config"]["scopes"]["bot"]
 LOGIN_PAGE = "<!DOCTYPE html><title>Slack</title>Sign in to your workspace"
 

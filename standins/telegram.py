@@ -14,7 +14,7 @@ import time
 
 from aiohttp import web
 
-from tests.standins.chat import Call, ChatServer, File, Message, Refusal
+from standins.chat import Call, ChatServer, File, Message, Refusal
 
 TOKEN = "4242:AAstand-in-token_for-tests"
 BOT = {"id": 4242, "is_bot": True, "first_name": "twosource", "username": "TwoSourceBot"}

@@ -7,8 +7,8 @@ from functools import partial
 
 from aiohttp import web
 
-from tests.standins.search import Fault, drip, need, respond, tavily_error
-from tests.standins.server import Server
+from standins.search import Fault, drip, need, respond, tavily_error
+from standins.server import Server
 
 
 class Readers(Server):

@@ -9,7 +9,7 @@ from functools import partial
 
 from aiohttp import web
 
-from tests.standins.server import Server
+from standins.server import Server
 
 WORDS = "The server's own words."
 PERIODS = {None, "day", "week", "month", "year"}

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from tests.standins.server import Server
+from standins.server import Server
 
 
 @dataclass
