@@ -167,7 +167,7 @@ def open_run(
         question=row.question,
         reranker=services.reranker,
         notes=frozen.notes,
-        files=[gateway.admit_file(page) for page in files.pages],
+        files=[gateway.admit_file(page) for page in (*files.pages, *uploads.quoted(spec.context))],
         tables=files.tables,
     )
 
@@ -182,7 +182,11 @@ def _database(config: Config) -> Iterator[Database]:
 
 
 def _work(run: Run) -> Answer | WaitingPlan:
-    if is_pleasantry(run.question) and not run.spec.files:
+    if understood := run.spec.understanding:
+        run = run.replace(question=understood.question)
+        run.settle_language(understood.language)
+        run.db.wait(runs.link(run.db, run.spec.id, None, run.question))
+    elif is_pleasantry(run.question) and not run.files and not run.tables:
         return Answer(answered="yes", remark=WELCOME)
     run.log.progress("searching")
     if run.spec.follows and run.log.method not in ("check", *request.METHODS):

@@ -55,6 +55,13 @@ class Usage(BaseModel, frozen=True):
     cost_usd: float | None = None  # None when a model's price is unknown
     seconds: float = 0.0
 
+    def plus(self, other: "Usage") -> "Usage":
+        sums = {name: value + getattr(other, name) for name, value in self if name != "cost_usd"}
+        is_known = self.cost_usd is not None and other.cost_usd is not None
+        return Usage(
+            cost_usd=(self.cost_usd or 0) + (other.cost_usd or 0) if is_known else None, **sums
+        )
+
 
 class Report(BaseModel, frozen=True):
     run_id: str

@@ -264,6 +264,18 @@ RELATIVE_PATHS = (
     ))) WHERE kind = 'code' AND failure IS NULL""",
 )
 
+CHANGES = (
+    """CREATE TABLE changes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        sender TEXT NOT NULL,
+        summary TEXT NOT NULL,
+        details TEXT NOT NULL,
+        created_at TEXT NOT NULL
+    )""",
+    "CREATE INDEX changes_by_conversation ON changes (conversation, sender)",
+)
+
 MIGRATIONS = (
     Migration("research", RESEARCH),
     Migration("notes", NOTES),
@@ -279,4 +291,5 @@ MIGRATIONS = (
     Migration("job-specs", JOB_SPECS),
     Migration("versions", VERSIONS),
     Migration("relative-paths", RELATIVE_PATHS),
+    Migration("changes", CHANGES),
 )

@@ -72,7 +72,22 @@ async def latest(db: Database, conversation: str) -> RunRow | None:
     )
 
 
-async def link(db: Database, run_id: str, follows: str, resolved: str) -> None:
+async def answered(db: Database, conversation: str, limit: int) -> list[tuple[str, str, str]]:
+    """Return the id, time and question of the runs that found something, newest first."""
+    rows = await db.read(
+        "SELECT id, created_at, coalesce(resolved, question) FROM runs WHERE conversation = ?"
+        " AND status IN ('complete', 'partial') AND method != 'rework'"
+        " ORDER BY created_at DESC LIMIT ?",
+        *(conversation, limit),
+    )
+    return [(row[0], row[1], row[2]) for row in rows]
+
+
+async def delete(db: Database, run_id: str) -> None:
+    await db.write(("DELETE FROM runs WHERE id = ?", (run_id,)))
+
+
+async def link(db: Database, run_id: str, follows: str | None, resolved: str) -> None:
     sql = "UPDATE runs SET follows = ?, resolved = ? WHERE id = ?"
     await db.write((sql, (follows, resolved, run_id)))
 

@@ -46,7 +46,7 @@ def conclude(run: Run, answer: Answer) -> Report:
         status="remark" if answer.remark else report.status,
         report=stored.report_json(db, report),
         document=document.model_dump_json(),
-        facts=stored.facts_json(answer.facts),
+        facts=stored.facts_json(answer.assessment),
     )
     db.wait(runs.finish(db, run.spec.id, ending, citations.rows()))
     return report

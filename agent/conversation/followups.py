@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from twosource.agent.conversation import stored
 from twosource.agent.conversation.questions import leans_on_earlier
+from twosource.agent.conversation.situation import answer_text
 from twosource.agent.evidence import checks
 from twosource.agent.evidence.pages import private_words
 from twosource.agent.runtime.roles import Role
@@ -35,11 +36,15 @@ def resolve(run: Run, previous: str) -> Run:
     report, before = stored.report(db, row.report), row.resolved or row.question
     claims = [claim.text for claim in report.claims[:MOST_CLAIMS]]
     is_data = report.method == "data"
-    if is_data and not claims and Hints.from_text(run.question) != Hints():
+    if is_data and not claims and Hints.from_text(run.spec.question) != Hints():
         question = before  # the message settles how to read the file, and the question stands
+    elif run.spec.understanding:
+        question = run.question
     elif not (question := _standing_alone(run, before, claims, is_data) or ""):
         return run
-    db.wait(runs.link(db, run.spec.id, previous, question))
+    # A reworked answer is still the answer to the question before it.
+    is_rework = run.log.method == "rework"
+    db.wait(runs.link(db, run.spec.id, previous, before if is_rework else question))
     cited = {found.url for _, found in db.wait(runs.findings(db, previous))}
     pages = list(db.wait(stored.pages(db, previous)).values())
     pages.sort(key=lambda page: (not page.private, page.url not in cited, page.url))
@@ -49,9 +54,10 @@ def resolve(run: Run, previous: str) -> Run:
     typed = "\n".join(db.wait(runs.questions(db, previous)))
     earlier = Earlier(
         pages=list(carried.values()),
-        findings=[f for fact in db.wait(stored.facts(db, row, unchanged)) for f in fact.findings],
+        assessment=db.wait(stored.assessment(db, row, unchanged)),
+        answer=db.wait(answer_text(db, row.report)),
         typed=typed,
-        is_private=bool(private_words(question, f"{typed} {run.question}", pages)),
+        is_private=bool(private_words(question, f"{typed} {run.spec.question}", pages)),
         result=f"{before}\n{report.markdown[:RESULT_CHARS]}" if is_data else "",
     )
     return run.replace(question=question, earlier=earlier)

@@ -80,3 +80,10 @@ def content(path: Path, most: int) -> bytes:
             return file.read(most + 1)
     except OSError as error:
         raise UsageError(f"{path.name or path} cannot be opened: {error.strerror}.") from None
+
+
+def quoted(context: str) -> list[Page]:
+    """Return quoted, forwarded or thread text as a page, which is never a second source."""
+    if not (text := "\n".join(filter(None, map(str.strip, context.splitlines())))):
+        return []
+    return [Page(url="chat:quoted", title="The quoted text", read_at=datetime.now(UTC), text=text)]

@@ -27,8 +27,8 @@ def site_of(url: str) -> str:
 
 
 def are_independent(a: Quote, b: Quote) -> bool:
-    if any(quote.page.url.startswith("note:") for quote in (a, b)):
-        return False  # a note may only repeat what was once read elsewhere
+    if any(quote.page.url.startswith(("note:", "chat:")) for quote in (a, b)):
+        return False  # a note or a message may only repeat what was once read elsewhere
     if a.page.scan or b.page.scan:
         return False  # its words are a model's reading, which code cannot check
     if site_of(a.page.url) == site_of(b.page.url):

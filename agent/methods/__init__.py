@@ -14,6 +14,7 @@ from twosource.agent.methods.graph import follow
 from twosource.agent.methods.leads import leads, more
 from twosource.agent.methods.quick import quick
 from twosource.agent.methods.quotes import quotes
+from twosource.agent.methods.rework import rework
 from twosource.agent.methods.solo import auto, solo
 from twosource.agent.methods.team import team
 from twosource.agent.report.answer import Answer
@@ -30,6 +31,7 @@ METHODS: dict[str, Method] = {
     "team": team,
     "quotes": quotes,
     "check": check,
+    "rework": rework,
     "leads": leads,
     "more": more,
     "data": data,

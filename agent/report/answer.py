@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from twosource.agent.evidence.facts import Fact
+from twosource.agent.evidence.facts import Assessment
 from twosource.agent.evidence.statements import CONFLICTS, Statement, Trust
 from twosource.agent.report.document import Block, Line
 from twosource.agent.schema import Answered
@@ -58,7 +58,7 @@ class Answer:
     answered: Answered = "no"
     trust: tuple[Trust, ...] = ()
     gaps: tuple[str, ...] = ()
-    facts: Sequence[Fact] = ()  # kept with the conversation
+    assessment: Assessment | None = None  # kept with the conversation
     appendices: tuple[Appendix, ...] = ()
     attachments: tuple[Path, ...] = ()
     is_report: bool = False  # a long one, with closing sections for disputes and open questions

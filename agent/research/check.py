@@ -60,14 +60,18 @@ class Checked:
 
 
 def check(
-    run: Run, assessment: Assessment, lines: Sequence[Line], reviewer: Reviewer | None = None
+    run: Run,
+    assessment: Assessment,
+    lines: Sequence[Line],
+    reviewer: Reviewer | None = None,
+    may_repair: bool = True,
 ) -> Checked:
     """Return the lines that pass, at once or after repair, and any gap that a reviewer adds."""
     run.log.progress("checking")
     checked = Checked()
     order = list(dict.fromkeys(lines))
     faults, review = _examine(run, assessment, {line: line for line in order}, checked, reviewer)
-    faults = {line: fault for line, fault in faults.items() if line.context != TOPIC}
+    faults = {line: fault for line, fault in faults.items() if may_repair and line.context != TOPIC}
     again = _repaired(run, assessment, order, faults) | {gap: gap for gap in gap_lines(review.gaps)}
     if again or review.faults:
         order += again

@@ -31,7 +31,11 @@ def compose(run: Run, assessment: Assessment, not_found: Sequence[str] = ()) -> 
 
 
 def finish(
-    run: Run, assessment: Assessment, draft: Draft | Failure, reviewer: Reviewer | None = None
+    run: Run,
+    assessment: Assessment,
+    draft: Draft | Failure,
+    reviewer: Reviewer | None = None,
+    may_repair: bool = True,
 ) -> Answer:
     """Check a draft and label what passes."""
     evidence = assessment.evidence._replace(findings=list(assessment.findings.values()))
@@ -50,7 +54,7 @@ def finish(
         and fact.topic
         and not checks.veto(fact.topic, (), run.given)
     }
-    checked = check(run, assessment, [*body, *stated, *topics.values()], reviewer)
+    checked = check(run, assessment, [*body, *stated, *topics.values()], reviewer, may_repair)
     said = {line: checked.passed[line] for line in body if line in checked.passed}
     if draft.answered != "no" and not any(each.quotes or each.sums for each in said.values()):
         return fall_back(run, evidence)
@@ -74,7 +78,7 @@ def finish(
             if answered != "no" or not each.asked
         ),
         gaps=tuple(dict.fromkeys(gaps)),
-        facts=assessment.facts,
+        assessment=assessment,
     )
 
 

@@ -116,7 +116,10 @@ def _recalled(run: Run, focus: Focus) -> Evidence:
     relevant = [page for page in pages if page.private or bears_on(page, wordings)]
     read = extract_all(run, focus, _best(relevant, wordings)[:MOST_RECALLED])
     fresh = {finding.quote for finding in read.findings}
-    return read.plus(Evidence(pages, [f for f in run.earlier.findings if f.quote not in fresh]))
+    stored = run.earlier.assessment.findings.values() if run.earlier.assessment else ()
+    # They answered another question, so none is a direct answer to this one.
+    kept = [f.model_copy(update={"direct": False}) for f in stored if f.quote not in fresh]
+    return read.plus(Evidence(pages, kept))
 
 
 def _best(pages: Sequence[Page], wordings: Iterable[str]) -> list[Page]:

@@ -30,16 +30,10 @@ PLANNER = Role("planner", "fast", SearchPlan, max_output_tokens=200)
 
 def plan_question(run: Run) -> SearchPlan:
     """Return the model's plan, or code's if that fails or is late, and settle the language."""
-    planning = start_call(
-        attempt, run, PLANNER.ask, run, question=run.question, has_files=bool(run.files)
-    )
-
-    def in_time() -> list[str]:
-        return ["yes"] if wait([planning], run.config.max_seconds * PLANNING_SHARE).done else []
-
-    plan = planning.result() if run.journal.choice("plan", [], in_time) else None
-    if not isinstance(plan, SearchPlan):
-        plan = SearchPlan(language="", scope="fact", queries=[])
+    if understood := run.spec.understanding:
+        plan = SearchPlan.model_validate(understood.model_dump())
+    else:
+        plan = _in_time(run) or SearchPlan(language="", scope="fact", queries=[])
     run.settle_language(plan.language)
     has_text = run.files or addresses.urls(run.question)
     return SearchPlan(
@@ -47,6 +41,17 @@ def plan_question(run: Run) -> SearchPlan:
         scope="broad" if plan.scope == "summary" and not has_text else plan.scope,
         queries=queries_for(run, run.question, plan.queries),
     )
+
+
+def _in_time(run: Run) -> SearchPlan | None:
+    values = {"question": run.question, "has_files": bool(run.files)}
+    planning = start_call(lambda: attempt(run, PLANNER.ask, run, **values))
+
+    def is_done() -> list[str]:
+        return ["yes"] if wait([planning], run.config.max_seconds * PLANNING_SHARE).done else []
+
+    plan = planning.result() if run.journal.choice("plan", [], is_done) else None
+    return plan if isinstance(plan, SearchPlan) else None
 
 
 def queries_for(run: Run, question: str, proposed: list[str]) -> list[str]:

@@ -34,6 +34,8 @@ def freeze(config: Config, db: Database, spec: RunSpec, is_deep: bool) -> Frozen
     settings = config.model_dump(mode="json", include=FROZEN_SETTINGS)
     for limit in LIMITS:
         settings[limit] *= factor(config, limit, is_deep)
+    if spec.understanding:
+        settings["skip_domains"] += spec.understanding.avoid
     return Frozen(settings=settings, notes=_notes(db, spec))
 
 

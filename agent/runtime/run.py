@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from twosource.agent.config import Config, Tier
-from twosource.agent.evidence.findings import Finding
+from twosource.agent.evidence.facts import Assessment
 from twosource.agent.runtime.budget import Budget
 from twosource.agent.runtime.gateway import Gateway
 from twosource.agent.runtime.journal import Journal
@@ -24,7 +24,8 @@ class Earlier(NamedTuple):
     """What a follow-up takes over from the run before it."""
 
     pages: Sequence[Page] = ()
-    findings: Sequence[Finding] = ()
+    assessment: Assessment | None = None  # its stored facts
+    answer: str = ""  # its words
     typed: str = ""  # the questions before it, in the user's own words
     is_private: bool = False  # the question has words from an upload, so it is not searched
     result: str = ""  # its report, if that came from a spreadsheet

@@ -2,9 +2,19 @@
 
 import uuid
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, field_serializer
+
+
+class Understanding(BaseModel, frozen=True):
+    """What the router made of a message, so that its run needs no planning call."""
+
+    question: str  # standing alone
+    language: str
+    scope: Literal["fact", "broad", "dig", "summary"]
+    queries: tuple[str, ...] = ()
+    avoid: tuple[str, ...] = ()  # the sites behind an answer that the asker has objected to
 
 
 class RunSpec(BaseModel, frozen=True):
@@ -14,6 +24,8 @@ class RunSpec(BaseModel, frozen=True):
     conversation: str
     follows: str | None = None  # the run before it, if it may be a follow-up
     files: tuple[Path, ...] = ()
+    context: str = ""  # quoted, forwarded or thread text, read like a file
+    understanding: Understanding | None = None
     ask_first: bool = False  # show a deep run's plan before any research
     edits: tuple[str, ...] = ()  # what the user asked to change in that plan
 

@@ -28,7 +28,8 @@ def ask(
         list[str] | None, typer.Option(metavar="SITE", help="Avoid this site. Repeats.")
     ] = None,
     conversation: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Follow up in this conversation.")
+        str | None,
+        typer.Option(metavar="NAME", help="Talk as in chat: follow up, rework, keep notes."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write a .md, .html or .pdf file.")
@@ -38,6 +39,7 @@ def ask(
     """Research a question."""
     from twosource.agent import engine
     from twosource.bots.cli import saving, terminal
+    from twosource.bots.cli.conversation import converse
 
     with terminal.settings(
         budget_usd=budget, mock=mock, only_domains=only_domain, skip_domains=skip_domain
@@ -45,9 +47,11 @@ def ask(
         if out:
             saving.check(out, inputs=file or [])
         text = terminal.given_or_piped(question)
-        report = terminal.research(
-            config, text, method=method, conversation=conversation, files=file or []
-        )
+        if conversation and not method and config.has_model and not config.mock:
+            report = converse(config, text, conversation, file or [])
+        else:
+            options = {"method": method, "conversation": conversation, "files": file or []}
+            report = terminal.research(config, text, **options)
         try:
             if out and report.status != "failed":
                 saving.save(report, engine.document_of(config, report), out)

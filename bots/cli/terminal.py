@@ -60,7 +60,11 @@ def given_or_piped(words: list[str] | None) -> str:
 
 
 def research(config: agent.Config, question: str, **options: Any) -> agent.Report:
-    spec = engine.spec_for(config, question, **options)
+    return perform(config, engine.spec_for(config, question, **options))
+
+
+def perform(config: agent.Config, spec: RunSpec) -> agent.Report:
+    """Run with a progress display, asking about a deep run's plan if someone is there to answer."""
     is_interactive = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
     spec = spec.model_copy(update={"ask_first": config.approve_plans and is_interactive})
     while True:

@@ -6,14 +6,15 @@ import time
 from twosource.agent import UsageError
 from twosource.agent.conversation import notes
 from twosource.bots.channel import Button
+from twosource.bots.channel.text import of_document
 from twosource.bots.commands.request import Request
+from twosource.bots.jobs.answers import Reply
 from twosource.storage import conversations, inbox, jobs
 
 SHOWN = 20
 SHOWN_CHARS = 300
 CONFIRM_SECONDS = 600
 
-SAVED = "Saved as note {number}. It will shape research in this conversation."
 NO_NOTES = "There are no notes here yet. Save one like this: {remember} We sell in Austria"
 NO_MATCH = "No note here has those words."
 MORE = "There are more. To search them: {notes} WORDS"
@@ -30,8 +31,8 @@ ERASED = "Everything stored about this conversation is deleted."
 
 async def remember(request: Request) -> None:
     conversation, text = request.message.conversation, request.intent.text
-    number = await notes.remember(request.db, conversation, text, request.handled)
-    await request.reply(f"{SAVED.format(number=number)}\n{request.intent.note}".strip())
+    reply = await notes.remember(request.db, conversation, text, request.handled)
+    await request.answer(Reply(of_document(reply.plus(request.intent.note))))
 
 
 async def list_notes(request: Request) -> None:
@@ -54,7 +55,8 @@ async def forget(request: Request) -> None:
         value = f"{lapses}.{inbox.digest(message.conversation + message.sender)}"
         await request.reply(CONFIRM, Button("Delete everything", "erase", value))
     elif number := re.fullmatch(r"#?(\d{1,9})", words):
-        await request.reply(await notes.forget(request.db, message.conversation, int(number[1])))
+        reply = await notes.forget(request.db, message.conversation, int(number[1]))
+        await request.answer(Reply(of_document(reply)))
     else:
         await request.reply(WHICH.format(forget=request.spell("forget")))
 

@@ -1,0 +1,171 @@
+"""Routing: one cheap call says what a message asks for, and code checks that it may."""
+
+from itertools import pairwise
+from typing import Literal
+
+from pydantic import BaseModel
+
+from twosource.agent.conversation.situation import Message, State
+from twosource.agent.evidence import checks
+from twosource.agent.evidence.independence import site_of
+from twosource.agent.runtime.roles import Role
+from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.spec import Understanding
+from twosource.agent.text import addresses, figures, languages, names, words
+
+CONTEXT_CHARS = 3000
+
+Kind = Literal[
+    "research", "deep", "check", "summarise", "rework", "recall", "recheck", "steer",
+    "stop", "start_plan", "change_plan", "cancel_plan",
+    "proof", "export", "usage", "help", "new", "undo", "watch",
+    "remember", "notes", "forget",
+    "show_audience", "save_audience", "offer_audience", "change_audience",
+    "leads", "more_leads", "reject_leads", "customers",
+    "greeting", "thanks", "ask_what_is_wrong", "unclear", "silence",
+]  # fmt: skip
+METHODS: dict[Kind, str | None] = {
+    "research": None, "summarise": None, "recheck": None, "steer": None,
+    "deep": "deep", "check": "check", "rework": "rework",
+}  # fmt: skip
+# These change what is stored or what is running, so only the asker's own words may cause them.
+CHANGES: tuple[Kind, ...] = (
+    "remember", "forget", "undo", "new", "save_audience", "offer_audience", "change_audience",
+    "leads", "more_leads", "reject_leads", "customers",
+    "stop", "steer", "start_plan", "change_plan", "cancel_plan",
+)  # fmt: skip
+
+
+class Routing(BaseModel, frozen=True):
+    action: Kind
+    language: str = ""
+    text: str = ""
+    numbers: list[int] = []
+    follows_up: bool = False
+    scope: Literal["fact", "broad", "report", "dig"] = "fact"
+    queries: list[str] = []
+
+
+class Action(BaseModel, frozen=True):
+    """What to do about a message. Code has checked every field."""
+
+    kind: Kind
+    language: str = languages.ENGLISH
+    text: str = ""  # always the asker's own words
+    numbers: tuple[int, ...] = ()
+    run_id: str | None = None  # the run to recall, or that a new run builds on
+    understanding: Understanding | None = None  # for the kinds in METHODS
+    deserves_report: bool = False  # deep research is worth offering after the answer
+
+
+ROUTER = Role("router", "fast", Routing, max_output_tokens=350)
+
+
+def route(run: Run, message: Message, state: State) -> Action:
+    """Return the action for a message. Raises ServiceError if the model fails, or BudgetSpent."""
+    context = message.context
+    if len(context) > CONTEXT_CHARS:  # a thread's subject is at its start, and its news at its end
+        context = f"{context[: CONTEXT_CHARS // 3]}\n[…]\n{context[-CONTEXT_CHARS * 2 // 3 :]}"
+    said = ROUTER.ask(run, message=message, state=state, context=context)
+    if context and said.action in CHANGES:
+        said = ROUTER.ask(run, message=message, state=state, context="")
+    if not any(map(str.isalnum, message.text)) and said.action in CHANGES:
+        said = Routing(action="check" if context else "unclear")
+    return _checked(said, message, state)
+
+
+def _checked(said: Routing, message: Message, state: State) -> Action:
+    kind = _possible(said, message, state)
+    language = languages.named(languages.of_text(message.text, said.language)) or languages.ENGLISH
+    action = Action(kind=kind, language=language)
+    if kind in METHODS:
+        follows = kind == "rework" or (said.follows_up and kind in ("research", "deep"))
+        return action.model_copy(
+            update={
+                "run_id": message.follows if follows else None,
+                "understanding": _understanding(kind, said, message, state, language),
+                "deserves_report": said.scope == "report" and kind == "research",
+            }
+        )
+    if kind == "recall":
+        return action.model_copy(update={"run_id": state.turns[said.numbers[0] - 1].run_id})
+    text = _own_words(said.text, message.text)
+    if kind == "export":
+        text = "".join(filter(str.isalpha, said.text.lower()))[:10]
+    elif kind in ("remember", "change_plan", "change_audience", "save_audience", "offer_audience"):
+        text = text or message.text
+    return action.model_copy(update={"text": text, "numbers": _numbers(kind, said, message, state)})
+
+
+def _possible(said: Routing, message: Message, state: State) -> Kind:
+    """Return the model's action, or the nearest one where the conversation does not allow it."""
+    kind = said.action
+    has_text = message.context or message.file_names or addresses.urls(message.text)
+    lacks: dict[Kind, object] = {
+        "steer": not message.running,
+        "rework": not state.has_facts,
+        "recheck": not state.last_question,
+        "summarise": not has_text,
+        "recall": not (said.numbers and 1 <= said.numbers[0] <= len(state.turns)),
+    }
+    if kind == "summarise" and lacks[kind] and state.has_facts:
+        return "rework"
+    if lacks.get(kind):
+        kind = "research"
+    if kind in METHODS and not (
+        any(map(str.isalnum, message.text)) or has_text or kind == "recheck"
+    ):
+        return "unclear"
+    if kind in ("start_plan", "change_plan", "cancel_plan") and not message.has_plan:
+        return "stop" if kind == "cancel_plan" else "unclear"
+    if kind in ("forget", "reject_leads") and not _numbers(kind, said, message, state):
+        return "unclear"
+    return kind
+
+
+def _numbers(kind: Kind, said: Routing, message: Message, state: State) -> tuple[int, ...]:
+    """Return the numbers that the asker wrote. "Forget that" may also mean a recent note."""
+    found = figures.find(message.text)
+    written = {int(value) for figure in found for value in figure.values if value == int(value)}
+    for low, high in pairwise(found):
+        if low.opens_range and low.values and high.values and high.values[0] - low.values[0] < 1000:
+            written.update(range(int(low.values[0]), int(high.values[0])))
+    if kind == "forget":
+        written.update(note.number for note in state.notes)
+    return tuple(number for number in dict.fromkeys(said.numbers) if number in written)
+
+
+def _own_words(cut: str, text: str) -> str:
+    """Return the stretch of the asker's text that the model cut out, or nothing."""
+    start = text.lower().find(cut.strip().lower()) if cut.strip() else -1
+    return text[start : start + len(cut.strip())] if start >= 0 else ""
+
+
+def _understanding(
+    kind: Kind, said: Routing, message: Message, state: State, language: str
+) -> Understanding:
+    before = {"steer": message.running, "recheck": state.last_question}.get(kind, "")
+    if said.follows_up or said.action == "rework":
+        before = before or state.last_question
+    question = checks.tidy(said.text)
+    # The question is searched and its links are read, so it may hold nothing that nobody has said.
+    known = "\n".join([message.text, before, state.answer, message.context])
+    is_invented = names.stranger(question, known) or checks.veto(question[:700], (), known)
+    loses_link = set(addresses.urls(message.text)) - set(addresses.urls(question))
+    if kind in ("check", "summarise", "rework") or not (before or message.context):
+        question = message.text
+    elif is_invented or loses_link or not words.terms(question):
+        question = f"{message.text} ({words.keywords(before or message.context)[:300]})".strip()
+    return Understanding(
+        question=question,
+        language=language,
+        scope="summary"
+        if kind == "summarise"
+        else "broad"
+        if said.scope == "report"
+        else said.scope,
+        queries=tuple(said.queries),
+        avoid=tuple(filter(None, dict.fromkeys(map(site_of, state.cited))))
+        if kind == "recheck"
+        else (),
+    )

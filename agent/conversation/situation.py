@@ -1,0 +1,90 @@
+"""A message in plain words, and what the conversation holds that may explain it."""
+
+from datetime import date
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from twosource.agent.conversation import stored
+from twosource.agent.report.document import Paragraph, lines_of, plain, shorten
+from twosource.agent.text import ranking, words
+from twosource.storage import Database, audience, leads, notes, runs
+
+RECENT_TURNS, RELATED_TURNS, MOST_SEARCHED = 4, 6, 500
+RECENT_NOTES = 5
+ANSWER_CHARS = 900
+
+
+class Message(BaseModel, frozen=True):
+    """What a front end knows about one message."""
+
+    conversation: str
+    sender: str = ""
+    text: str  # the asker's own words
+    context: str = ""  # quoted, forwarded or thread text: other people's words
+    file_names: tuple[str, ...] = ()  # attached or kept
+    is_addressed: bool = True  # false in the bot's own thread, with no mention of it
+    follows: str | None = None  # the run that it replies to, or else the latest
+    running: str = ""  # the question of the asker's run that is under way
+    has_plan: bool = False  # a plan of the asker's is waiting
+
+
+class Turn(NamedTuple):
+    run_id: str
+    day: date
+    question: str
+
+
+class State(NamedTuple):
+    turns: list[Turn]  # the latest, and the earlier ones most like the message; oldest first
+    notes: list[notes.Note]
+    audience: str | None
+    leads: int
+    last_question: str = ""
+    answer: str = ""
+    cited: tuple[str, ...] = ()  # the last answer's URLs
+    has_facts: bool = False
+    is_data: bool = False
+
+
+async def state_of(db: Database, message: Message) -> State:
+    key = message.conversation
+    state = State(
+        turns=_chosen(await runs.answered(db, key, MOST_SEARCHED), message.text),
+        notes=await notes.latest(db, key, RECENT_NOTES),
+        audience=await audience.get(db, key),
+        leads=max((row.number or 0 for row in await leads.companies(db, key)), default=0),
+    )
+    row = await runs.get(db, message.follows) if message.follows else None
+    if not (row and row.report and row.conversation == key):
+        return state
+    report = stored.report(db, row.report)
+    assessment = await stored.assessment(db, row, await stored.pages(db, row.id))
+    return state._replace(
+        last_question=row.resolved or row.question,
+        answer=shorten(await answer_text(db, row.report), ANSWER_CHARS),
+        cited=tuple(source.url for source in report.sources),
+        has_facts=bool(assessment.facts) and report.method not in ("data", "leads", "more"),
+        is_data=report.method == "data",
+    )
+
+
+async def answer_text(db: Database, report_json: str) -> str:
+    """Return an answer's own words, without citations, marks of trust, sources or bill."""
+    document = await stored.document(db, stored.report(db, report_json))
+    said: list[str] = []
+    for block in document.blocks:
+        if getattr(block, "role", "") == "sources":
+            break
+        if not isinstance(block, Paragraph) or block.role == "text":
+            said += (plain(tuple(s for s in line if not s.source)) for line in lines_of(block))
+    return " | ".join(filter(None, (" ".join(each.split()) for each in said)))
+
+
+def _chosen(rows: list[tuple[str, str, str]], text: str) -> list[Turn]:
+    turns = [Turn(run_id, date.fromisoformat(at[:10]), question) for run_id, at, question in rows]
+    earlier = turns[RECENT_TURNS:]
+    scores = ranking.bm25(set(words.terms(text)), [words.terms(t.question) for t in earlier])
+    best = sorted(zip(scores, earlier, strict=True), reverse=True)[:RELATED_TURNS]
+    kept = {*turns[:RECENT_TURNS], *(turn for score, turn in best if score)}
+    return [turn for turn in reversed(turns) if turn in kept]

@@ -1,0 +1,72 @@
+"""`ask --conversation`: a message is understood as in chat, and may need no research."""
+
+import sys
+from pathlib import Path
+
+from twosource import agent
+from twosource.agent import assistant, engine
+from twosource.agent.conversation import proof, routing, stored
+from twosource.agent.conversation.routing import Action
+from twosource.agent.conversation.situation import Message
+from twosource.agent.report import export, markdown
+from twosource.agent.report.document import Document, paragraph
+from twosource.agent.runtime.spec import new_id
+from twosource.agent.schema import Usage
+from twosource.bots.cli import saving, terminal
+from twosource.storage import open_database, runs
+
+UNDO = "To take that back, say “undo”."
+FIXED = {
+    "help": "Ask a question, follow it up, or say what to do with the answer: shorter, translated, "
+    "its sources, as a PDF. I also check claims, keep notes and find leads. See twosource --help.",
+    "usage": "Each answer ends with what it cost. Daily totals and caps are kept only in chat.",
+    "stop": "Nothing is running here.",
+    "new": "To start afresh, name another --conversation.",
+    "offer_audience": "To find leads for that, say “save as our audience:” and those words.",
+    "silence": "",
+}
+
+
+def converse(config: agent.Config, text: str, conversation: str, files: list[Path]) -> agent.Report:
+    """Return the report for a message. A reply without research has the method `reply`."""
+    with open_database(config.data_dir) as db:
+        last = db.wait(runs.latest(db, conversation))
+    message = Message(
+        conversation=conversation,
+        text=text if len(text) < 80 and text.strip() else agent.validate_question(text),
+        file_names=tuple(path.name for path in files),
+        follows=last.id if last else None,
+    )
+    action, usage = assistant.understand(config, message)
+    if action is None:
+        report = terminal.research(config, text, conversation=conversation, files=files)
+    elif action.kind in (*routing.METHODS, "leads", "more_leads"):
+        action, saved = assistant.prepare_leads(config, action, message)
+        if saved:
+            print(markdown.render(saved.reply.plus(UNDO)), file=sys.stderr)
+        report = terminal.perform(config, assistant.spec_for(action, message, tuple(files)))
+    else:
+        said = markdown.render(_reply(config, action, message, files))
+        fields = {"run_id": new_id(), "question": text, "method": "reply", "markdown": said}
+        report = agent.Report(status="complete", answered="yes", usage=Usage(cost_usd=0), **fields)
+    return report.model_copy(update={"usage": report.usage.plus(usage)})
+
+
+def _reply(config: agent.Config, action: Action, message: Message, files: list[Path]) -> Document:
+    if changed := assistant.act(config, action, message, tuple(files)):
+        return changed.reply.plus(UNDO if changed.change_id else "")
+    if action.kind in FIXED:
+        return Document.of().plus(FIXED[action.kind])
+    with open_database(config.data_dir) as db:
+        row = db.wait(runs.get(db, message.follows or ""))
+        if not (row and row.report):
+            raise agent.UsageError("There is no report here yet: ask a question first.")
+        if action.kind == "proof":
+            return db.wait(proof.proof(db, row.id, next(iter(action.numbers), None)))
+        report = stored.report(db, row.report)
+    path = Path(
+        f"report-{report.run_id}.{action.text if action.text in export.FORMATS else 'html'}"
+    )
+    saving.check(path, inputs=[])
+    saving.save(report, engine.document_of(config, report), path)
+    return Document.of(paragraph(f"Saved as {path}."))
