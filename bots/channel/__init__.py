@@ -43,6 +43,7 @@ class Attachment:
     name: str
     size: int  # in bytes, or 0 if the platform did not say
     is_voice: bool = False  # a voice note or other audio
+    is_quoted: bool = False  # from a forwarded, replied-to or earlier message
 
     @property
     def too_big(self) -> str:
@@ -68,6 +69,7 @@ class Press:
 
     action: str
     value: str = ""
+    message_id: str | None = None  # of the message that carries it
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Incoming:
     conversation: str
     place: Place
     sender: str
-    text: str  # without the command or the mention of the bot
+    text: str  # the sender's own words, without the command or the mention of the bot
     private: bool
     command: str | None = None
     named: bool = True  # false for a command that another bot in the chat may own
@@ -89,6 +91,9 @@ class Incoming:
     mentions_others: bool = False
     replies_to: str | None = None  # the id of the bot's Telegram message that this answers
     attachments: tuple[Attachment, ...] = ()
+    quoted: str = ""  # other people's words: forwarded, replied to, or earlier in the thread
+    edited: bool = False  # a new wording of a message that was sent before
+    language: str = ""  # of the sender's app, where the platform tells
     press: Press | None = None  # already acknowledged; there is no text
     moved_from: str | None = None  # the old id of `place.chat`; there is no text
 

@@ -72,7 +72,7 @@ def store(config, spec, report, document):
                 spec.id, spec.conversation, spec.question, report.method, datetime.now(UTC)
             )
             db.wait(runs.create(db, row))
-        parts = stored.report_json(db, report), document.model_dump_json(), stored.facts_json([])
+        parts = stored.report_json(db, report), document.model_dump_json(), stored.facts_json(None)
         db.wait(runs.finish(db, spec.id, runs.Ending(report.status, *parts), []))
 
 
