@@ -243,8 +243,8 @@ def _count(questions: list[Question], world: World, folder: Path) -> Row:
     given_up = sum(any("given it up" in m.text for m in q.messages()) for q in unanswered)
     jobs = _sql(
         folder,
-        "SELECT json_extract(details, '$.place.chat'), json_extract(details, '$.question'),"
-        " json_array_length(details, '$.files') + json_array_length(details, '$.attachments')"
+        "SELECT json_extract(details, '$.place.chat'), json_extract(details, '$.spec.question'),"
+        " json_array_length(details, '$.spec.files') + json_array_length(details, '$.attachments')"
         " FROM jobs",
     )
     whole = {chat for chat, words, files in jobs if words.endswith("(end)") or files == 2}
