@@ -65,6 +65,7 @@ class ChatServer(Server):
         self.down = False  # if set, every call gets a 502 or 503
         self.messages = []
         self.files = []
+        self.reactions = []  # the bot's: each a chat, a message's id and an emoji
         self.admins = set()  # user ids
         self.calls = []
         self._faults = []

@@ -10,18 +10,19 @@ import asyncio
 import html
 import itertools
 import json
+import math
 import mimetypes
-import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 import yaml
 from aiohttp import web
-from markdown_it import MarkdownIt
 
 from standins.chat import Call, ChatServer, File, Message, Refusal
+from standins.slack_blocks import find_pings, show
 
 BOT_TOKEN, APP_TOKEN = "xoxb-stand-in-bot-token", "xapp-stand-in-app-token"
 TEAM, BOT, USER, CHANNEL = "T1", "UBOT", "U1", "C1"
@@ -29,7 +30,27 @@ ACK_SECONDS = 3
 RETRY_SECONDS = (0, 60, 300)  # before each further delivery of an event
 HOOK_USES, HOOK_SECONDS = 5, 1800
 MANIFEST = Path(__file__).parents[1] / "docs" / "slack-manifest.yaml"
-SCOPES = yaml.safe_load(MANIFEST.read_text())["oauth_config"]["scopes"]["bot"]
+APP = yaml.safe_load(MANIFEST.read_text())
+SCOPES = APP["oauth_config"]["scopes"]["bot"]
+EVENTS = APP["settings"]["event_subscriptions"]["bot_events"]
+# What an app has that was installed from the first release's manifest.
+FIRST_SCOPES = {
+    "app_mentions:read", "channels:history", "chat:write", "commands", "files:read", "files:write",
+    "groups:history", "im:history", "im:write", "mpim:history", "users:read",
+}  # fmt: skip
+NEEDS = {  # the scope that a method or an event takes
+    "conversations.open": "im:write",
+    "files.info": "files:read",
+    "files.getUploadURLExternal": "files:write",
+    "reactions.add": "reactions:write",
+    "users.info": "users:read",
+    "reaction_added": "reactions:read",
+    "member_joined_channel": "channels:read",
+    "agent_session_stopped": "assistant:write",
+}
+HISTORY = {"C": "channels:history", "G": "groups:history", "D": "im:history"}
+A_MINUTE = {"chat.update": 50, "chat.delete": 50, "conversations.replies": 50, "reactions.add": 50}
+EMOJI = {"+1": "👍", "-1": "👎", "eyes": "👀", "ok_hand": "👌", "thinking_face": "🤔"}
 LOGIN_PAGE = "<!DOCTYPE html><title>Slack</title>Sign in to your workspace"
 
 
@@ -48,6 +69,12 @@ def dm_of(user):
     return f"D{user}"
 
 
+def _as_json(message):
+    content = {name: message.params[name] for name in ("text", "blocks") if name in message.params}
+    thread = {"thread_ts": message.thread} if message.thread else {}
+    return {"type": "message", "user": BOT, "bot_id": "B1", "ts": message.id, **content, **thread}
+
+
 class Slack(ChatServer):
     """The bot is a member of `joined`, and of every DM with it.
 
@@ -61,6 +88,11 @@ class Slack(ChatServer):
         self.joined = {CHANNEL}
         self.scopes = set(SCOPES)  # as every reply's header lists them
         self.lifelike = False
+        self.rate_limits = False  # if set, each method takes only what A_MINUTE gives it
+        self.minute = 60  # seconds
+        self.takes_thumbs = True  # whether the workspace knows feedback_buttons
+        self.page_size = 1000  # the most that conversations.replies gives at once
+        self.history = []  # what users have said
         self._retrying = []
         self.retry_seconds = RETRY_SECONDS
         self.deliveries = []
@@ -104,8 +136,54 @@ class Slack(ChatServer):
     def say(self, text, *, channel=CHANNEL, user=USER, **fields):
         event = {"type": "message", "channel": channel, "channel_type": "channel", "user": user}
         event |= {"team": TEAM, "text": text, "ts": self._timestamp(), **fields}
+        self.history.append(event)
         self.event(event)
         return event
+
+    def edit(self, event, text):
+        """A user changes a message that `say` returned. A mention in it arrives as well."""
+        before = {k: v for k, v in event.items() if not k.startswith("channel")}
+        after = before | {"text": text, "edited": {"user": event["user"], "ts": self._timestamp()}}
+        change = {"type": "message", "subtype": "message_changed", "ts": self._timestamp()}
+        change |= {"channel": event["channel"], "channel_type": event["channel_type"]}
+        self.event(change | {"message": after, "previous_message": before})
+        if f"<@{BOT}>" in text and event["channel_type"] != "im":
+            self.event(after | {"type": "app_mention", "channel": event["channel"]})
+
+    def react(self, name, message, *, user=USER, **options):
+        """A user adds a reaction, such as "-1", to one of the bot's messages."""
+        item = {"type": "message", "channel": message.chat, "ts": message.id}
+        self._tell("reaction_added", user, options, reaction=name, item=item, item_user=BOT)
+
+    def open_app(self, *, user=USER, tab="messages"):
+        self._tell("app_home_opened", user, channel=dm_of(user), tab=tab)
+
+    def invite(self, channel, *, member=BOT, user=USER):
+        if member == BOT:
+            self.joined.add(channel)
+        self._tell("member_joined_channel", member, channel=channel, team=TEAM, inviter=user)
+
+    def stop_session(self, thread, *, user=USER):
+        """A user presses the agent pane's own Stop."""
+        self._tell("agent_session_stopped", user, channel=dm_of(user), thread_ts=thread)
+
+    def shortcut(self, name, event, *, user=USER, team=TEAM):
+        """A user picks one of the manifest's shortcuts from the menu of a message."""
+        [chosen] = [each for each in APP["features"]["shortcuts"] if each["name"] == name]
+        payload = {"type": "message_action", "callback_id": chosen["callback_id"]}
+        payload |= {"user": {"id": user, "team_id": team}, "team": {"id": TEAM}}
+        payload |= {"channel": {"id": event["channel"]}, "trigger_id": self._timestamp()}
+        payload["message"] = {k: v for k, v in event.items() if not k.startswith("channel")}
+        self._deliver("interactive", payload | {"response_url": self._new_hook(event["channel"])})
+
+    def share(self, name, data, *, size=None, about=()):
+        """Keep a user's file, and return it as a message lists it."""
+        number = f"F{next(self._numbers)}"
+        file = {"id": number, "name": name, "size": len(data) if size is None else size}
+        file["mimetype"] = mimetypes.guess_type(name)[0] or "application/octet-stream"
+        file |= {"url_private_download": f"{self.url}/files/{number}", **dict(about)}
+        self._uploads[number] = file, data
+        return file
 
     def event(self, event, *, retry=0, shared=False):
         payload = {
@@ -125,11 +203,7 @@ class Slack(ChatServer):
 
     def upload(self, name, data, text="", *, channel=None, size=None, about=(), **fields):
         """A user shares a file: in a DM, or with a mention in `channel`."""
-        number = f"F{next(self._numbers)}"
-        file = {"id": number, "name": name, "size": len(data) if size is None else size}
-        file["mimetype"] = mimetypes.guess_type(name)[0] or "application/octet-stream"
-        file |= {"url_private_download": f"{self.url}/files/{number}", **dict(about)}
-        self._uploads[number] = file, data
+        file = self.share(name, data, size=size, about=about)
         fields |= {"subtype": "file_share", "files": [file]}
         return self.mention(text, channel=channel, **fields) if channel else self.dm(text, **fields)
 
@@ -148,7 +222,7 @@ class Slack(ChatServer):
         payload |= {"user": {"id": user, "team_id": team}, "team": {"id": TEAM}}
         payload |= {"channel": {"id": message.chat}, "trigger_id": self._timestamp()}
         if not message.ephemeral:
-            payload["message"] = {"ts": message.id, **thread}
+            payload["message"] = _as_json(message)
         payload["response_url"] = self._new_hook(message.chat, message)
         self._deliver("interactive", payload)
 
@@ -167,6 +241,12 @@ class Slack(ChatServer):
             web.post("/hooks/{number}", self._hook),
             web.get("/socket", self._connect),
         ]
+
+    def _tell(self, kind, user, options=(), **fields):
+        """Send an event, if the app subscribes to it and has its scope."""
+        if kind in EVENTS and NEEDS.get(kind, "chat:write") in self.scopes:
+            event = {"type": kind, "user": user, "event_ts": self._timestamp(), **fields}
+            self.event(event, **dict(options))
 
     def _new_hook(self, channel, pressed=None):
         self._hooks.append([channel, HOOK_USES, pressed, time.monotonic() + HOOK_SECONDS])
@@ -244,6 +324,7 @@ class Slack(ChatServer):
             if request.headers.get("Authorization") != f"Bearer {token}":
                 raise Refusal(200, "invalid_auth")
             self._raise_fault(call.method, params)
+            self._check_allowed(call)
             result = {"ok": True, **self._result(call.method, params)}
             return web.json_response(result, headers={"x-oauth-scopes": ",".join(self.scopes)})
         except Refusal as refusal:
@@ -270,7 +351,7 @@ class Slack(ChatServer):
             ):
                 raise Refusal(500, "")
             if hook[2] and params.get("replace_original", True):
-                _show(hook[2], params)
+                show(hook[2], params)
             else:
                 self._add(hook[0], params).ephemeral = params.get("response_type") != "in_channel"
             hook[1] -= 1
@@ -278,6 +359,22 @@ class Slack(ChatServer):
             call.error = refusal.error or str(refusal.status)
             return web.Response(status=max(refusal.status, 400), text=refusal.error)
         return web.Response(text="ok")
+
+    def _check_allowed(self, call):
+        scope = NEEDS.get(call.method)
+        if call.method == "conversations.replies":
+            scope = HISTORY[call.params["channel"][0]]
+        if scope and scope not in self.scopes:
+            raise Refusal(200, "missing_scope")
+        if self.rate_limits and call.method in A_MINUTE:
+            same = (c.at for c in self.calls if c.method == call.method and not c.error)
+            recent = [at for at in same if at > call.at - self.minute]
+            if len(recent) > A_MINUTE[call.method]:
+                wait = math.ceil(recent[0] + self.minute - call.at)
+                raise Refusal(429, "ratelimited", retry_after=wait)
+        kinds = {block["type"] for block in call.params.get("blocks") or ()}
+        if "context_actions" in kinds and not self.takes_thumbs:
+            raise Refusal(200, "invalid_blocks")
 
     def _result(self, method, params):
         match method:
@@ -297,6 +394,10 @@ class Slack(ChatServer):
                 return {"channel": params["channel"], "ts": self._post(params).id}
             case "chat.update":
                 return {"channel": params["channel"], "ts": self._update(params).id}
+            case "conversations.replies":
+                return self._replies(params)
+            case "reactions.add":
+                return self._react(params)
             case "users.info":
                 user = {"id": params["user"], "is_admin": params["user"] in self.admins}
                 return {"user": user | {"team_id": TEAM} | self.users.get(params["user"], {})}
@@ -316,6 +417,42 @@ class Slack(ChatServer):
                 }
         raise Refusal(200, "unknown_method")
 
+    def _posts(self, channel):
+        self._check_member(channel)
+        ours = [_as_json(message) for message in self.sent(channel) if not message.ephemeral]
+        theirs = [event for event in self.history if event["channel"] == channel]
+        return sorted(ours + theirs, key=lambda post: Decimal(post["ts"]))
+
+    def _replies(self, params):
+        """Give a page of a thread. Each page opens with the message that was asked for."""
+        posts = self._posts(params["channel"])
+        root = next((post for post in posts if post["ts"] == params["ts"]), None)
+        if root is None:
+            raise Refusal(200, "thread_not_found")
+        oldest, latest = Decimal(params.get("oldest", 0)), Decimal(params.get("latest", "inf"))
+        ends = (oldest, latest) if params.get("inclusive") in ("1", "true") else ()
+        replies = [
+            post
+            for post in posts
+            if post is not root and post.get("thread_ts") == root["ts"]
+            if oldest < Decimal(post["ts"]) < latest or Decimal(post["ts"]) in ends
+        ]
+        start = int(params.get("cursor", 0))
+        end = start + min(int(params.get("limit", 1000)), self.page_size)
+        page = {"messages": [root, *replies[start:end]], "has_more": end < len(replies)}
+        return page | ({"response_metadata": {"next_cursor": str(end)}} if page["has_more"] else {})
+
+    def _react(self, params):
+        if params["timestamp"] not in (post["ts"] for post in self._posts(params["channel"])):
+            raise Refusal(200, "message_not_found")
+        if params["name"] not in EMOJI:
+            raise Refusal(200, "invalid_name")
+        reaction = params["channel"], params["timestamp"], EMOJI[params["name"]]
+        if reaction in self.reactions:
+            raise Refusal(200, "already_reacted")
+        self.reactions.append(reaction)
+        return {}
+
     def _share(self, file, params):
         self._check_member(params["channel_id"])
         upload, caption = self._pending.pop(file["id"]), params.get("initial_comment", "")
@@ -323,7 +460,7 @@ class Slack(ChatServer):
         place = params["channel_id"], params.get("thread_ts")
         picture = name.lower().endswith(".png")
         self.files.append(
-            File(*place, name, data, html.unescape(caption), picture, _pings(caption))
+            File(*place, name, data, html.unescape(caption), picture, find_pings(caption))
         )
         return file
 
@@ -340,7 +477,7 @@ class Slack(ChatServer):
 
     def _add(self, channel, params):
         message = Message(self._timestamp(), channel, params.get("thread_ts"))
-        _show(message, params)
+        show(message, params)
         self.messages.append(message)
         return message
 
@@ -350,92 +487,5 @@ class Slack(ChatServer):
             raise Refusal(200, "message_not_found")
         if len(params.get("text", "").encode()) > 4000:
             raise Refusal(200, "msg_too_long")
-        _show(message, params)
+        show(message, params)
         return message
-
-
-def _show(message, params):
-    """Check a message against the limits, and show it."""
-    text, blocks = params.get("text", ""), params.get("blocks")
-    if not (text or blocks):
-        raise Refusal(200, "no_text")
-    if not blocks:
-        return message.show(params, html.unescape(text[:40_000]), [], [], _pings(text))
-    kinds = {"markdown": [], "section": [], "actions": []}
-    for block in blocks:
-        _require(block["type"] in kinds and (block.get("text") or block.get("elements")))
-        kinds[block["type"]].append(block)
-    buttons = _buttons(kinds["actions"])
-    if kinds["section"]:
-        _require(len(blocks) <= 50 and not kinds["markdown"])
-        return _show_sections(message, params, kinds["section"], buttons)
-    markdown = "\n\n".join(block["text"] for block in kinds["markdown"])
-    if len(markdown) > 12_000:
-        raise Refusal(200, "msg_blocks_too_long")
-    # Slack documents escapes for these characters only, so any other backslash stays visible.
-    strict = re.sub(
-        r"\\(.)", lambda m: m[0] if m[1] in "\\`*_{}[]()#+-.!&" else "\\" + m[0], markdown
-    )
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    expanded = sum(token.level == 0 and token.nesting >= 0 for token in parser.parse(strict))
-    _require(expanded + len(kinds["actions"]) <= 50)
-    page = parser.render(strict)
-    links = [html.unescape(link) for link in re.findall(r'<a href="([^"]*)"', page)]
-    bold = [_words(words) for words in re.findall(r"<strong>(.*?)</strong>", page)]
-    quotes = [_words(quote) for quote in _inside("blockquote", page)]
-    tables = [
-        [[_words(cell) for cell in _inside("t[hd]", row)] for row in _inside("tr", table)]
-        for table in _inside("table", page)
-    ]
-    _require(len(tables) <= 1 and all(len(rows) <= 100 and len(rows[0]) <= 20 for rows in tables))
-    pings = _pings(text) + _pings(markdown) + _pings(_words(page))
-    extras = {"buttons": buttons, "quotes": quotes, "tables": tables}
-    return message.show(params, _words(page), links, bold, pings, **extras)
-
-
-def _show_sections(message, params, sections, buttons):
-    """Show mrkdwn: *bold*, <url|label> and lines that start with ">"."""
-    texts = [section["text"] for section in sections]
-    _require(all(text["type"] == "mrkdwn" and 1 <= len(text["text"]) <= 3000 for text in texts))
-    source = "\n".join(text["text"] for text in texts)
-    if len(source) > 13_000:
-        raise Refusal(200, "msg_blocks_too_long")
-    pings = _pings(source) + _pings(params.get("text", ""))
-    if not all(text.get("verbatim") for text in texts):
-        pings += re.findall(r"@(?:here|channel|everyone)", source)
-    link, strong = r"<(https?://[^|>]*)\|([^>]*)>", r"(?<![\w\u2060])\*([^*\n]+)\*(?![\w\u2060])"
-    links = [html.unescape(url) for url, _ in re.findall(link, source)]
-    source = re.sub(link, r"\2", source)
-    bold = [html.unescape(words) for words in re.findall(strong, source)]
-    source = re.sub(strong, r"\1", source)
-    quoted = re.findall(r"(?m)(?:^> ?.*\n?)+", source)
-    quotes = [html.unescape(re.sub(r"(?m)^> ?", "", quote)).strip() for quote in quoted]
-    words = html.unescape(re.sub(r"(?m)^> ?", "", source))
-    return message.show(params, words, links, bold, pings, buttons=buttons, quotes=quotes)
-
-
-def _buttons(blocks):
-    for block in blocks:
-        ids = [button["action_id"] for button in block["elements"]]
-        _require(len(set(ids)) == len(ids) <= 25)
-        for button in block["elements"]:
-            _require(1 <= len(button["text"]["text"]) <= 75)
-            _require(1 <= len(button.get("value", "unset")) <= 2000)
-    return {button["text"]["text"]: button for block in blocks for button in block["elements"]}
-
-
-def _require(condition):
-    if not condition:
-        raise Refusal(200, "invalid_blocks")
-
-
-def _inside(tag, page):
-    return re.findall(rf"(?s)<{tag}>(.*?)</{tag}>", page)
-
-
-def _words(page):
-    return html.unescape(re.sub(r"<[^>]*>", "", page)).strip()
-
-
-def _pings(text):
-    return re.findall(r"<\\?[!@][^>]*>", text)

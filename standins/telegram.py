@@ -21,8 +21,14 @@ BOT = {"id": 4242, "is_bot": True, "first_name": "twosource", "username": "TwoSo
 USER, GROUP = 1001, -1002003
 ANONYMOUS = {"id": 1087968824, "is_bot": True, "first_name": "Group"}
 NESTED = {"entities", "reply_parameters", "link_preview_options", "allowed_updates"}
-NESTED |= {"reply_markup", "commands"}
-WRITES = ("sendMessage", "editMessageText", "sendDocument", "sendPhoto")
+NESTED |= {"reply_markup", "commands", "reaction"}
+WRITES = ("sendMessage", "editMessageText", "sendDocument", "sendPhoto", "editMessageReplyMarkup")
+REACTIONS = {"👍", "👎", "👀", "👌", "🤔", "✍", "🙏", "❤", "🔥"}  # some of the fixed list
+UNASKED = {"message_reaction"}  # sent only if allowed_updates names it
+NOT_MODIFIED = (
+    "message is not modified: specified new message content and reply markup are "
+    "exactly the same as a current content and reply markup of the message"
+)
 PNG = b"\x89PNG\r\n\x1a\n"
 
 
@@ -45,6 +51,8 @@ class Telegram(ChatServer):
         super().__init__(gap)
         self.privacy = False
         self.menu = {}
+        self.is_admin = False  # the bot, which then hears of reactions in groups
+        self._said = set()  # the chat and id of each user's message
         self._uploads = {}
         self._moved = {}
         self._last_to_post = set()  # the groups where no other bot has posted since this one
@@ -79,6 +87,7 @@ class Telegram(ChatServer):
         if topic:
             message |= {"message_thread_id": topic, "is_topic_message": True}
         message = {key: value for key, value in (message | fields).items() if value is not None}
+        self._said.add((chat, message["message_id"]))
         answers_bot = message.get("reply_to_message", {}).get("from") == BOT
         service = "migrate_to_chat_id" in fields or "migrate_from_chat_id" in fields
         if message["from"]["is_bot"]:
@@ -90,6 +99,32 @@ class Telegram(ChatServer):
         if not self.privacy or chat > 0 or (command and is_ours) or answers_bot or service:
             self.deliver(message=message)
         return message
+
+    def edit(self, message, text):
+        """A user changes the words of a message that `say` returned."""
+        self.deliver(edited_message=message | {"text": text, "edit_date": int(time.time())})
+
+    def forward(self, text, **fields):
+        origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Ann"}
+        return self.say(text, **{"forward_origin": origin} | fields)
+
+    def photo(self, data, text=None, **fields):
+        sizes = [self._keep(each) | {"width": 1, "height": 1} for each in (b"thumbnail", data)]
+        return self.say(None, photo=sizes, caption=text, **fields)
+
+    def sticker(self, emoji, **fields):
+        kind = {"type": "regular", "is_animated": False, "is_video": False, "emoji": emoji}
+        sticker = self._keep(b"sticker") | kind | {"width": 1, "height": 1}
+        return self.say(None, sticker=sticker, **fields)
+
+    def react(self, emoji, message, *, user=USER, before=()):
+        """A user adds a reaction to one of the bot's messages."""
+        old = [{"type": "emoji", "emoji": each} for each in before]
+        change = {"chat": self.as_json(message)["chat"], "message_id": message.id}
+        change |= {"user": {"id": user, "is_bot": False, "first_name": "User"}}
+        change |= {"old_reaction": old, "new_reaction": [*old, {"type": "emoji", "emoji": emoji}]}
+        if message.chat > 0 or self.is_admin:
+            self.deliver(message_reaction=change | {"date": int(time.time())})
 
     def rich(self, *blocks, **fields):
         """A user sends or forwards a rich message, which has blocks and no text."""
@@ -199,6 +234,12 @@ class Telegram(ChatServer):
             case "sendMessage" | "editMessageText":
                 write = self._send if method == "sendMessage" else self._edit
                 return self.as_json(write(params))
+            case "editMessageReplyMarkup":
+                message = self._find(params, "edit")
+                content = {k: v for k, v in message.params.items() if k != "reply_markup"}
+                return self.as_json(self._edit(content | params))
+            case "setMessageReaction":
+                return self._react(params)
             case "sendDocument" | "sendPhoto":
                 return self._send_file(params)
             case "getFile":
@@ -217,6 +258,15 @@ class Telegram(ChatServer):
             case "setMyCommands":
                 return self._set_menu({c["command"]: c["description"] for c in params["commands"]})
         raise Refusal(404, "Not Found")
+
+    def _react(self, params):
+        target = int(params["chat_id"]), int(params["message_id"])
+        if target not in self._said:
+            raise bad("message to react not found")
+        if len(params["reaction"]) > 1 or params["reaction"][0]["emoji"] not in REACTIONS:
+            raise bad("REACTION_INVALID")
+        self.reactions.append((*target, params["reaction"][0]["emoji"]))
+        return True
 
     def _set_menu(self, menu):
         if not all(re.fullmatch(r"[a-z0-9_]{1,32}", command) for command in menu):
@@ -264,7 +314,9 @@ class Telegram(ChatServer):
         return self._wanted()[:100]
 
     def _wanted(self):
-        return [u for u in self._updates if not self._allowed or u.keys() & set(self._allowed)]
+        if not self._allowed:
+            return [update for update in self._updates if not update.keys() & UNASKED]
+        return [update for update in self._updates if update.keys() & set(self._allowed)]
 
     def _send(self, params):
         thread = int(params.get("message_thread_id", 0)) or None
@@ -274,17 +326,18 @@ class Telegram(ChatServer):
         self._last_to_post.add(message.chat)
         return message
 
-    def _edit(self, params):
+    def _find(self, params, verb):
         sent = self.sent(int(params["chat_id"]))
         message = next((m for m in sent if m.id == int(params["message_id"])), None)
         if message is None:
-            raise bad("message to edit not found")
+            raise bad(f"message to {verb} not found")
+        return message
+
+    def _edit(self, params):
+        message = self._find(params, "edit")
         content = ("text", "entities", "reply_markup")
         if all(params.get(key) == message.params.get(key) for key in content):
-            raise bad(
-                "message is not modified: specified new message content and reply markup are "
-                "exactly the same as a current content and reply markup of the message"
-            )
+            raise bad(NOT_MODIFIED)
         _show(message, params)
         return message
 

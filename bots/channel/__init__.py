@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from twosource.bots.channel.text import Text
 
 MOST_DOWNLOAD_BYTES = 20 << 20  # all that Telegram hands to a bot
+UP, DOWN = "up", "down"  # the actions of the feedback buttons
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Attachment:
     size: int  # in bytes, or 0 if the platform did not say
     is_voice: bool = False  # a voice note or other audio
     is_quoted: bool = False  # from a forwarded, replied-to or earlier message
+    content: str | None = None  # of what was pasted, and so needs no download
 
     @property
     def too_big(self) -> str:
@@ -65,7 +67,11 @@ class Button:
 
 @dataclass(frozen=True)
 class Press:
-    """A button was pressed. A client can send any value, so check it and the sender."""
+    """A button was pressed. A client can send any value, so check it and the sender.
+
+    A 👍 or 👎 reaction is a press of UP or DOWN with no value. Telegram tells neither whose message
+    it is on nor in which topic, and Slack not in which thread, so look `replies_to` up by its chat.
+    """
 
     action: str
     value: str = ""
@@ -87,9 +93,10 @@ class Incoming:
     first_word_commands: bool = False  # where commands cannot have a slash of their own
     workspace: str | None = None  # the sender's own, where the platform has them
     aside: Place | None = None  # reaches only the sender, even where the bot may not post
-    addressed: bool = True  # false for a Slack thread reply that does not mention the bot
+    addressed: bool = True  # false for a reaction, or a Slack thread reply with no mention
     mentions_others: bool = False
-    replies_to: str | None = None  # the id of the bot's Telegram message that this answers
+    replies_to: str | None = None  # the id of the bot's message that this answers or reacts to
+    message_id: str | None = None  # of the sender's message, and the same after an edit
     attachments: tuple[Attachment, ...] = ()
     quoted: str = ""  # other people's words: forwarded, replied to, or earlier in the thread
     edited: bool = False  # a new wording of a message that was sent before
@@ -178,6 +185,9 @@ class Channel(Protocol):
     def decode(self, updates: Sequence[Update]) -> Incoming | None:
         """Read the updates of one message now. None if it is not for the bot."""
 
+    async def with_thread(self, message: Incoming) -> Incoming:
+        """Quote what came before a mention in a Slack thread. A ChatError is for the user."""
+
     def spell(self, command: str, *, private: bool) -> str:
         """Write a command so that it reaches the bot, in a private chat or in any other."""
 
@@ -191,6 +201,10 @@ class Channel(Protocol):
         """Post a message and return its id."""
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None: ...
+
+    async def remove_buttons(self, place: Place, message_id: str) -> None: ...
+
+    async def react(self, place: Place, message_id: str, emoji: str) -> None: ...
 
     async def send_file(self, place: Place, name: str, data: bytes, caption: str = "") -> None:
         """Post a file, with a short caption in plain words. A PNG shows as a picture."""

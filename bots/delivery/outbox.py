@@ -15,6 +15,7 @@ from twosource.bots.channel import (
     Channel,
     ChatError,
     FormatRefused,
+    Incoming,
     Moved,
     Part,
     Place,
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 CLOSING_SECONDS = 1
 STORAGE_PAUSE = 30
+REACTION_SECONDS = 5
 REROUTED = "I am not allowed to post where you asked, so I will answer here."
 
 
@@ -92,6 +94,32 @@ class Outbox:
                 log.warning("A notice to %s was not sent: %s", place.chat, error)
 
         self._tasks.spawn(attempt())
+
+    async def remove_buttons(self, place: Place, message_id: str | None) -> None:
+        """Start to take a message's buttons away. Where that is refused, they stay."""
+
+        async def attempt(message_id: str) -> None:
+            try:
+                await self.pacer.change(
+                    place, partial(self.channel.remove_buttons, place, message_id)
+                )
+            except ChatError as error:
+                log.info("Buttons in %s were not removed: %s", place.chat, error)
+
+        if message_id:
+            self._tasks.spawn(attempt(message_id))
+
+    async def react(self, message: Incoming, emoji: str) -> bool:
+        """Put a reaction on someone's message. False on any refusal, or for a slash command."""
+        if not message.message_id:
+            return False
+        try:
+            async with asyncio.timeout(REACTION_SECONDS):
+                await self.channel.react(message.place, message.message_id, emoji)
+        except (ChatError, TimeoutError) as error:
+            log.info("A reaction in %s was not shown: %r", message.place.chat, error)
+            return False
+        return True
 
     async def post(self, place: Place, latest: Callable[[bool], Part]) -> tuple[Place, str]:
         """Post `latest(plain)` without storing it, and return where it went and its id."""

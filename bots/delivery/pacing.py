@@ -79,24 +79,29 @@ class Pacer:
 
     async def edit(self, place: Place, message_id: str, latest: Callable[[bool], Part]) -> None:
         """Change a message to `latest(plain)`, once its chat has nothing else to send."""
-        lane, plain = self._lane(place.lane), False
+        plain = False
 
-        async def change() -> None:
+        async def rewrite() -> None:
             await self._channel.edit(place, message_id, latest(plain))
 
+        try:
+            await self.change(place, rewrite)
+        except FormatRefused:
+            plain = True
+            await self.change(place, rewrite)
+
+    async def change(self, place: Place, call: Callable[[], Awaitable[None]]) -> None:
+        """Make a call that changes a posted message, once its chat has nothing else to send."""
+        lane = self._lane(place.lane)
         while True:
             async with self._edits.turn:
                 await asyncio.sleep(self._edits.wait)
                 self._edits.ready_at = self._edits.rest(self._channel.edit_gap * self._tempo)
             await lane.idle()
             try:
-                return await self.in_turn(place.lane, partial(self._paced, place, change))
+                return await self.in_turn(place.lane, partial(self._paced, place, call))
             except SlowDown as error:
                 log.info("An edit in %s was %s", place.chat, error)
-            except FormatRefused:
-                if plain:
-                    raise
-                plain = True
 
     async def send_now(self, place: Place, call: Callable[[], Awaitable[None]]) -> None:
         """Make a call ahead of the queue and our pacing. Skip it if the platform bars the chat."""

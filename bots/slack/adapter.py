@@ -3,25 +3,25 @@
 import json
 import logging
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
 import aiohttp
 from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
-from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from twosource.agent.runtime import network
 from twosource.bots import channel
 from twosource.bots.channel import Attachment, Deliver, Incoming, Part, Place, Receiver, Update
-from twosource.bots.slack import downloads, errors, formatting, incoming, socket
+from twosource.bots.slack import downloads, errors, formatting, incoming, socket, threads
+from twosource.bots.slack.messages import Messages
 
 log = logging.getLogger(__name__)
 
 CALL_SECONDS = 30
 MEMBERS, MEMBER_SECONDS = 10_000, 600  # how many look-ups are remembered, and for how long
-NO_UNFURLS: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
+REACTIONS = {"👍": "+1", "👎": "-1", "👀": "eyes", "👌": "ok_hand", "🤔": "thinking_face"}
 
 
 @asynccontextmanager
@@ -51,6 +51,8 @@ class Slack:
         self._organisation: str | None = None  # on Enterprise Grid
         self._unused_url: str | None = None
         self._members: TTLCache[str, bool] = TTLCache(MEMBERS, MEMBER_SECONDS)
+        self._names: TTLCache[str, str] = TTLCache(MEMBERS, MEMBER_SECONDS)
+        self._messages = Messages(client)
 
     async def login(self) -> None:
         await self.identify()
@@ -93,6 +95,9 @@ class Slack:
     def decode(self, updates: Sequence[Update]) -> Incoming | None:
         return self._read(json.loads(updates[0].payload))
 
+    async def with_thread(self, message: Incoming) -> Incoming:
+        return await threads.with_thread(self._client, message, self._me, self._name)
+
     def spell(self, command: str, *, private: bool) -> str:
         return "/research" if command == "research" else f"/research {command}"
 
@@ -100,20 +105,20 @@ class Slack:
         return 1.0
 
     async def send(self, place: Place, part: Part) -> str:
-        if place.hook:
-            await self._respond(place.hook, place.thread, part)
-            return ""
-        content = formatting.render(part) | NO_UNFURLS
-        with errors.translated(sending=True):
-            sent = await self._client.chat_postMessage(
-                channel=place.chat, thread_ts=place.thread, **content
-            )
-        return str(sent["ts"])
+        return await self._messages.send(place, part)
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None:
-        with errors.translated(sending=True):
-            await self._client.chat_update(
-                channel=place.chat, ts=message_id, **formatting.render(part)
+        await self._messages.edit(place, message_id, part)
+
+    async def remove_buttons(self, place: Place, message_id: str) -> None:
+        await self._messages.remove_buttons(place, message_id)
+
+    async def react(self, place: Place, message_id: str, emoji: str) -> None:
+        if emoji not in REACTIONS:
+            raise channel.ChatError(f"Slack's name for {emoji} is not known")
+        with errors.translated(), errors.unless("already_reacted"):
+            await self._client.reactions_add(
+                channel=place.chat, timestamp=message_id, name=REACTIONS[emoji]
             )
 
     async def send_file(self, place: Place, name: str, data: bytes, caption: str = "") -> None:
@@ -129,13 +134,16 @@ class Slack:
             )
 
     async def download(self, attachment: Attachment) -> bytes:
+        if attachment.content is not None:
+            return attachment.content.encode()
         return await downloads.download(self._client, attachment)
 
     async def is_member(self, message: Incoming) -> bool:
         """Tell whether the sender is in the app's workspace, or in its Enterprise Grid."""
         if message.workspace and message.workspace in (self._workspace, self._organisation):
             return True
-        if not self._organisation:
+        is_reaction = message.press and not message.addressed  # which names no workspace
+        if not (self._organisation or is_reaction):
             return False
         # On Grid a payload names any one of the sender's workspaces, so ask about the person.
         if (known := self._members.get(message.sender)) is None:
@@ -162,6 +170,8 @@ class Slack:
 
     def _read(self, body: dict[str, Any]) -> Incoming | None:
         try:
+            if body.get("type") == "block_actions":
+                self._messages.note_press(body)
             return incoming.read(body, self._me)
         except (LookupError, TypeError, AttributeError):
             log.exception("A payload from Slack cannot be read")
@@ -171,24 +181,16 @@ class Slack:
         with errors.translated():
             return dict((await self._client.users_info(user=sender))["user"])
 
+    async def _name(self, sender: str) -> str:
+        """Return what someone is called, or their id where Slack does not tell."""
+        if (name := self._names.get(sender)) is None:
+            user: dict[str, Any] = {}
+            with suppress(channel.ChatError):
+                user = await self._user(sender)
+            name = self._names[sender] = user.get("real_name") or user.get("name") or sender
+        return name
+
     def _is_ours(self, user: dict[str, Any]) -> bool:
         organisation = (user.get("enterprise_user") or user).get("enterprise_id")
         in_grid = bool(organisation) and organisation == self._organisation
         return in_grid or user.get("team_id") == self._workspace
-
-    async def _respond(self, hook: str, thread: str | None, part: Part) -> None:
-        """Post to a response_url, for the sender's eyes only."""
-        client = self._client
-        webhook = AsyncWebhookClient(
-            hook, ssl=client.ssl, session=client.session, retry_handlers=[]
-        )
-        webhook.proxy = network.proxy_for(hook, socks=False)
-        content = formatting.render(part, for_hook=True) | NO_UNFURLS
-        # Left to itself, the reply to a press would replace the message that has the button.
-        content |= {"response_type": "ephemeral", "replace_original": False}
-        with errors.translated(sending=True):
-            response = await webhook.send_dict(content | ({"thread_ts": thread} if thread else {}))
-        if response.status_code >= 500:  # a hook answers so to blocks that it does not take
-            raise channel.FormatRefused(f"HTTP {response.status_code} from a response_url")
-        if response.status_code != 200:
-            raise errors.error(response.status_code, str(response.body), response.headers)

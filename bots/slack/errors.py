@@ -40,6 +40,17 @@ def translated(*, sending: bool = False) -> Iterator[None]:
         raise channel.Unreachable(type(failure).__name__) from failure
 
 
+@contextmanager
+def unless(*harmless: str) -> Iterator[None]:
+    """Ignore a refusal which says that there was nothing to do. Use it inside `translated`."""
+    try:
+        yield
+    except SlackApiError as failure:
+        data = getattr(failure.response, "data", None)
+        if not isinstance(data, dict) or data.get("error") not in harmless:
+            raise
+
+
 @asynccontextmanager
 async def logging_in(url: str, setting: str, fix: str) -> AsyncIterator[None]:
     """Limit the time for checking a token, and raise a failure as a sentence with the fix."""

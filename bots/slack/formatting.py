@@ -2,13 +2,13 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
-from twosource.bots.channel import Button, Part, tables
+from twosource.bots.channel import DOWN, UP, Button, Part, tables
 from twosource.bots.channel import text as spans
 from twosource.bots.channel.tables import Row
 from twosource.bots.channel.text import JOINER, Size, Span, Text
@@ -20,6 +20,7 @@ PLAIN_LIMITS = (3_800,)
 PREVIEW_CHARS = 300
 CAPTION_CHARS = 1000
 LABEL_CHARS = 75
+FEEDBACK = "feedback"  # the action_id of Slack's own pair of thumbs
 TABLE_ROWS, TABLE_COLUMNS, TABLE_BYTES = 100, 20, 10_500
 BAR = "\u2223"  # looks like "|", which would end a cell and has no escape in Slack
 
@@ -38,17 +39,33 @@ def split(text: Text, *, plain: bool = False) -> list[Part]:
     return [Part(part) for part in spans.split(shown, _size, LIMITS)]
 
 
-def render(part: Part, *, for_hook: bool = False) -> dict[str, Any]:
-    """Return a message's content arguments. Beside blocks, `text` is what a notification shows."""
+def render(part: Part, *, for_hook: bool = False, thumbs: bool = False) -> dict[str, Any]:
+    """Return a message's content arguments. Beside blocks, `text` is what a notification shows.
+
+    With `thumbs`, the feedback buttons are Slack's own.
+    """
     words = "".join(span.text for span in part.text)
     if part.plain:  # the last resort, so it has no blocks, and thus no buttons
         return {"text": _entities(words), "mrkdwn": False, "parse": "none"}
     preview = words if len(words) <= PREVIEW_CHARS else f"{words[:PREVIEW_CHARS]}…"
     blocks = _sections(part.text) if for_hook else [_markdown_block(part.text)]
-    if part.buttons:
-        buttons = [_button(button, position) for position, button in enumerate(part.buttons)]
-        blocks.append({"type": "actions", "elements": buttons})
+    blocks += button_blocks(part.buttons, thumbs=thumbs)
     return {"text": _entities(preview), "mrkdwn": False, "blocks": blocks}
+
+
+def has_feedback(buttons: Sequence[Button]) -> bool:
+    return {UP, DOWN} <= {button.action for button in buttons}
+
+
+def button_blocks(buttons: Sequence[Button], *, thumbs: bool = False) -> list[dict[str, Any]]:
+    own = {b.action: b for b in buttons if b.action in (UP, DOWN)} if thumbs else {}
+    row = [_button(button, at) for at, button in enumerate(buttons) if button.action not in own]
+    blocks = [{"type": "actions", "elements": row}] if row else []
+    if own:
+        pair = {"positive_button": _thumb(own[UP]), "negative_button": _thumb(own[DOWN])}
+        element = {"type": "feedback_buttons", "action_id": FEEDBACK} | pair
+        blocks.append({"type": "context_actions", "elements": [element]})
+    return blocks
 
 
 def caption(words: str) -> str:
@@ -104,6 +121,11 @@ def _button(button: Button, position: int) -> dict[str, Any]:
         "text": {"type": "plain_text", "text": button.label[:LABEL_CHARS]},
         "action_id": f"{button.action}:{position}",  # no two in a block may be the same
     } | ({"value": button.value} if button.value else {})
+
+
+def _thumb(button: Button) -> dict[str, Any]:
+    label = {"type": "plain_text", "text": button.label[:LABEL_CHARS]}
+    return {"text": label, "value": f"{button.action}:{button.value}"}
 
 
 def _table(header: Row, rows: list[Row]) -> Text:

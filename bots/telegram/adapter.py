@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from typing import Any
 
-from telegram import Bot, ChatMember, LinkPreviewOptions, ReplyParameters, error
+from telegram import Bot, ChatMember, LinkPreviewOptions, ReactionTypeEmoji, ReplyParameters, error
 from telegram.request import HTTPXRequest
 
 from twosource.agent.runtime import network
@@ -86,9 +86,16 @@ class Telegram:
         parsed = [each for update in updates if (each := parse(update, self.bot))]
         if parsed and parsed[0].callback_query:
             return incoming.read_press(parsed[0].callback_query)
-        # An edit has no `message`, so it never starts a second run.
+        if parsed and parsed[0].message_reaction:
+            return incoming.read_reaction(parsed[0].message_reaction)
+        if parsed and parsed[0].edited_message:
+            return incoming.read_edit(parsed[0].edited_message, self.bot.bot)
         pieces = {each.message.message_id: each.message for each in parsed if each.message}
         return incoming.read(list(pieces.values()), self.bot.bot) if pieces else None
+
+    async def with_thread(self, message: Incoming) -> Incoming:
+        """Return the message as it is: a bot cannot read a chat's history."""
+        return message
 
     def spell(self, command: str, *, private: bool) -> str:
         """Add the bot's name in a group, where a bare command may go only to the last bot."""
@@ -111,19 +118,24 @@ class Telegram:
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None:
         words, entities = formatting.render(part)
-        with translated(sending=True):
-            try:
-                await self.bot.edit_message_text(
-                    words,
-                    int(place.chat),
-                    int(message_id),
-                    entities=entities,
-                    reply_markup=formatting.keyboard(part),
-                    link_preview_options=NO_PREVIEW,
-                )
-            except error.BadRequest as failure:
-                if "not modified" not in failure.message:
-                    raise
+        with translated(sending=True), _unless("not modified"):
+            await self.bot.edit_message_text(
+                words,
+                int(place.chat),
+                int(message_id),
+                entities=entities,
+                reply_markup=formatting.keyboard(part),
+                link_preview_options=NO_PREVIEW,
+            )
+
+    async def remove_buttons(self, place: Place, message_id: str) -> None:
+        with translated(), _unless("not modified"):
+            await self.bot.edit_message_reply_markup(int(place.chat), int(message_id))
+
+    async def react(self, place: Place, message_id: str, emoji: str) -> None:
+        with translated():
+            reaction = ReactionTypeEmoji(emoji)
+            await self.bot.set_message_reaction(int(place.chat), int(message_id), reaction)
 
     async def send_file(self, place: Place, name: str, data: bytes, caption: str = "") -> None:
         options: dict[str, Any] = _destination(place) | {
@@ -173,6 +185,16 @@ class Telegram:
         if sender.startswith("-"):
             raise channel.CannotPost("an anonymous sender has no private chat")
         return Place(sender)
+
+
+@contextmanager
+def _unless(harmless: str) -> Iterator[None]:
+    """Ignore a refusal which says that there was nothing to do."""
+    try:
+        yield
+    except error.BadRequest as failure:
+        if harmless not in failure.message.lower():
+            raise
 
 
 def _destination(place: Place) -> dict[str, Any]:

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from itertools import groupby
+from math import ceil
 
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity
 
-from twosource.bots.channel import Button, ChatError, Part, tables
+from twosource.bots.channel import DOWN, UP, Button, ChatError, Part, tables
 from twosource.bots.channel import text as spans
 from twosource.bots.channel.text import Size, Span, Text
 
@@ -16,6 +17,7 @@ ENTITY_BYTES = 24
 CAPTION_UNITS = 1024
 BUTTON_BYTES = 64
 BUTTONS_IN_A_ROW = 3
+ROW_CHARS = 30  # about what a phone shows before it cuts labels short
 
 
 def split(text: Text, *, plain: bool = False) -> list[Part]:
@@ -42,8 +44,14 @@ def render(part: Part) -> tuple[str, list[MessageEntity]]:
 
 
 def keyboard(part: Part) -> InlineKeyboardMarkup | None:
-    keys = [_key(button) for button in part.buttons]
-    rows = [keys[at : at + BUTTONS_IN_A_ROW] for at in range(0, len(keys), BUTTONS_IN_A_ROW)]
+    """Lay out the buttons in rows that fit a phone, with the feedback in a last row of its own."""
+    feedback = [button for button in part.buttons if button.action in (UP, DOWN)]
+    others = [button for button in part.buttons if button not in feedback]
+    longest = max((len(button.label) for button in others), default=1)
+    most = max(1, min(BUTTONS_IN_A_ROW, ROW_CHARS // longest))
+    width = ceil(len(others) / ceil(len(others) / most)) if others else 1  # four make two and two
+    lines = [*(others[at : at + width] for at in range(0, len(others), width)), feedback]
+    rows = [list(map(_key, line)) for line in lines if line]
     return InlineKeyboardMarkup(rows) if rows else None
 
 

@@ -1,29 +1,35 @@
 """Which Telegram updates are meant for the bot, and what they say."""
 
+import hashlib
 import mimetypes
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from telegram import (
     CallbackQuery,
     Chat,
+    ExternalReplyInfo,
     MaybeInaccessibleMessage,
     Message,
     MessageEntity,
+    MessageOrigin,
     MessageOriginChannel,
+    MessageReactionUpdated,
+    ReactionTypeEmoji,
     User,
 )
 
-from twosource.agent.conversation.questions import is_pleasantry
-from twosource.bots.channel import Attachment, Incoming, Place, Press
+from twosource.bots.channel import DOWN, UP, Attachment, Incoming, Place, Press
 from twosource.bots.telegram.formatting import MOST_UNITS, units
 
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+|$)", re.ASCII)
 _MENTION = re.compile(r"(?<![\w/])@\w{3}")
+_VERDICTS = {"👍": UP, "👎": DOWN}
 
 
 def read(pieces: Sequence[Message], me: User) -> Incoming | None:
-    """Read one message, or the pieces of one paste or album."""
+    """Read one message, or the pieces of one paste, one album, or forwards with their comment."""
     first = pieces[0]
     sender = first.sender_chat or first.from_user  # anonymous senders share one user id
     if sender is None or first.is_automatic_forward:
@@ -32,10 +38,11 @@ def read(pieces: Sequence[Message], me: User) -> Incoming | None:
         return _move(first, str(sender.id))
     if isinstance(sender, User) and sender.is_bot:
         return None
-    written = [piece for piece in pieces if piece.text or piece.caption]
-    if not (written or first.effective_attachment):
+    if not any(piece.text or piece.caption or piece.effective_attachment for piece in pieces):
         return None  # someone joined, a topic was made, and so on
 
+    own = [piece for piece in pieces if not piece.forward_origin]
+    written = [piece for piece in own if piece.text or piece.caption or piece.sticker]
     words = "".join(map(_words, written))
     command, addressee = None, None
     if written and (match := command_in(written[0])):
@@ -44,33 +51,61 @@ def read(pieces: Sequence[Message], me: User) -> Incoming | None:
             return None
     words, mentions = re.subn(rf"(?i)(?<![\w/])@{me.username}\b[,:]? ?", "", words)
     replies_to = _replies_to(first, me)
-    named = bool(addressee or replies_to or (mentions and not first.forward_origin))
+    named = bool(addressee or replies_to or mentions)
     private = first.chat.type == Chat.PRIVATE
     if not (private or named or command):
         return None
 
-    asks = command in (None, "research", "check") and not (words.strip() and is_pleasantry(words))
-    post = _pointed_at(first, me) if asks else None
-    lines = [
-        words.strip(),
-        _origin(first),
-        *([_words(post).strip(), _origin(post)] if post else []),
-    ]
-    files = [file for piece in pieces for file in _attachments(piece, bool(written))]
-    if post and post.document:
-        files += _attachments(post, written=True)
+    quotes, quoted_files = _quoted(pieces, me)
+    files = [file for piece in own for file in _attachments(piece)]
     return Incoming(
         key=f"telegram:{first.chat_id}:{first.message_id}",
         conversation=_conversation(first),
         place=_place(first),
         sender=str(sender.id),
-        text="\n".join(filter(None, lines)),
+        text=words.strip(),
         private=private,
         command=command,
         named=named,
         mentions_others=bool(_MENTION.search(words)) or any(map(_names_someone, written)),
         replies_to=replies_to,
-        attachments=tuple(files),
+        message_id=str(first.message_id),
+        attachments=(*files, *quoted_files),
+        quoted=quotes,
+        language=_language(first.from_user),
+    )
+
+
+def read_edit(edited: Message, me: User) -> Incoming | None:
+    """Read a message's new words. A moving location, which has none, comes as edits too."""
+    if not (edited.edit_date and (edited.text or edited.caption)):
+        return None
+    if (message := read([edited], me)) is None:
+        return None
+    wording = hashlib.sha256(_words(edited).encode()).hexdigest()[:12]
+    key = f"{message.key}:edit:{edited.edit_date.timestamp():.0f}:{wording}"
+    return replace(message, key=key, edited=True)
+
+
+def read_reaction(change: MessageReactionUpdated) -> Incoming | None:
+    """Read a 👍 or 👎 that was just added."""
+    added = (each for each in change.new_reaction if each not in change.old_reaction)
+    emojis = (each.emoji for each in added if isinstance(each, ReactionTypeEmoji))
+    verdict = next((_VERDICTS[emoji] for emoji in emojis if emoji in _VERDICTS), None)
+    if verdict is None or (sender := change.actor_chat or change.user) is None:
+        return None
+    chat, target = change.chat.id, str(change.message_id)
+    return Incoming(
+        key=f"telegram:{chat}:{target}:{verdict}:{sender.id}:{change.date.timestamp():.0f}",
+        conversation=f"telegram:{chat}",
+        place=Place(str(chat), reply_to=target),
+        sender=str(sender.id),
+        text="",
+        private=change.chat.type == Chat.PRIVATE,
+        addressed=False,
+        replies_to=target,
+        language=_language(change.user),
+        press=Press(verdict, message_id=target),
     )
 
 
@@ -86,7 +121,8 @@ def read_press(query: CallbackQuery) -> Incoming | None:
         text="",
         private=query.message.chat.type == Chat.PRIVATE,
         replies_to=str(query.message.message_id),
-        press=Press(action, value),
+        language=_language(query.from_user),
+        press=Press(action, value, str(query.message.message_id)),
     )
 
 
@@ -133,15 +169,35 @@ def _replies_to(message: Message, me: User) -> str | None:
     return str(earlier.message_id) if ours else None
 
 
-def _pointed_at(message: Message, me: User) -> Message | None:
-    """Return someone's post that a question such as "is this true?" replies to."""
-    earlier = message.reply_to_message
-    return None if _replies_to(message, me) else earlier
+def _language(user: User | None) -> str:
+    """Return the language of someone's app without its region: "pt" for "pt-br"."""
+    return (user.language_code or "").partition("-")[0].lower() if user else ""
+
+
+def _quoted(pieces: Sequence[Message], me: User) -> tuple[str, list[Attachment]]:
+    """Return the words and files of what was forwarded, quoted or replied to."""
+    first = pieces[0]
+    posts = [piece for piece in pieces if piece.forward_origin]
+    earlier, elsewhere = first.reply_to_message, first.external_reply
+    texts, files = [], list(_attachments(elsewhere, quoted=True)) if elsewhere else []
+    if first.quote:
+        origin = elsewhere.origin if elsewhere else earlier and earlier.forward_origin
+        texts.append(f"{first.quote.text}\n{_origin('Quoted', origin)}")
+    elif elsewhere:
+        texts.append(_origin("Quoted", elsewhere.origin))
+    elif earlier and not _replies_to(first, me):
+        posts.insert(0, earlier)
+    for post in posts:
+        if words := _words(post).strip():
+            texts.append(f"{words}\n{_origin('Forwarded', post.forward_origin)}")
+        files += _attachments(post, quoted=True)
+    return "\n\n".join(text.strip() for text in texts if text), files
 
 
 def _words(message: Message) -> str:
     """Return the text with each hidden link written out, ready for the next piece to follow."""
-    words = message.text or message.caption or ""
+    emoji = message.sticker.emoji if message.sticker else None
+    words = message.text or message.caption or emoji or ""
     encoded = words.encode("utf-16-le")  # entities count UTF-16 units
     links = [
         (2 * (entity.offset + entity.length), entity.url)
@@ -154,10 +210,9 @@ def _words(message: Message) -> str:
     return encoded.decode("utf-16-le", errors="replace") + ("" if cut_mid_word else "\n")
 
 
-def _origin(message: Message) -> str:
-    origin = message.forward_origin
+def _origin(verb: str, origin: MessageOrigin | None) -> str:
     if isinstance(origin, MessageOriginChannel) and origin.chat.username:
-        return f"Forwarded from https://t.me/{origin.chat.username}/{origin.message_id}"
+        return f"{verb} from https://t.me/{origin.chat.username}/{origin.message_id}"
     return ""
 
 
@@ -167,16 +222,17 @@ def _names_someone(message: Message) -> bool:
     return any(entity.type == MessageEntity.TEXT_MENTION for entity in entities)
 
 
-def _attachments(message: Message, written: bool) -> Iterator[Attachment]:
-    if written and message.forward_origin and (message.photo or message.video or message.animation):
-        return  # a forwarded post's illustration cannot be read, but its words can
-    if voice := message.voice:
-        yield Attachment(voice.file_id, "voice.ogg", voice.file_size or 0, is_voice=True)
-    elif file := message.audio or message.document or message.video:
+def _attachments(post: Message | ExternalReplyInfo, quoted: bool = False) -> Iterator[Attachment]:
+    """Yield a post's file. A quoted video is left out: it cannot be read, but its words can."""
+    if quoted and (post.video or post.animation):
+        return
+    if voice := post.voice:
+        yield Attachment(voice.file_id, "voice.ogg", voice.file_size or 0, True, quoted)
+    elif file := post.audio or post.document or post.video:
         kind = file.mime_type or ""
         name = file.file_name or f"file{mimetypes.guess_extension(kind) or ''}"
-        is_voice = bool(message.audio) or kind.startswith("audio/")
-        yield Attachment(file.file_id, name, file.file_size or 0, is_voice)
-    elif message.photo:
-        largest = message.photo[-1]
-        yield Attachment(largest.file_id, "photo.jpg", largest.file_size or 0)
+        is_voice = bool(post.audio) or kind.startswith("audio/")
+        yield Attachment(file.file_id, name, file.file_size or 0, is_voice, quoted)
+    elif post.photo:
+        largest = post.photo[-1]
+        yield Attachment(largest.file_id, "photo.jpg", largest.file_size or 0, is_quoted=quoted)

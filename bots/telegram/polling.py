@@ -18,6 +18,7 @@ POLL_SECONDS = 10
 READ_SECONDS = 10  # on top of that
 HELD_SECONDS = 1  # between polls while nothing can be stored
 CLOSING_SECONDS = 0.2
+WANTED = ["message", "edited_message", "callback_query", "message_reaction"]
 CONFLICT = "Another program is using this TELEGRAM_BOT_TOKEN: stop one of the two."
 
 
@@ -55,7 +56,7 @@ async def poll(bot: Bot, offset: int | None, seconds: int) -> list[dict[str, Any
     fields = {
         "offset": offset,
         "timeout": seconds,
-        "allowed_updates": ["message", "callback_query"],
+        "allowed_updates": WANTED,
     }
     with translated():
         try:

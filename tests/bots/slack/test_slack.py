@@ -60,7 +60,6 @@ def test_other_events_are_acknowledged_and_ignored(slack, research):
     slack.say("lunch?")
     slack.dm("from a bot", bot_id="B2")
     slack.dm("changed", subtype="message_changed")
-    slack.mention("edited", edited={"user": USER, "ts": "2.0"})
     slack.event({"type": "app_home_opened", "user": USER, "channel": dm_of(USER)})
     slack.command("help")
     assert slack.wait_for("Ask me a question").ephemeral

@@ -61,7 +61,7 @@ async def test_every_delivery_of_a_mention_has_one_key(slack, hear):
 async def test_a_forwarded_message_is_read_but_not_a_link_preview(slack, hear):
     posts = [{"is_share": True, "text": "See <https://a.example|this>"}, {"text": "Preview"}]
     message = await hear(slack.dm, "true?", attachments=posts)
-    assert message.text == "true?\nSee this (https://a.example)"
+    assert (message.text, message.quoted) == ("true?", "See this (https://a.example)")
 
 
 async def test_a_press_is_acknowledged_and_its_aside_spares_the_message(slack, channel, hear):
@@ -70,8 +70,9 @@ async def test_a_press_is_acknowledged_and_its_aside_spares_the_message(slack, c
     number = await channel.send(HERE, replace(part, buttons=buttons))
     member = await hear(slack.press, "One")
     outsider = await hear(slack.press, "All", user="U9", team="T9")
-    assert (member.press, member.place, member.workspace) == (Press("proof", "1"), HERE, TEAM)
-    assert (outsider.press, outsider.sender, outsider.workspace) == (Press("proof"), "U9", "T9")
+    assert (member.press, member.place) == (Press("proof", "1", number), HERE)
+    assert member.workspace == TEAM
+    assert (outsider.press.value, outsider.sender, outsider.workspace) == ("", "U9", "T9")
     await channel.send(outsider.aside, *channel.split(literal("No")))
     await channel.edit(HERE, number, part)
     answer, refusal = slack.messages

@@ -90,28 +90,6 @@ def test_a_hidden_link_reaches_the_research(telegram, research):
     assert research.asked[0][1] == "😀 this (https://a.example/)"
 
 
-def test_a_forwarded_post_is_read_without_its_picture(telegram, research):
-    picture = {"file_id": "f", "file_unique_id": "u", "width": 1, "height": 1}
-    origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Ann"}
-    link = {"type": "text_link", "offset": 3, "length": 4, "url": "https://a.example/"}
-    telegram.say(
-        None, photo=[picture], caption="😀 this", caption_entities=[link], forward_origin=origin
-    )
-    telegram.wait_for("Done.")
-    assert (research.asked[0][1], research.orders[0].files) == ("😀 this (https://a.example/)", ())
-
-
-def test_a_question_in_reply_to_a_colleague_brings_their_post(telegram, research):
-    post = telegram.say("Oats cost 9 euros", chat=GROUP, user=55)
-    for words in ("@twosourcebot thanks", "/check", "@twosourcebot is this true?"):
-        telegram.say(words, chat=GROUP, reply_to_message=post)
-    telegram.wait_until(lambda: sum("Done." in m.text for m in telegram.messages) == 2)
-    assert {(order.method, order.question) for order in research.orders} == {
-        ("check", "Oats cost 9 euros"),
-        (None, "is this true?\nOats cost 9 euros"),
-    }
-
-
 def test_an_answer_outlasts_a_revoked_token(telegram, research):
     telegram.fail("sendMessage", 401, "Unauthorized", times=3, when=lambda p: "Answer" in p["text"])
     telegram.say("this")

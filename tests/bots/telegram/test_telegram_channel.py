@@ -55,8 +55,8 @@ async def test_a_waiting_paste_delays_no_command_and_nobody_else(telegram, heard
     telegram.deliver(message=first)
     telegram.say("b" * 4000)
     telegram.say("hello", user=2)
-    telegram.say("/stop")
     assert (await heard()).text == "hello"
+    telegram.say("/stop")
     assert (await heard()).text == "a" * 4096 + "b" * 4000
     assert (await heard()).command == "stop"
 
@@ -81,7 +81,7 @@ async def test_a_rich_message_is_read_as_text_also_when_it_is_replied_to(telegra
     telegram.say("/check", reply_to_message=post)
     words = "Prices\nFrom Acme (https://a.example/).\n1. Oats\nkg | €4\nIn May"
     words += "\nForwarded from https://t.me/news/8"
-    assert [(await heard()).text, (await heard()).text] == [words, words]
+    assert [(await heard()).quoted, (await heard()).quoted] == [words, words]
 
 
 async def test_an_update_that_cannot_be_parsed_holds_up_no_other(telegram, heard):
@@ -107,8 +107,8 @@ async def test_a_forwarded_post_brings_its_links_and_gives_no_command(telegram, 
     ]
     telegram.say("/forget 😀 this 😀 that!", entities=links, forward_origin=FORWARDED)
     message = await heard()
-    assert message.command is None
-    assert message.text == (
+    assert (message.command, message.text) == (None, "")
+    assert message.quoted == (
         "/forget 😀 this (https://a.example/) 😀 that (https://b.example/)!\n"
         "Forwarded from https://t.me/news/8"
     )
@@ -142,7 +142,7 @@ async def test_a_button_is_answered_and_an_edit_removes_it(telegram, channel, he
     number = await channel.send(place, replace(part, buttons=(Button("Stop", "stop", "r:1"),)))
     await asyncio.to_thread(telegram.press, "Stop", user=55)
     message = await heard()
-    assert (message.press, message.sender) == (Press("stop", "r:1"), "55")
+    assert (message.press, message.sender) == (Press("stop", "r:1", number), "55")
     assert (message.conversation, message.place.thread) == (f"telegram:{GROUP}:7", "7")
     for _ in range(2):  # the second changes nothing, which is no error
         await channel.edit(place, number, part)
