@@ -10,21 +10,37 @@ from twosource.agent.text.figures import Figure
 
 LONGEST_STATEMENT = 700
 
-QUOTATION = re.compile(
-    r"\"([^\"]+)\"|[“„]([^“”]+)[”“]|[«»]([^«»]+)[»«]|[「『]([^」』]+)[」』]"
+QUOTATION = re.compile(  # after a digit, " means inches
+    r"(?<!\d)\"([^\"]+)\"|[“„]([^“”]+)[”“]|[«»]([^«»]+)[»«]|[「『]([^」』]+)[」』]"
     r"|(?<!\w)['‘‚]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’‘](?!\w)"
 )
 CITATION_MARK = re.compile(r" ?\[+\^?[A-Za-z]?\d+(?:\s*[,;–-]\s*[A-Za-z]?\d+)*\]+(?:\([^)\s]*\))?")
+TOKEN_BEFORE = re.compile(r"\w[\w\[\]()]*(?: ?= ?)?$")
+BOLD = re.compile(r"(?<![\w*])\*\*(?=[^\s/*])([^*]*[^\s/(*])\*\*(?![\w/])")
+STARS = re.compile(r"[\w/]{0,30}\*\*[\w/]{0,30}")
 TRUST_MARK = re.compile("[†‡✓✔☑✅]")
 PROMPT_TAG = re.compile(r"</(?:page|quote|evidence|facts|findings|claims|answer|text)>\s*$")
 INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 
 
-def tidy(text: str) -> str:
-    """Return a model's text as one line, without citation marks: only code numbers sources."""
+def tidy(text: str, source: str = "") -> str:
+    """Return a model's text as one line, without citation marks: only code numbers sources.
+
+    What only looks like a mark stays, if the `source` has that token: "argv[1]", "**kwargs".
+    """
+
+    def index(mark: re.Match[str]) -> str:
+        before = TOKEN_BEFORE.search(mark.string[max(mark.start() - 30, 0) : mark.start()])
+        is_attached = before and (mark[0][0] == "[" or before[0].endswith("="))
+        return mark[0] if before and is_attached and before[0] + mark[0] in source else ""
+
+    def stars(token: re.Match[str]) -> str:
+        bare = token[0].replace("**", "")
+        return token[0] if bare and token[0] in source else bare
+
     line = INVISIBLE.sub("", " ".join(text.split())).encode(errors="ignore").decode()
     line = PROMPT_TAG.sub("", line)  # a small model copies on past the end of its material
-    return CITATION_MARK.sub("", line).replace("**", "").strip()
+    return STARS.sub(stars, BOLD.sub(r"\1", CITATION_MARK.sub(index, line))).strip()
 
 
 def without_trust_marks(text: str) -> str:

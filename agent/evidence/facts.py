@@ -1,14 +1,19 @@
 """Facts: findings grouped by what they are about, and by the value that they give."""
 
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
+from weakref import WeakKeyDictionary
+
+from cachetools import cached
 
 from twosource.agent.evidence.findings import Evidence, Finding
-from twosource.agent.evidence.independence import are_independent
+from twosource.agent.evidence.independence import are_independent, independent
 from twosource.agent.evidence.quotes import Quote
 from twosource.agent.text import languages, names, words
+from twosource.integrations.pages import Page
 
 Standing = Literal["agreed", "changed", "scope", "disputed"]
 
@@ -51,6 +56,7 @@ class Assessment:
     evidence: Evidence
     facts: Sequence[Fact] = ()
     missing: Sequence[Missing] = ()
+    is_whole: bool = False  # one call saw all findings, so `missing` is all that is missing
     has_one_value: bool = False  # the question asks for one, whatever the assessor marked
     first_hand: frozenset[Finding] = frozenset()
     sellers: frozenset[Finding] = frozenset()
@@ -73,21 +79,33 @@ class Assessment:
     def fact_of(self) -> dict[Finding, Fact]:
         return {finding: fact for fact in self.facts for finding in fact.findings}
 
+    @cached_property
+    def _reports(self) -> set[tuple[str, Quote]]:
+        """Each page with a report that it passes on. Any of its sentences may come from that."""
+        return {(quote.page.url, origin) for quote, origin in self.origins.items()}
+
+    @cached_property
+    def _pairs(self) -> dict[frozenset[Quote], bool]:
+        """Whether two quotes are two sources, for the pairs compared so far."""
+        return {}
+
     @property
     def asked(self) -> Fact | None:
         return next((fact for fact in self.facts if fact.asked), None)
 
     def independent(self, quotes: Iterable[Quote]) -> list[Quote]:
         """Return the quotes that each add a source to those before them."""
-        kept: list[Quote] = []
-        for quote in sorted(quotes, key=lambda each: bool(each.page.scan)):
-            if all(self._are_two_sources(quote, other) for other in kept):
-                kept.append(quote)
-        return kept
+        return independent(quotes, self._are_two_sources)
 
     def _are_two_sources(self, a: Quote, b: Quote) -> bool:
-        has_one_origin = a in self.origins and self.origins[a] == self.origins.get(b)
-        return not has_one_origin and not self._have_two_subjects(a, b) and are_independent(a, b)
+        if (pair := frozenset((a, b))) not in self._pairs:
+            ours = (origin for url, origin in self._reports if url == a.page.url)
+            self._pairs[pair] = (
+                not any((b.page.url, origin) in self._reports for origin in ours)
+                and are_independent(a, b)
+                and not self._have_two_subjects(a, b)
+            )
+        return self._pairs[pair]
 
     def _have_two_subjects(self, a: Quote, b: Quote) -> bool:
         """Tell whether each names a subject that the other's page lacks, one surely by a name."""
@@ -107,7 +125,7 @@ class Assessment:
             opening.istitle() and words.terms(opening) and not any(opening in n for n in found)
         )
         if is_bare and opening not in speaker and words.holds(ours, opening):
-            if words.stem(opening) not in words.terms(theirs, languages.ENGLISH):
+            if words.stem(opening) not in _terms(other.page):
                 subject = (
                     self.fact_of[finding].subject if finding and finding in self.fact_of else ""
                 )
@@ -115,3 +133,8 @@ class Assessment:
             return None
         name = next(iter(found), None)
         return True if name and names.is_in(name, ours) and not names.is_in(name, theirs) else None
+
+
+@cached(WeakKeyDictionary(), key=lambda page: page, condition=threading.Condition())
+def _terms(page: Page) -> frozenset[str]:
+    return frozenset(words.terms(f"{page.title}\n{page.text}", languages.ENGLISH))

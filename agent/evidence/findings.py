@@ -72,7 +72,8 @@ def ground(page: Page, proposal: Proposal, within: Sequence[Span], given: str) -
 
     The value must be in the quote. A claim that says more than its quote gives way to the quote.
     """
-    claim, value = checks.tidy(proposal.claim), checks.tidy(proposal.value)[:LONGEST_VALUE]
+    claim = checks.tidy(proposal.claim, page.text)
+    value = checks.tidy(proposal.value, page.text)[:LONGEST_VALUE]
     located = quotes.locate(page, proposal.quote, within)
     # The sentence beside a paper's entry is much like it, and has another paper's DOI.
     has_id = any(figure.is_id for figure in figures.find(f"{claim}\n{value}"))
@@ -83,7 +84,7 @@ def ground(page: Page, proposal: Proposal, within: Sequence[Span], given: str) -
         if not reason and (is_own or (quote in located and not has_id)):
             return Finding(
                 quote=quote,
-                claim=claim if claim and is_own else checks.tidy(quote.text),
+                claim=claim if claim and is_own else checks.tidy(quote.text, quote.text),
                 value=value,
                 speaker=checks.tidy(proposal.speaker)[:LONGEST_VALUE],
                 direct=proposal.direct,

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
@@ -39,11 +39,13 @@ def are_independent(a: Quote, b: Quote) -> bool:
     return not _runs(a) & _runs(b)
 
 
-def independent(quotes: Iterable[Quote]) -> list[Quote]:
+def independent(
+    quotes: Iterable[Quote], are_two: Callable[[Quote, Quote], bool] = are_independent
+) -> list[Quote]:
     """The quotes that each add a source to those before them."""
     kept: list[Quote] = []
     for quote in sorted(quotes, key=lambda each: bool(each.page.scan)):  # or it shuts out the rest
-        if all(are_independent(quote, other) for other in kept):
+        if all(are_two(quote, other) for other in kept):
             kept.append(quote)
     return kept
 

@@ -15,6 +15,7 @@ from twosource.agent.evidence.terms import Term, names_in, terms_of
 from twosource.agent.schema import Label
 from twosource.agent.text import figures, words
 from twosource.agent.text.figures.comparison import relation
+from twosource.agent.text.spans import Span
 
 WEAKEST_FIRST: tuple[Label, ...] = ("disputed", "unconfirmed", "confirmed")
 QUOTE_CHARS = 220
@@ -22,7 +23,7 @@ RANGE_GAP = 8  # characters between the two ends of one value
 
 
 class _Use(NamedTuple):
-    """Where the answer first draws on a fact, and how that value stands."""
+    """Where the answer first gives a fact's value, or else draws on it, and how that stands."""
 
     fact: Fact
     value: Value
@@ -67,11 +68,13 @@ class Labels:
 
     def _use(self, fact: Fact, said: Supported, contradicting: Collection[Finding]) -> _Use:
         value = next(v for v in fact.values if set(v.findings) & set(said.cited))
+        citing = (each for each in self._supported if set(value.findings) & set(each.cited))
+        said = next((each for each in citing if self._of_value(each, value)), said)
         sides = rivals.sides(self._assessment, fact, value, fact.asked, contradicting)
         own = self._of_value(said, value)
         label = weakest(map(self._count, [term.vouchers(said.quotes) for term in own]))
         label = label or self._count(
-            [] if self._only_repeats_the_user(said) else _grouped(said, value)
+            [] if self._only_repeats_the_user(said) else _stating(said, value)
         )
         near = (each for side in sides if side.relation == "near" for each in side.findings)
         other_end = None
@@ -303,6 +306,14 @@ def _gives(value: Value, term: Term) -> bool:
 
 def _grouped(said: Supported, value: Value) -> list[Quote]:
     return [quote for quote in said.quotes if any(quote == each.quote for each in value.findings)]
+
+
+def _stating(said: Supported, value: Value) -> list[Quote]:
+    """Return the quotes grouped under a value whose own words have all its figures."""
+    quotes = _grouped(said, value)
+    for figure in figures.find(value.text):
+        quotes = Term(value.text, Span(figure.start, figure.end), figure).vouchers(quotes)
+    return quotes
 
 
 def _is_covered(said: Supported, value: Value, sources: list[list[Quote]]) -> bool:

@@ -71,6 +71,7 @@ def assess(run: Run, evidence: Evidence) -> Assessment:
         evidence,
         facts=[*facts[:1], *(replace(fact, asked=False) for fact in facts[1:])],
         missing=missing,
+        is_whole=len(done) == 1,
         first_hand=frozenset(finding for part in done for finding in part.first_hand),
         sellers=frozenset(finding for part in done for finding in part.sellers),
         origins={quote: origin for part in done for quote, origin in part.origins.items()},

@@ -13,7 +13,7 @@ from twosource.agent.evidence.pages import alike
 from twosource.agent.evidence.quotes import Quote
 from twosource.agent.evidence.statements import Supported
 from twosource.agent.evidence.terms import terms_of
-from twosource.agent.research.draft import TOPIC, Line, Sentence, gap_lines
+from twosource.agent.research.draft import TOPIC, Line, Sentence, clean, cleaned, gap_lines
 from twosource.agent.research.verify import verify
 from twosource.agent.research.write import write
 from twosource.agent.runtime.parallel import busy, spawn
@@ -55,6 +55,7 @@ Reviewer = Callable[[Sequence[Supported]], Review]
 @dataclass
 class Checked:
     passed: dict[Line, Supported] = field(default_factory=dict)  # by the line as first written
+    demanded: list[Line] = field(default_factory=list)  # the gaps that a reviewer added
     contradicting: set[Quote] = field(default_factory=set)
     conflicts: list[tuple[Finding, Finding]] = field(default_factory=list)
 
@@ -72,14 +73,25 @@ def check(
     order = list(dict.fromkeys(lines))
     faults, review = _examine(run, assessment, {line: line for line in order}, checked, reviewer)
     faults = {line: fault for line, fault in faults.items() if may_repair and line.context != TOPIC}
-    again = _repaired(run, assessment, order, faults) | {gap: gap for gap in gap_lines(review.gaps)}
+    checked.demanded = _new_gaps(review, order)
+    again = _repaired(run, assessment, order, faults) | {gap: gap for gap in checked.demanded}
     if again or review.faults:
         order += again
         reviewer = reviewer if review.faults else None
         _, review = _examine(run, assessment, again, checked, reviewer, order)
-        if late := [gap for gap in gap_lines(review.gaps) if gap not in order]:
+        if late := _new_gaps(review, order):
+            checked.demanded += late
             _examine(run, assessment, {gap: gap for gap in late}, checked, None)
     return checked
+
+
+def source_text(run: Run, assessment: Assessment) -> str:
+    """Return all that a writer may copy from."""
+    return "\n".join([run.given, *(each.quote.text for each in assessment.findings.values())])
+
+
+def _new_gaps(review: Review, known: Sequence[Line]) -> list[Line]:
+    return [gap for gap in gap_lines(list(map(clean, review.gaps))) if gap not in known]
 
 
 def prepare(run: Run, assessment: Assessment, line: Line) -> Supported | str:
@@ -96,7 +108,10 @@ def prepare(run: Run, assessment: Assessment, line: Line) -> Supported | str:
         return f"its sum cannot be done: {error}"
     given = "\n".join([run.given, *_known_hosts(assessment, f"{line.context} {line.text}")])
     around = [finding.quote for finding in _findings(assessment, line.context_cites)]
-    if fault := checks.veto(worked.rest, quotes, given) or checks.veto(line.context, around, given):
+    origins = quotes or ([] if line.context else around)  # a heading draws on its section
+    if fault := checks.veto(worked.rest, origins, given) or checks.veto(
+        line.context, around, given
+    ):
         return fault
     said = Supported(worked.text, cited, tuple(quotes), worked.sums, line.context)
     return Supported(
@@ -149,7 +164,7 @@ def _repaired(
         return {}
     numbered = {number: line for number, line in enumerate(lines, 1) if line in faults}
     mended = {}
-    for each in reply.lines:
+    for each in cleaned(reply, source_text(run, assessment)).lines:
         new = Line.of(Sentence(text=each.text, cites=each.cites))
         if (old := numbered.get(each.n)) and new.text:
             mended[old] = old._replace(text=new.text, cites=new.cites)
@@ -161,9 +176,11 @@ def _known_hosts(assessment: Assessment, text: str) -> list[str]:
     hosts = (
         address for address in addresses.find(text) if address.lower() == addresses.domain(address)
     )
-    pages = assessment.evidence.pages
+    pages = {*assessment.evidence.pages, *(each.page for each in assessment.findings.values())}
     return [
-        host for host in hosts if any(addresses.is_among(host, f"{p.url} {p.text}") for p in pages)
+        host
+        for host in hosts
+        if any(addresses.is_among(host, f"{p.url} {p.title} {p.text}") for p in pages)
     ]
 
 

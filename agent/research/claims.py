@@ -52,7 +52,7 @@ def claims_in(run: Run, documents: Sequence[Page]) -> Claims:
     run.settle_language(listed.language)
     text = whole if whole and listed.source == "document" else run.question
     claims = [
-        Checkable(claim=checks.tidy(each.claim), query=checks.tidy(each.query)[:300])
+        Checkable(claim=checks.tidy(each.claim, text), query=checks.tidy(each.query)[:300])
         for each in listed.claims
     ]
     kept = [each for each in claims if _keeps_to(each.claim, f"{text}\n{run.today.year}")]
@@ -91,5 +91,5 @@ def _keeps_to(claim: str, text: str) -> bool:
 def _sentences(text: str) -> list[Checkable]:
     for url in addresses.urls(text):
         text = text.replace(url, "")
-    found = (checks.tidy(span.of(text)) for span in spans.sentences(text))
+    found = (checks.tidy(span.of(text), text) for span in spans.sentences(text))
     return [Checkable(claim=each) for each in dict.fromkeys(found) if len(words.terms(each)) > 1]

@@ -10,7 +10,7 @@ from twosource.agent.evidence.labels import Labels
 from twosource.agent.evidence.statements import Trust
 from twosource.agent.report.answer import Answer
 from twosource.agent.research import draft as drafts
-from twosource.agent.research.check import Checked, Reviewer, check
+from twosource.agent.research.check import Checked, Reviewer, check, source_text
 from twosource.agent.research.draft import GAP, TOPIC, Draft, Line, ProseDraft
 from twosource.agent.research.keyless import fall_back
 from twosource.agent.research.write import WRITER, write
@@ -42,8 +42,9 @@ def finish(
     if isinstance(draft, Failure):
         announce(run, draft)
         return fall_back(run, evidence)
+    draft = drafts.cleaned(draft, source_text(run, assessment))
     blocks = draft.blocks[: drafts.MOST_BLOCKS]
-    body = [line for block in blocks for line in drafts.lines_of(block)]
+    body = [line for _, lines in drafts.lined(blocks) for line in lines]
     stated = drafts.gap_lines(draft.gaps)
     assessment = _with_asked(assessment, body)
     topics = {
@@ -62,8 +63,12 @@ def finish(
     contradicting = [f for f in assessment.evidence.findings if f.quote in checked.contradicting]
     labels = Labels(assessment, list(said.values()), contradicting, run.given)
     gaps = tuple(each.text for line, each in checked.passed.items() if line.context == GAP)
-    is_faulted = any(line.context == GAP and line not in stated for line in checked.passed)
-    answered = "partly" if draft.answered == "yes" and is_faulted else draft.answered
+    if any(line not in checked.passed for line in checked.demanded):
+        gaps += (run.phrase("part_unanswered"),)
+    if draft.is_too_long:
+        run.log.notice(run.phrase("cut_short"))
+    falls_short = checked.demanded or draft.is_too_long
+    answered = "partly" if draft.answered == "yes" and falls_short else draft.answered
     if answered != "no" and _lost_a_part(draft, body, checked):
         run.log.notice(run.phrase("part_removed"))
         answered = "partly"
@@ -104,9 +109,8 @@ def _with_checked_topic(trust: Trust, topics: dict[str, Line], checked: Checked)
 def _lost_a_part(draft: Draft, body: list[Line], checked: Checked) -> bool:
     """Tell whether the opening statement, a step or a cell failed for good."""
     essential = [line for line in body if line.cites][:1]
-    for block in draft.blocks:
+    for block, lines in drafts.lined(draft.blocks[: drafts.MOST_BLOCKS]):
         if block.kind in ESSENTIAL:
-            lines = drafts.lines_of(block)
             essential += (
                 lines if isinstance(block, ProseDraft) else [each for each in lines if each.cites]
             )

@@ -52,7 +52,7 @@ def first_facts(run: Run, started: Start) -> Assessment:
     known = _recalled(run, focus)
     if known.findings and not run.files and not addresses.urls(run.spec.question):
         stored = assess(run, known)
-        if stored.facts or run.earlier.is_private:
+        if (stored.facts and stored.is_whole) or run.earlier.is_private:
             return stored
     given = Focus(run.question, plan.queries, *FOR_GIVEN)
     reading = spawn(lambda: extract_all(run, given, started.given.result()))

@@ -63,7 +63,7 @@ def queries_for(run: Run, question: str, proposed: list[str]) -> list[str]:
 
 
 def as_query(text: str) -> str:
-    return checks.tidy(text)[:LONGEST_QUERY]
+    return checks.tidy(text, text)[:LONGEST_QUERY]
 
 
 def _unique(queries: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -13,7 +14,7 @@ from twosource.agent.evidence.independence import independent
 from twosource.agent.evidence.pages import alike
 from twosource.agent.evidence.quotes import Quote
 from twosource.agent.evidence.statements import Statement, Supported
-from twosource.agent.evidence.terms import terms_of
+from twosource.agent.evidence.terms import names_in, terms_of
 from twosource.agent.report.verdicts import Kind, Ruling
 from twosource.agent.research.assess import ungrouped
 from twosource.agent.research.draft import clean
@@ -21,7 +22,7 @@ from twosource.agent.research.verify import verify
 from twosource.agent.runtime.roles import Role
 from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.step import Failure, announce, attempt
-from twosource.agent.text import figures, languages, spans
+from twosource.agent.text import figures, languages, names, spans, words
 from twosource.agent.text.spans import Span
 
 SHOWN = 2  # quotes on each side
@@ -91,8 +92,8 @@ def rule(run: Run, text: str, claims: dict[str, Evidence]) -> tuple[list[Ruling]
         edit.old: new
         for edit in reply.edits
         if edit.old
-        and edit.old in text
-        and (new := _vetted(run, clean(edit.new), _quotes(assessment, edit.cites), edit.old))
+        and text.count(edit.old) == 1
+        and (new := _vetted(run, edit.new, _quotes(assessment, edit.cites), edit.old))
     }
     edits = {old: replace(new, context=EDIT.format(old=old)) for old, new in edits.items()}
     lines = [each for case in cases for each in (case.support, case.correction) if each]
@@ -103,11 +104,47 @@ def rule(run: Run, text: str, claims: dict[str, Evidence]) -> tuple[list[Ruling]
     is_whole = len(edits) == len(reply.edits) and all(
         new in verified.passed for new in edits.values()
     )
-    if not (edits and is_whole and any(each.kind in ("wrong", "outdated") for each in rulings)):
+    wrong = [each for each in rulings if each.kind in ("wrong", "outdated")]
+    changes = {old: new.text for old, new in edits.items()}
+    if not (wrong and is_whole and all(_is_mended(each, text, changes) for each in wrong)):
         return rulings, ""
-    for old, new in edits.items():
-        text = text.replace(old, new.text, 1)
-    return rulings, text
+    return rulings, _edited(text, changes)
+
+
+def _place(part: str, text: str) -> Span:
+    return Span(start := text.index(part), start + len(part))
+
+
+def _is_mended(ruling: Ruling, text: str, changes: dict[str, str]) -> bool:
+    """Tell whether an edit changes the claim's sentence, and takes out a figure that is wrong."""
+    claim, wanted = ruling.statement, words.vocabulary(ruling.statement.text)
+    home = max(
+        spans.sentences(text), key=lambda each: words.share(wanted, words.vocabulary(each.of(text)))
+    )
+    edits = [
+        (old, new)
+        for old, new in changes.items()
+        if old != new and (place := _place(old, text)).start < home.end and home.start < place.end
+    ]
+    unquoted = checks.unquoted(claim.text, claim.quotes, "")
+    if ruling.kind == "wrong" and unquoted and figures.missing(claim.correction or "", claim.text):
+        return any(
+            figure not in figures.missing(claim.text, old)
+            and figure in figures.missing(claim.text, new)
+            for figure in unquoted
+            for old, new in edits
+        )
+    return bool(edits)
+
+
+def _edited(text: str, changes: dict[str, str]) -> str:
+    """Make each change at its place in the original. Returns nothing if two overlap."""
+    places = sorted((_place(old, text), new) for old, new in changes.items())
+    if any(a.end > b.start for (a, _), (b, _) in pairwise(places)):
+        return ""
+    for place, new in reversed(places):
+        text = text[: place.start] + new + text[place.end :]
+    return text
 
 
 def _case(
@@ -121,9 +158,7 @@ def _case(
     support = _vetted(run, claim, supporting, str(run.today)) if is_claimed else None
     if said.verdict == "correct":
         return _Case(claim, "correct", support, [], None)
-    correction = _vetted(
-        run, clean(said.correction), [*against, *supporting], f"{claim}\n{run.today}"
-    )
+    correction = _vetted(run, said.correction, [*against, *supporting], f"{claim}\n{run.today}")
     if against and (correction is None or _only_repeats(correction, claim)):
         correction = Supported(" ".join(against[0].text.split()), quotes=tuple(against[:1]))
     return _Case(claim, said.verdict, support, against, correction)
@@ -136,6 +171,7 @@ def _only_repeats(correction: Supported, claim: str) -> bool:
 
 
 def _vetted(run: Run, text: str, quotes: list[Quote], given: str) -> Supported | None:
+    text = clean(text, "\n".join([run.given, given, *(quote.text for quote in quotes)]))
     if not text or not quotes:
         return None
     if fault := checks.veto(text, quotes, given):
@@ -153,14 +189,22 @@ def _ruling(case: _Case, passed: dict[Supported, Supported]) -> Ruling:
     )
     supporting = independent(fullest)[:SHOWN]
     if case.kind == "correct" and support and supporting:
-        terms = [term for term in terms_of(support, [], "") if term.figure]
-        is_sure = all(independent(term.vouchers(support.quotes))[1:] for term in terms)
-        return _verified(case.claim, supporting, is_sure)
+        return _verified(case.claim, supporting, _has_two_sources(support))
     if case.against and correction and correction.quotes:
         deciding = [quote for quote in case.against if quote in correction.quotes] or case.against
         quotes = (*independent(deciding)[:SHOWN], *correction.quotes[:1], *supporting[:1])
         return _disputed(case.claim, case.kind, list(dict.fromkeys(quotes)), correction.text)
     return Ruling("unverifiable", Statement(case.claim, verdict="unverifiable"))
+
+
+def _has_two_sources(said: Supported) -> bool:
+    """Tell whether two sources vouch for each figure, and for each name that any of them has."""
+    vouchers = [term.vouchers(said.quotes) for term in terms_of(said, [], "") if term.figure]
+    for term in names_in(said, ""):
+        name = words.WORD.findall(term.text)
+        if having := [quote for quote in said.quotes if names.is_in(name, quote.framed)]:
+            vouchers.append(having)
+    return all(independent(quotes)[1:] for quotes in vouchers)
 
 
 def _by_wording(claim: str, evidence: Evidence) -> Ruling:

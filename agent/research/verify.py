@@ -68,8 +68,15 @@ def _judge(run: Run, batch: list[Supported], direct: Sequence[Quote], verified: 
     quotes = list(dict.fromkeys([*(quote for said in batch for quote in said.quotes), *direct]))
     numbers = {quote: number for number, quote in enumerate(quotes, 1)}
     doubts = {said: list(checks.doubts(_own_words(said), said.quotes, run.given)) for said in batch}
+    typed = [*run.earlier.typed.splitlines(), run.spec.question] if run.earlier.typed else []
     reply = VERIFIER.with_room(60 * len(batch)).ask(
-        run, question=run.question, statements=batch, doubts=doubts, numbers=numbers, direct=direct
+        run,
+        question=run.question,
+        typed=typed,
+        statements=batch,
+        doubts=doubts,
+        numbers=numbers,
+        direct=direct,
     )
     verified.contradicting.update(
         quote for quote in direct if numbers[quote] in reply.contradicting

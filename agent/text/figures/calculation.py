@@ -43,8 +43,11 @@ class _Term:
     terms: int = 1  # how many were summed
 
 
-def calculate(expression: str, evidence: str, given: str = "") -> Calculation:
-    """Work out "49 * 12" or "20310 ft to m". Raises ValueError with the reason it cannot."""
+def calculate(expression: str, evidence: str, given: str = "", digits: int = 0) -> Calculation:
+    """Work out "49 * 12" or "20310 ft to m". Raises ValueError with the reason it cannot.
+
+    With `digits`, a fraction is kept only as far as that many significant digits reach.
+    """
     if len(expression) > _MAX_LENGTH:
         raise ValueError(f"The expression is longer than {_MAX_LENGTH} characters.")
     source = _GROUPING.sub("", " ".join(plain(expression).split()))
@@ -56,10 +59,10 @@ def calculate(expression: str, evidence: str, given: str = "") -> Calculation:
         term = _arithmetic(source.translate(str.maketrans("×x÷", "**/", "$€£")), held)
     if abs(term.value) >= _MAX_VALUE:
         raise ValueError("The result is too large.")
-    value = _rounded(term.value)
+    value = _rounded(term.value, digits)
     used = [figure for figure in held if set(figure.values) & set(term.inputs)]
     is_price = any(figure.kind == "money" for figure in used) and _divides_evenly(term.value)
-    cents = is_price and value.as_tuple().exponent == -1
+    cents = is_price and not digits and value.as_tuple().exponent == -1
     return Calculation(
         text=f"{value:,.2f}" if cents else f"{value:,f}",
         formula=term.formula,
@@ -163,7 +166,8 @@ def _divides_evenly(value: Decimal) -> bool:
     return value * 100 % 1 == 0
 
 
-def _rounded(value: Decimal) -> Decimal:
+def _rounded(value: Decimal, digits: int) -> Decimal:
     """Keep an exact result's cents. Round any other to three digits, or to a whole number."""
-    places = 2 if _divides_evenly(value) else min(max(2 - value.adjusted(), 0), 20)
+    places = min(max((digits or 3) - 1 - value.adjusted(), 0), 20)
+    places = 2 if _divides_evenly(value) and not digits else places
     return value.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP).normalize() + 0

@@ -155,3 +155,23 @@ def test_a_translation_into_a_language_that_code_does_not_know_passes():
 
 def test_the_end_of_a_prompt_is_not_part_of_a_claim():
     assert checks.tidy("It opened in 2004.</page>") == "It opened in 2004."
+
+
+@pytest.mark.parametrize(
+    ("text", "tidied"),
+    [
+        ("Read sys.argv[1] [1] and use **kwargs.[2]", "Read sys.argv[1] and use **kwargs."),
+        ("Set x = [1, 2] or grid[0][1] to 2**8.", "Set x = [1, 2] or grid[0][1] to 2**8."),
+        ("Use **argv** here[1], or **this.", "Use argv here, or this."),
+        ("It is long.[3]", "It is long."),
+    ],
+)
+def test_what_only_looks_like_a_mark_stays_if_the_source_has_it(text, tidied):
+    source = "sys.argv[1], **kwargs, x = [1, 2], grid[0][1], 2**8, **argv** is long.[3]"
+    assert checks.tidy(text, source) == tidied
+
+
+def test_inches_open_no_quotation():
+    sizes = [quote('Desks suit a 27" screen. Walls suit a 32" screen.')]
+    assert checks.veto('Take 27" for desks and 32" for walls.', sizes) is None
+    assert "quotation" in checks.veto('The 27" is "a steal".', sizes)

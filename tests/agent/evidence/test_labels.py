@@ -230,3 +230,17 @@ def test_an_older_value_is_no_dispute_unless_the_answer_uses_it():
     assert (current.label, rivals(current)) == ("unconfirmed", [("older", "2,640 metres")])
     _, stale = labelled(OTHER.claim, [OTHER], changed)
     assert (stale.label, rivals(stale)) == ("disputed", [("newer", "2,460 metres")])
+
+
+def test_another_sentence_of_a_page_that_repeats_a_report_is_no_second_source():
+    noted = on("b", "A survey measured the viaduct.")
+    origins = {A.quote: A.quote, noted.quote: A.quote}
+    assert labelled(FACT, [A, B], fact([A, B]), origins=origins)[1].label == "unconfirmed"
+
+
+@pytest.mark.parametrize("texts", [["It is already open.", OPENED], ["It is already open."]])
+def test_a_sentence_without_the_value_does_not_confirm_it(texts):
+    both = (on("a", OPENED, "30 May 2017"), on("b", "The Tarn viaduct opened in 2017.", "2017"))
+    said = [Supported(text, both, tuple(each.quote for each in both)) for text in texts]
+    (trust,) = Labels(Assessment(Evidence(findings=both), [fact(both)]), said, (), "").trust()
+    assert (trust.label, trust.statement.text) == ("unconfirmed", texts[-1])

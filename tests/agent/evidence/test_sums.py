@@ -19,6 +19,10 @@ GIVEN = "We are a 23-person team."
         ("${= 5,000 + 1,000}–{= 15,000 + 1,900}", "$6,000–16,900"),
         ("{= (5000 + 1000) / 1300} to {= (15000 + 1900) / 1300} years", "4.62 to 13 years"),
         ("{= 2460 m to km} km", "2.46 km"),
+        ("about {= 5000 / 1300} years", "about 3.8 years"),
+        ("about {= 5000 / 1300} to {= 5000 / 1900} years", "about 3.8 to 2.6 years"),
+        ("about ${= 14 / 12} a day", "about $1.17 a day"),
+        ("about ${= 14 * 23 * 12} a year", "about $3,864 a year"),
         ("No sum {here}.", "No sum {here}."),
     ],
 )

@@ -170,3 +170,44 @@ def test_a_failed_judge_leaves_the_plain_verdicts_and_says_so(world):
     world.replies["Rulings"] = "Hmm."
     report = world.ask(TOLL, "check")
     assert (report.status, report.claims[0].correction) == ("partial", RIGHT)
+
+
+def test_two_sites_that_each_state_half_a_claim_do_not_confirm_it(world):
+    world.hits.clear()
+    world.publish("http://a.example/", "The Tarn viaduct was designed by Ada Roux.")
+    world.publish("http://b.example/", "The Tarn viaduct was built by Bolt Works.")
+    world.replies |= {"Rulings": judges("correct"), "Verdicts": agrees}
+    text = "The Tarn viaduct was designed by Ada Roux and built by Bolt Works."
+    (claim,) = world.ask(text, "check").claims
+    assert (claim.verdict, len(claim.evidence), claim.label) == ("verified", 2, "unconfirmed")
+
+
+SHORT = "The Tarn viaduct is 900 metres long."
+
+
+@pytest.mark.parametrize(
+    ("edits", "corrected"),
+    [
+        ([(TOLL, RIGHT), (SHORT, FACT)], f"{RIGHT} {FACT}"),
+        ([(TOLL, RIGHT)], None),
+        ([(f"{TOLL} {SHORT}", f"{RIGHT} {SHORT}")], None),
+        ([(TOLL, RIGHT), (SHORT, FACT), ("900 metres", "2,460 metres")], None),
+        ([(TOLL, f"{RIGHT} {SHORT}"), (SHORT, FACT)], None),
+    ],
+    ids=["both", "one of two", "a figure left in", "overlapping", "a figure moved"],
+)
+def test_a_corrected_text_mends_every_wrong_claim(world, edits, corrected):
+    def judge(call):
+        return {
+            "verdicts": [
+                {"claim": n, "verdict": "wrong", "against": cites(call, right), "correction": right}
+                for n, right in enumerate((RIGHT, FACT), 1)
+            ],
+            "edits": [{"old": old, "new": new, "cites": cites(call, "")} for old, new in edits],
+        }
+
+    world.replies |= {"ClaimList": split(TOLL, SHORT), "Rulings": judge, "Verdicts": agrees}
+    report = world.ask(f"{TOLL} {SHORT}", "check")
+    assert [claim.verdict for claim in report.claims] == ["disputed", "disputed"]
+    shown = str(report).partition("**Corrected text**\n\n> ")[2].partition("\n")[0]
+    assert (shown or None) == corrected
