@@ -1,5 +1,6 @@
 """Every test runs with no key, in an empty folder, and with only loopback to connect to."""
 
+import logging
 import os
 
 import pytest
@@ -24,6 +25,17 @@ def clean_environment(monkeypatch, tmp_path, request):
     monkeypatch.setenv("TWOSOURCE_RERANKER", "off")
     monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath / "standins" / "offline"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def clean_logging():
+    """Undo a command's logging set-up, whose handler would write to a stream that is closed."""
+    root = logging.getLogger()
+    handlers, level = list(root.handlers), root.level
+    yield
+    root.handlers = handlers
+    root.setLevel(level)
+    logging.captureWarnings(False)
 
 
 @pytest.fixture

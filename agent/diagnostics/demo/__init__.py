@@ -2,8 +2,9 @@
 
 from twosource.agent.diagnostics.demo.library import NOTICE, Library
 from twosource.agent.diagnostics.demo.script import ScriptedModel
-from twosource.agent.runtime.wiring import Services
+from twosource.agent.runtime.wiring import Services, warn_of_settings
 
 
 def services() -> Services:
+    warn_of_settings()
     return Services(Library(), Library(), ScriptedModel(), NOTICE)

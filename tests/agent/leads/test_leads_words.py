@@ -13,6 +13,7 @@ from twosource.agent.leads import (
     request,
 )
 from twosource.agent.leads.identity import Identity
+from twosource.agent.report.markdown import render
 
 
 def read(note):
@@ -61,21 +62,23 @@ def test_amending(change, there, gone):
     config = agent.Config()
     audience.save(config, "c", "DACH shops, 20-200 staff, hiring support, no agencies")
     audience.amend(config, "c", change)
-    assert there in audience.show(config, "c")
-    assert gone not in audience.show(config, "c")
+    shown = render(audience.show(config, "c"))
+    assert there in shown and gone not in shown
 
 
 def test_a_new_audience_quotes_the_one_it_replaces():
     config = agent.Config()
-    assert "replaces" not in audience.save(config, "c", "dentists in Graz")
-    assert "replaces" not in audience.amend(config, "c", "no chains")
-    assert "It replaces: dentists in Graz" in audience.save(config, "c", "engagement trends")
+    assert "replaces" not in render(audience.save(config, "c", "dentists in Graz"))
+    assert "replaces" not in render(audience.amend(config, "c", "no chains"))
+    assert "It replaces: dentists in Graz" in render(
+        audience.save(config, "c", "engagement trends")
+    )
 
 
 def test_a_wrong_audience_leaves_the_saved_one(tmp_path):
     config, path = agent.Config(), tmp_path / "audience.md"
     path.write_text("# Audience\n\n- <b>dentists</b>\n\n## Exclude\n\n- chains\n")
-    shown = audience.save_file(config, "c", path)
+    shown = render(audience.save_file(config, "c", path))
     assert shown.endswith("**Exclude**\n\n- chains")
     for change, text in [
         (audience.save, "no agencies"),
@@ -84,7 +87,7 @@ def test_a_wrong_audience_leaves_the_saved_one(tmp_path):
     ]:
         with pytest.raises(agent.UsageError):
             change(config, "c", text)
-    assert shown.endswith(audience.show(config, "c"))
+    assert shown.endswith(render(audience.show(config, "c")))
 
 
 @pytest.mark.parametrize(

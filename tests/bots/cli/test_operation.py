@@ -1,6 +1,5 @@
 """Setup, doctor, notes and --out, run in this process for speed."""
 
-import logging
 from pathlib import Path
 
 import pytest
@@ -20,13 +19,6 @@ from twosource.bots.cli import app, envfile, platforms, providers
 from twosource.integrations.llm import Tokens, prices
 
 ENV = Path(".env")
-
-
-@pytest.fixture(autouse=True)
-def keep_logging(monkeypatch):
-    monkeypatch.setattr(logging.getLogger(), "handlers", [])
-    yield
-    logging.captureWarnings(False)
 
 
 def run(*arguments, env=None, typed=()):

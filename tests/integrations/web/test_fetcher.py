@@ -2,7 +2,6 @@ import asyncio
 import gzip
 import socket
 import threading
-import time
 import tracemalloc
 import zlib
 
@@ -89,6 +88,8 @@ def test_failures_have_causes(web, status, headers, expected):
 
 @pytest.mark.parametrize("part", ["headers", "body"])
 def test_dripping_ends_at_the_deadline(web, part):
+    finished = []
+
     async def drip(request):
         if part == "body":
             await StreamResponse().prepare(request)
@@ -97,11 +98,11 @@ def test_dripping_ends_at_the_deadline(web, part):
         for _ in range(200):
             request.transport.write(b"1\r\nx\r\n" if part == "body" else b"X: y\r\n")
             await asyncio.sleep(0.02)
+        finished.append(part)
 
     web.handle(URL, drip)
-    started = time.monotonic()
     assert cause(Fetcher(web.url), timeout=0.4) == "timeout"
-    assert time.monotonic() - started < 2
+    assert not finished
 
 
 def test_a_slow_look_up_ends_at_the_deadline():

@@ -141,7 +141,7 @@ def test_json_records(load, tmp_path, text):
 
 
 def test_an_old_excel_workbook(load):
-    content = (Path(__file__).parent / "documents/orders.xls").read_bytes()
+    content = (Path(__file__).parent / "orders.xls").read_bytes()
     assert load(content)[0] == ["region,day,sales", "Süd,2024-02-01,1.234", "Süd,2024-02-02,80"]
 
 

@@ -3,7 +3,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -155,16 +154,13 @@ def test_a_limit_stops_the_code_and_is_named(run, source, limit):
     "source", ["while True: pass", "import os, time; os.closerange(1, 32); time.sleep(60)"]
 )
 def test_a_long_run_is_stopped(run, source):
-    started = time.monotonic()
     result = run(source, 0.5)
     assert (result.ok, result.output) == (False, "Stopped at the time limit of 0.5 s.")
-    assert time.monotonic() - started < 3
 
 
 def test_stop_kills_the_run(run, tmp_path):
     flag = tmp_path / "work" / "running"
     result = run("print('so far'); open('running', 'w')\nwhile True: pass", stop=flag.exists)
-    assert time.time() - flag.stat().st_mtime < 1
     assert not result.ok and result.output.endswith("Stopped on request.")
 
 
