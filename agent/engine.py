@@ -20,6 +20,7 @@ from twosource.agent.leads import request
 from twosource.agent.methods.data import is_about_data
 from twosource.agent.report.answer import Answer
 from twosource.agent.report.document import Document
+from twosource.agent.research import scans
 from twosource.agent.research.keyless import so_far
 from twosource.agent.runtime import wiring
 from twosource.agent.runtime.budget import Amount, Budget
@@ -132,7 +133,8 @@ def open_run(
     on_event: Listener | None,
 ) -> Run:
     """Store a new run, or take up a stored one with the settings and notes that it began with."""
-    files = uploads.receive(spec.files, takes_scans=config.has_model and not config.mock)
+    takes_scans = config.has_model and not config.mock
+    files = uploads.receive(spec.files, takes_scans=takes_scans, optional=spec.files_optional)
     if row is None:
         method = methods.choose(config, spec.method, bool(files.tables))
         kept = freeze(config, db, spec, methods.is_deep(method)).model_dump_json()
@@ -154,6 +156,8 @@ def open_run(
 
     run_log = RunLog(spec.id, row.method, journal.usage, announce)
     run_log.notice(services.notice or "")
+    for why in files.unread:
+        run_log.notice(why, "partial")
     return Run(
         spec=spec.model_copy(update={"question": row.question, "conversation": row.conversation}),
         gateway=gateway,
@@ -169,6 +173,7 @@ def open_run(
         notes=frozen.notes,
         files=[gateway.admit_file(page) for page in (*files.pages, *uploads.quoted(spec.context))],
         tables=files.tables,
+        unread=files.unread,
     )
 
 
@@ -193,6 +198,12 @@ def _work(run: Run) -> Answer | WaitingPlan:
         run = followups.resolve(run, run.spec.follows)
     if run.log.method == "auto" and is_about_data(run):
         run.log.method = "data"
+    if run.log.method in ("data", *request.METHODS):
+        scans.pass_over_files(run)
+    elif isinstance(read := scans.read_files(run), Run):
+        run = read
+    else:
+        return Answer()
     return methods.find(run.config, run.log.method)(run)
 
 

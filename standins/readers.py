@@ -137,3 +137,11 @@ def docx(body, part="word/document.xml"):
         xml = f'<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>'
         archive.writestr(part, xml)
     return data.getvalue()
+
+
+def image(form="PNG", size=(40, 30)):
+    """An image file of one colour."""
+    from PIL import Image
+
+    Image.new("RGB", size, "white").save(data := io.BytesIO(), form)
+    return data.getvalue()

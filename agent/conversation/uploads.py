@@ -10,36 +10,63 @@ from twosource.integrations import tables
 from twosource.integrations.decoding import decode
 from twosource.integrations.documents.kinds import Kind, kind_of
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.pages import Page, documents
+from twosource.integrations.pages import Page, ScanReading, documents
 from twosource.integrations.tables.cells import tidy
 
 MOST_FILES = 10
+NOT_READ_YET = ScanReading(pages_read=0, page_count=0)
+NO_MODEL = "There is no model: set OPENAI_API_KEY or OPENAI_BASE_URL, or send its text."
 
 
 class Uploads(NamedTuple):
     pages: list[Page]
     tables: list[Path]  # a table is never a page: no model may read it whole
+    unread: list[str]  # for each file that is left out, its name and the cause
 
 
-def receive(paths: Sequence[Path], *, takes_scans: bool = False) -> Uploads:
-    """Sort files into pages and tables. Raises UsageError, naming a file that cannot be read."""
+def receive(paths: Sequence[Path], *, takes_scans: bool = False, optional: bool = False) -> Uploads:
+    """Sort files into pages, tables and those that cannot be read.
+
+    With `takes_scans`, a scan or image is a page without text, which a model reads during the run.
+    Raises UsageError, naming each file, if none can be read and they are not `optional`.
+    """
     if len(paths) > MOST_FILES:
         raise UsageError(f"There are too many files: give at most {MOST_FILES}.")
-    grids = [path for path in dict.fromkeys(paths) if tables.is_table(path)]
-    for path in grids:
+    found = Uploads([], [], [])
+    for url, path in by_url(paths).items():
         try:
-            next(tables.rows(path), None)
-        except tables.TableError as error:
-            raise UsageError(str(error)) from None
-    named = by_url(paths).items()
-    return Uploads(
-        [_read(path, url, takes_scans) for url, path in named if path not in grids], grids
-    )
+            if tables.is_table(path):
+                next(tables.rows(path), None)
+                found.tables.append(path)
+            else:
+                found.pages.append(_read(path, url))
+        except (tables.TableError, UsageError) as error:
+            found.unread.append(str(error))
+        except ServiceError as error:
+            if error.cause != "scanned":
+                found.unread.append(refusal(path.name, str(error)))
+            elif takes_scans:
+                found.pages.append(_blank(url))
+            else:
+                found.unread.append(refusal(path.name, f"{error} {NO_MODEL}"))
+    if found.unread and not (found.pages or found.tables or optional):
+        raise UsageError(" ".join(found.unread))
+    return found
 
 
 def read_all(paths: Sequence[Path]) -> list[Page]:
     """Return each file as a private page. Raises UsageError, naming the file."""
-    return [_read(path, url, takes_scans=False) for url, path in by_url(paths).items()]
+    pages = []
+    for url, path in by_url(paths).items():
+        try:
+            pages.append(_read(path, url))
+        except ServiceError as error:
+            raise UsageError(refusal(path.name, str(error))) from None
+    return pages
+
+
+def refusal(name: str, why: str) -> str:
+    return f"{name} cannot be read. {why}"
 
 
 def by_url(paths: Sequence[Path]) -> dict[str, Path]:
@@ -51,15 +78,13 @@ def by_url(paths: Sequence[Path]) -> dict[str, Path]:
     return named
 
 
-def _read(path: Path, url: str, takes_scans: bool) -> Page:
-    """With `takes_scans`, a scan is a page without text, which a model reads during the run."""
-    try:
-        return documents.read_document(content(path, documents.MAX_BYTES), path.name, url)
-    except ServiceError as error:
-        if error.cause == "scanned" and takes_scans:
-            title = url.removeprefix("file:")
-            return Page(url=url, title=title, read_at=datetime.now(UTC), text="", private=True)
-        raise UsageError(f"{path.name} cannot be read. {error}") from None
+def _read(path: Path, url: str) -> Page:
+    return documents.read_document(content(path, documents.MAX_BYTES), path.name, url)
+
+
+def _blank(url: str) -> Page:
+    title, now = url.removeprefix("file:"), datetime.now(UTC)
+    return Page(url=url, title=title, read_at=now, text="", private=True, scan=NOT_READ_YET)
 
 
 def as_typed(path: Path) -> str:

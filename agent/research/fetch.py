@@ -43,9 +43,9 @@ def fetch_page(run: Run, url: str) -> Page | Failure:
 
 
 def given_pages(run: Run) -> list[Page]:
-    """Return the files, and the pages that the question links to. A model reads any scans."""
+    """Return the files, and the pages that the question links to. A model reads linked scans."""
     urls = addresses.urls(run.question)[:MOST_LINKS]
-    outcomes = [file if file.text else scans.read_file(run, file) for file in run.files]
+    outcomes: list[Page | Failure] = list(run.files)
     outcomes += parallel_map(partial(_given_link, run), urls)
     names = [*(file.title for file in run.files), *map(host_of, urls)]
     for name, outcome in zip(names, outcomes, strict=True):

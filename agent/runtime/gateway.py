@@ -155,7 +155,7 @@ class Gateway:
         )
 
     def draw_scan(self, url: str, body: bytes | None, most_pages: int) -> tuple[Page, "Scan"]:
-        """Return a scan as a page without text, and its first pages as pictures.
+        """Return a scan or image as a page without text, and its first pages as pictures.
 
         `body` is an upload's content. Pictures are too large for the journal, and cost nothing.
         """
@@ -166,10 +166,9 @@ class Gateway:
             self._domains.check(url)
             response = self._web.fetcher.get(url, self._timeout(self._config.page_timeout))
             url, title, body = response.url, title_of(response), response.body
-        blank = Page(
-            url=url, title=title, read_at=datetime.now(UTC), text="", kind="pdf", private=is_upload
-        )
-        return blank, render_scan(body, most_pages, self._timeout(DRAW_SECONDS))
+        scan = render_scan(body, most_pages, self._timeout(DRAW_SECONDS))
+        blank = Page(url=url, title=title, read_at=datetime.now(UTC), text="", private=is_upload)
+        return blank.model_copy(update={"kind": "text" if scan.is_image else "pdf"}), scan
 
     def site_index(self, site: str, source: Literal["sitemap", "archive"], part: str) -> SiteIndex:
         def look(timeout: float) -> SiteIndex:

@@ -49,6 +49,7 @@ class Run:
     notes: Sequence[str] = ()
     files: Sequence[Page] = ()
     tables: Sequence[Path] = ()
+    unread: Sequence[str] = ()  # for each file that was left out, its name and the cause
     earlier: Earlier = Earlier()  # noqa: RUF009 - it is immutable
     guidance: str = ""  # for every prompt of a branch
     tier: Tier | None = None  # for a branch's readers or writers, if not the usual one

@@ -24,6 +24,7 @@ class RunSpec(BaseModel, frozen=True):
     conversation: str
     follows: str | None = None  # the run before it, if it may be a follow-up
     files: tuple[Path, ...] = ()
+    files_optional: bool = False  # the question stands even if none of its files can be read
     context: str = ""  # quoted, forwarded or thread text, read like a file
     understanding: Understanding | None = None
     ask_first: bool = False  # show a deep run's plan before any research

@@ -17,13 +17,14 @@ class Kind(Enum):
     XLSX = "an Excel workbook"
     XLS = "an Excel 97-2003 workbook"
     ODS = "an OpenDocument spreadsheet"
+    IMAGE = "an image"  # PNG, JPEG, WebP or GIF
     TEXT = "text"  # plain, CSV, JSON, Markdown or HTML
 
 
 WORKBOOKS = (Kind.XLSX, Kind.XLS, Kind.ODS)
 
 _AS_TEXT, _AS_SLIDES, _AS_TABLE = "DOCX or PDF", "PPTX or PDF", "XLSX or CSV"
-_AS_ANY = "PDF, DOCX, XLSX or text"
+_AS_ANY, _AS_IMAGE = "PDF, DOCX, XLSX or text", "PNG or JPEG"
 _Found = Kind | tuple[str, str]  # a refused format is its name, and what to save it as
 
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
@@ -62,7 +63,7 @@ _BY_OPENING: dict[bytes, _Found] = {
     rb"ID;P.*\s+[A-Z];": ("a SYLK spreadsheet", _AS_TABLE),
     rb"From \S+ +\w{3} \w{3} [ \d]\d \d\d:": ("a mailbox (MBOX)", "one EML file for each mail"),
     rb'\{\s*"cells": ?\[\s*\{\s*"(?:cell_type|attachments)': ("a Jupyter notebook", "HTML or PDF"),
-    rb"(?:<[?!][^<>]*>\s*)*<svg\b": ("an SVG image", "PDF"),
+    rb"(?:<[?!][^<>]*>\s*)*<svg\b": ("an SVG image", "PNG or PDF"),
     rb"(?s)<\?xml.*(?:<\?mso-application|:office:spreadsheet|:opendocument:)": (
         "an Office document in flat XML",
         "DOCX, XLSX or PDF",
@@ -72,6 +73,8 @@ _MAIL_FIELDS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+){2,}+")
 _MAIL_ONLY = re.compile(rb"(?im)^(?:mime-version|message-id|received|content-type|return-path):")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _UNICODE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+_IMAGES = ("image/png", "image/apng", "image/jpeg", "image/webp", "image/gif")
+_HEIC = re.compile(rb"(?s).{4}ftyp(?:hei[cxms]|hev[cx])")  # the library knows only the first
 _HEAD_BYTES = 4096
 
 
@@ -107,9 +110,15 @@ def _binary(data: bytes, name: str) -> _Found:
 
     head = data[:_HEAD_BYTES]
     is_wide = max(head[::2].count(0), head[1::2].count(0)) > len(head) / 4  # UTF-16, unmarked
+    if _HEIC.match(head):
+        return "an image in the HEIC format", _AS_IMAGE
     if found := filetype.guess(data):
         family = found.mime.partition("/")[0]
-        noun = family if family in ("image", "audio", "video") else "file"
+        if found.mime in _IMAGES:
+            return Kind.IMAGE
+        if family == "image":
+            return f"an image in the {found.extension.upper()} format", _AS_IMAGE
+        noun = family if family in ("audio", "video") else "file"
         return f"a binary {noun} in the {found.extension.upper()} format", _AS_ANY
     if (is_wide and b"\0\0" not in head) or len(_CONTROL.findall(head)) <= len(head) / 50:
         return Kind.TEXT

@@ -16,6 +16,7 @@ class Link(BaseModel, frozen=True):
 class ScanReading(BaseModel, frozen=True):
     pages_read: int
     page_count: int
+    is_image: bool = False  # a screenshot or photo, whose pages are the parts that it was cut into
 
 
 class Page(BaseModel, frozen=True):
@@ -57,8 +58,9 @@ class Reader(Protocol):
         """Read a page in full within `timeout` seconds. Raises ServiceError."""
 
 
-def scan_refusal(why: str = "") -> ServiceError:
-    """Return the error for a scan. `why` is a sentence on why no model could read it."""
-    return ServiceError(
-        "scanned", f"It is a scanned or empty PDF, with no text to read. {why}".strip()
-    )
+def scan_refusal(why: str = "", *, is_image: bool = False) -> ServiceError:
+    """Return the error for a scan or an image. `why` is a sentence on why no model read it."""
+    what = "a scanned or empty PDF, with no text to read"
+    if is_image:
+        what = "an image, whose text only a model can read"
+    return ServiceError("scanned", f"It is {what}. {why}".strip())

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from twosource.integrations.documents import Block, docx, mail, odt, slides
 from twosource.integrations.documents.kinds import WORKBOOKS, Kind, kind_of
 from twosource.integrations.errors import ServiceError
-from twosource.integrations.pages import Page, pdf
+from twosource.integrations.pages import Page, pdf, scan_refusal
 from twosource.integrations.pages.blocks import clean
 from twosource.integrations.pages.documents import SAVED_FILE
 from twosource.integrations.pages.extract import Content, extract, extract_all
@@ -34,6 +34,8 @@ def _read(blank: Page, job: Job, body: bytes) -> Page:
     if kind is Kind.PDF:
         title, text = pdf.read(body)
         return blank.model_copy(update={"title": title, "text": text, "kind": "pdf"})
+    if kind is Kind.IMAGE:
+        raise _image_refusal(job, body)
     if kind is Kind.MAIL:
         return _mail(blank, job, mail.read(body))
     if kind is not Kind.TEXT:
@@ -52,6 +54,16 @@ def _read(blank: Page, job: Job, body: bytes) -> Page:
     read = extract_all if job.whole else _stripped if job.strip else extract
     content = read(body, content_type, job.url)
     return blank.model_copy(update=content._asdict())
+
+
+def _image_refusal(job: Job, body: bytes) -> ServiceError:
+    """Say why an image gives no text here. Only a sound one in a file is left to a model."""
+    from twosource.integrations.pages import images
+
+    if not job.content_type.endswith(SAVED_FILE):
+        return ServiceError("unusable", "It is an image, which is read only if sent as a file.")
+    with images.opened(body):
+        return scan_refusal(is_image=True)
 
 
 def _stripped(body: bytes, content_type: str, url: str) -> Content:

@@ -93,7 +93,7 @@ def test_reads_text_in_any_encoding(name, text, encoding):
         (lambda: docx("", part="xl/workbook.xml"), "unusable", "no Excel workbook"),
         (lambda: docx(" " * 50_000_000), "too_large", "50 MB"),
         (lambda: b"\xd0\xcf\x11\xe0" + bytes(99), "unusable", "old Office file"),
-        (lambda: b"\x89PNG" + bytes(99), "unusable", "PNG"),
+        (lambda: b"\x89PNG" + bytes(99), "unusable", "damaged image"),
         (lambda: b" \n", "unusable", "empty"),
         (lambda: bytes(MAX_BYTES + 1), "too_large", "50 MB"),
     ],
