@@ -41,10 +41,12 @@ COLUMNS = {
 }
 
 
-def measure(variant: Variant, runs: int, pages: int = 400, pace: float = 1) -> list[Row]:
+def measure(
+    variant: Variant, runs: int, pages: int = 400, pace: float = 1, size: float = 1
+) -> list[Row]:
     """Each run has a new process and an empty database, with the cache off."""
     found = []
-    with timed.world(timed.Terms(pages, pace, variant.objecting)) as world:
+    with timed.world(timed.Terms(pages, pace, variant.objecting, size)) as world:
         settings = world.settings | (variant.settings or {})
         for _ in range(runs):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:

@@ -14,7 +14,7 @@ FILLER = "Walkers and cyclists share a path on the seaward side, which closes in
 
 
 def test_a_timed_run_is_complete_and_reports_the_tokens_that_were_served():
-    [run] = variants.measure(variants.VARIANTS["solo"], runs=1, pages=40, pace=0)
+    [run] = variants.measure(variants.VARIANTS["solo"], runs=1, pages=40, pace=0, size=0.2)
 
     served = [run[f"{tier}_{way}"] for tier in ("strong", "fast") for way in ("input", "output")]
     assert (run["status"], run["rejected"]) == ("complete", 0)
