@@ -72,9 +72,9 @@ def _section(
     run: Run, assessment: Assessment, outline: Outline, section: SectionPlan
 ) -> list[BlockDraft]:
     """Return a section under its heading. Its own facts come first, should not all fit."""
-    own = {assessment.findings.get(number) for number in section.facts}
-    facts = sorted(assessment.facts, key=lambda fact: not own & set(fact.findings))
-    written = write(run, SECTION_WRITER, assessment, facts, outline=outline, section=section)
+    written = write(
+        run, SECTION_WRITER, assessment, section.facts, outline=outline, section=section
+    )
     if isinstance(written, Failure):
         announce(run, written)
         return []

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from twosource.agent.config import Tier
 from twosource.agent.loop.state import LoopState, NothingFound, Refusal
 from twosource.agent.loop.tools.tool import Tool
+from twosource.agent.loop.tools.web import WebSearch
 from twosource.agent.loop.transcript import Round, Transcript
 from twosource.agent.runtime.parallel import parallel_map
 from twosource.agent.runtime.roles import CHARS_A_TOKEN, shrink_until_fits
 from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.step import Failure
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.llm import Message, Request, ToolCall, prices, shapes
 
@@ -49,6 +51,7 @@ class Loop:
             known, state.has_used_tools = state.knowledge, True
             outcomes = self._use_tools(state, asked.tool_calls)
             transcript.add(self._round(asked, outcomes))
+            state.queries += self._queries(asked.tool_calls, outcomes)
             state.run.log.progress()
             if self._is_last(asked.tool_calls, outcomes):
                 return
@@ -58,6 +61,14 @@ class Loop:
                 may_retry = False  # the model gets one chance to try another way
             else:
                 return
+
+    def _queries(self, calls: Sequence[ToolCall], outcomes: list[Outcome]) -> list[str]:
+        """Return a round's searches in the model's order, whichever thread was first."""
+        return [
+            shapes.parse(call.arguments, WebSearch).query
+            for call, outcome in zip(calls, outcomes, strict=True)
+            if self.tools.get(call.name) is WebSearch and not outcome.text.startswith("Error")
+        ]
 
     def _is_last(self, calls: Sequence[ToolCall], outcomes: list[Outcome]) -> bool:
         is_clean = self.ends_on_saving and not any(outcome.failed for outcome in outcomes)
@@ -115,6 +126,9 @@ class Loop:
         except NothingFound as nothing:
             return Outcome(str(nothing), failed=True)
         except (Refusal, ServiceError) as error:
+            if isinstance(error, ServiceError):
+                said = f"A page could not be read: {error}" if hasattr(tool, "url") else str(error)
+                state.failures.append(Failure(cause=error.cause, message=said))
             return Outcome(f"Error: {error}", failed=True)
         most = state.chars * 5 // 4
         return Outcome(text if tool.keep_whole or len(text) <= most else text[:most] + CUT)

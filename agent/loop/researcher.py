@@ -44,6 +44,8 @@ def fill_gaps(
     # A model that takes no tools is no failure: the caller reads by code instead.
     if isinstance(outcome, Failure) and (outcome.cause != "rejected" or state.has_used_tools):
         excuse(run, outcome)
+    if state.failures and not state.saved:  # failed never looks like found nothing
+        excuse(run, min(state.failures, key=lambda failure: failure.message))
     return state
 
 
@@ -54,9 +56,7 @@ def system_prompt(skills: Library) -> str:
 def _hits(state: LoopState, missing: Sequence[Missing]) -> list[Hit]:
     run = state.run
     texts = [
-        m.query
-        for m in missing
-        if m.query and not private_words(m.query, run.question, state.pages)
+        m.query for m in missing if m.query and not private_words(m.query, run.typed, state.pages)
     ]
     texts = [] if run.earlier.is_private else texts
     state.queries += texts

@@ -9,6 +9,7 @@ from twosource.agent.evidence.findings import Evidence, Finding
 from twosource.agent.evidence.pages import private_words
 from twosource.agent.report.answer import Appendix
 from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.step import Failure
 from twosource.agent.text import addresses
 from twosource.integrations.domains import canonical
 from twosource.integrations.pages import Page
@@ -35,7 +36,9 @@ class LoopState:
         self.queries = list(queries)
         self.has_used_tools = False
         self.not_found: list[str] = []  # as the model put it, unchecked
+        self.failures: list[Failure] = []  # of the services behind its tools
         self.appendices: list[Appendix] = []
+        self.is_list_enough = False  # an appendix is itself what was asked for
         self.chars = run.config.passage_chars  # for each tool's output in this round
         self._start = known
         self._pages: dict[str, Page] = {}
@@ -116,7 +119,7 @@ class LoopState:
             raise Refusal("Private material is open, so only sites shown to you can be listed.")
 
     def check_query(self, text: str) -> None:
-        if leaked := private_words(text, self.run.question, self.pages, self._private):
+        if leaked := private_words(text, self.run.typed, self.pages, self._private):
             raise Refusal(f"These words come from private material: {', '.join(leaked)}.")
 
     def evidence(self) -> Evidence:

@@ -16,11 +16,12 @@ from twosource.agent.research.search import start_searches
 from twosource.agent.research.verdicts import rule
 from twosource.agent.runtime.parallel import parallel_map
 from twosource.agent.runtime.run import Run
-from twosource.agent.text import addresses, words
+from twosource.agent.text import addresses, figures, words
 from twosource.integrations.search import Query
 
 FOR_A_CLAIM = Quota(pages=4, sites=3)
 MOST_READ = 4
+LONGEST_TOPIC, COPIED_RUN = 10, 6  # words
 
 
 def check(run: Run) -> Answer:
@@ -31,14 +32,19 @@ def check(run: Run) -> Answer:
         return Answer()
     if len(claims) > MOST_CLAIMS:
         run.log.notice(run.phrase("more_claims", count=MOST_CLAIMS), "partial")
+    is_private = run.earlier.is_private or (bool(run.files) and text != run.question)
     origins = [run.question, *(page.text for page in given)]
     urls = [*addresses.urls(run.question), *(page.url for page in given)]
     own_sites = tuple(filter(None, dict.fromkeys(map(site_of, urls))))
 
     def examine(claim: Checkable) -> Evidence:
-        topic = as_query(claim.query or words.keywords(claim.claim))
-        # A file's own sentences stay out of searches. Only the model's topic for each is sent.
-        wordings = [topic] if run.files and text != run.question else [as_query(claim.claim), topic]
+        if not is_private:
+            wordings = [as_query(claim.claim), as_query(claim.query or words.keywords(claim.claim))]
+        elif _is_topic(claim, text):
+            wordings = [as_query(claim.query)]
+        else:
+            run.log.notice(run.phrase("not_searched"), "partial")
+            return Evidence()
         searches = start_searches(run, (Query(text=w, skip_domains=own_sites) for w in wordings))
         found = search_and_read(run, searches, FOR_A_CLAIM)
         pages = [p for p in found if site_of(p.url) not in own_sites and not is_origin(p, origins)]
@@ -62,4 +68,16 @@ def check(run: Run) -> Answer:
     return Answer(
         (Layout(partial(verdicts.blocks, rulings, corrected, run.phrase), statements),),
         "yes" if all(settled) else "partly" if any(settled) else "no",
+    )
+
+
+def _is_topic(claim: Checkable, text: str) -> bool:
+    """Tell whether a model's query is short, with no amount or sentence from a private text."""
+    said = words.WORD.findall(claim.query)
+    runs = (" ".join(said[n : n + COPIED_RUN]) for n in range(len(said) - COPIED_RUN + 1))
+    amounts = {v for f in figures.find(claim.claim) if f.unit or f.noun for v in f.values}
+    return (
+        0 < len(said) <= LONGEST_TOPIC
+        and not any(words.holds(text, each) for each in runs)
+        and not any(amounts.intersection(f.values) for f in figures.find(claim.query))
     )

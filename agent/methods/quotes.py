@@ -16,7 +16,8 @@ from twosource.integrations.search import Query
 def quotes(run: Run) -> Answer:
     run.settle_language()
     given = spawn(given_pages, run)
-    searches = start_searches(run, (Query(text=t) for t in queries_for(run, run.question, [])))
+    texts = [] if run.earlier.is_private else queries_for(run, run.question, [])
+    searches = start_searches(run, (Query(text=text) for text in texts))
     spawn(warm_up)
     found = search_and_read(run, searches, known=run.earlier.pages)
     run.log.progress("checking")

@@ -24,7 +24,7 @@ def solo(run: Run, started: Start | None = None) -> Answer:
         return compose(run, second_round(run, assessment))
     answer = compose(run, reassess(run, assessment, state.evidence()), state.not_found)
     if state.appendices and not answer.claims:
-        answer = answer.replace(answered="yes")
+        answer = answer.replace(answered="yes" if state.is_list_enough else "partly")
     return answer.replace(appendices=tuple(state.appendices))
 
 

@@ -159,7 +159,9 @@ def _repaired(
     if not faults:
         return {}
     repairer = REPAIRER.with_room(120 * len(faults))
-    if isinstance(reply := write(run, repairer, assessment, lines=lines, faults=faults), Failure):
+    cited = [number for line in faults for number in line.cites]
+    reply = write(run, repairer, assessment, cited, lines=lines, faults=faults)
+    if isinstance(reply, Failure):
         excuse(run, reply)
         return {}
     numbered = {number: line for number, line in enumerate(lines, 1) if line in faults}

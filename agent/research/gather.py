@@ -106,7 +106,7 @@ def _second_source(run: Run, assessment: Assessment) -> dict[Query, Missing]:
 
 def _is_public(run: Run, query: str, pages: Sequence[Page]) -> bool:
     """Tell whether a model's query has no word that only an upload or a note has."""
-    return bool(query) and not private_words(query, run.question, pages)
+    return bool(query) and not private_words(query, run.typed, pages)
 
 
 def _recalled(run: Run, focus: Focus) -> Evidence:

@@ -78,7 +78,7 @@ def search_and_read(
     if awaited:
         more, also_unread = _fetch(run, awaited, FOR_LATE_SEARCHES, [*known, *pages], is_relevant)
         pages, unread = list(dict.fromkeys(pages + more)), unread + also_unread
-    _explain(run, failures([*outcomes, *awaited]), unread, [*known, *pages], quota)
+    _explain(run, failures([*outcomes, *awaited]), unread, pages, known, quota)
     return pages
 
 
@@ -98,11 +98,16 @@ def _fetch(
 
 
 def _explain(
-    run: Run, unsearched: list[Failure], unread: list[Failure], pages: list[Page], quota: Quota
+    run: Run,
+    unsearched: list[Failure],
+    unread: list[Failure],
+    pages: list[Page],
+    known: Sequence[Page],
+    quota: Quota,
 ) -> None:
     """Failed never looks like found nothing."""
     for failure in unsearched[:1]:
-        if pages or unread or failure.cause == "budget":
+        if pages or known or unread or failure.cause == "budget":
             excuse(run, failure)
         else:
             announce(run, failure, "failed")
@@ -111,7 +116,14 @@ def _explain(
         said = (
             f"The search had hits, but none of the {len(unread)} tried could be read: {commonest}"
         )
-        run.log.notice(said, "failed")
-    elif pages and quota == FIRST_ROUND and quota.lacking(page.url for page in pages):
+        if known:  # what was read before may still answer
+            run.log.excuse(said)
+        else:
+            run.log.notice(said, "failed")
+    elif (
+        (pages := [*known, *pages])
+        and quota == FIRST_ROUND
+        and quota.lacking(page.url for page in pages)
+    ):
         sites = len({site_of(page.url) for page in pages})
         run.log.caveat(run.phrase("few_sources", pages=len(pages), domains=sites))

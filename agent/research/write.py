@@ -1,7 +1,6 @@
 """Writing: last, and once. The writer sees the facts with their quotes, and has no tools."""
 
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -13,7 +12,7 @@ from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.step import Failure, attempt
 from twosource.agent.text import languages
 
-MOST_QUOTES = 120
+MOST_QUOTES, QUOTES_A_VALUE = 120, 3
 STANDINGS = {
     "agreed": "nearly the same",
     "changed": "changed over time, current first",
@@ -30,23 +29,45 @@ def write(
     run: Run,
     writer: Role[Output],
     assessment: Assessment,
-    facts: Sequence[Fact] | None = None,
+    needed: Collection[int] | None = None,
     **values: object,
 ) -> Output | Failure:
-    """Ask a role that writes from facts: all of them, unless `facts` names some."""
-    shown = assessment.facts if facts is None else facts
+    """Ask a role that writes from the facts. If not all fit, the `needed` findings come first."""
+    wanted = {assessment.findings.get(number) for number in needed or ()}
+    first = [fact for fact in assessment.facts if fact.asked or wanted & set(fact.findings)]
 
     def ask(room: float) -> Output:
-        counts = accumulate(sum(1 for _ in fact.findings) for fact in shown)
-        fitting = sum(count <= MOST_QUOTES * room for count in counts)
-        return writer.on(run.tier).ask(
+        shown = _fitting(assessment.facts, first, int(MOST_QUOTES * room))
+        reply = writer.on(run.tier).ask(
             run,
             question=run.question,
             language=languages.name(run.log.language),
             assessment=assessment,
-            facts=shown[: max(fitting, 1)],
+            facts=shown,
             standings=STANDINGS,
+            quotes_a_value=QUOTES_A_VALUE,
             **values,
         )
+        if needed is None and len(shown) < len(assessment.facts):
+            used = sum(1 for fact in shown for _ in fact.findings)
+            said = run.phrase("facts_left_out", used=used, found=len(assessment.findings))
+            run.log.notice(said, "partial")
+        return reply
 
     return attempt(run, shrink_until_fits, run, ask)
+
+
+def _fitting(facts: Sequence[Fact], first: Sequence[Fact], most: int) -> list[Fact]:
+    """Return the facts whose quotes fit, in order: `first`, and others from start to end."""
+
+    def size(some: Sequence[Fact]) -> int:
+        return sum(len(value.findings[:QUOTES_A_VALUE]) for fact in some for value in fact.values)
+
+    kept: list[Fact] = []
+    for group in (first, [fact for fact in facts if fact not in first]):
+        for count in range(len(group), 0, -1):
+            spread = [group[n * (len(group) - 1) // max(count - 1, 1)] for n in range(count)]
+            if size([*kept, *spread]) <= most:
+                kept += spread
+                break
+    return [fact for fact in facts if fact in kept] or list(facts[:1])

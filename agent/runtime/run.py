@@ -55,9 +55,14 @@ class Run:
     tier: Tier | None = None  # for a branch's readers or writers, if not the usual one
 
     @property
+    def typed(self) -> str:
+        """The user's own words in this conversation, without any model's rewording."""
+        return f"{self.spec.question}\n{self.earlier.typed}"
+
+    @property
     def given(self) -> str:
         """The text whose figures an answer may repeat and compute with. No model wrote it."""
-        return "\n".join([self.spec.question, self.earlier.typed, *self.notes, str(self.today)])
+        return "\n".join([self.typed, *self.notes, str(self.today)])
 
     def replace(self, **changes: Any) -> "Run":
         return dataclasses.replace(self, **changes)

@@ -27,7 +27,7 @@ def is_among(address: str, text: str) -> bool:
     """Whether the text has that very address, or, for a bare host, any address on it."""
     wanted = _bare(address)
     return any(
-        other == wanted or f".{other.partition('/')[0]}".endswith(f".{wanted}")
+        other == wanted or f".{re.split('[/?#]|:(?![0-9/])', other)[0]}".endswith(f".{wanted}")
         for other in map(_bare, find(text))
     )
 

@@ -58,10 +58,12 @@ class AddReference(Tool):
 
     url: str
     style: references.Style
+    is_all_asked: bool = Field(False, description="The user asks for references and nothing else")
 
     def use(self, state: LoopState) -> str:
         line = references.reference(state.pages_at(self.url)[0], self.style)
         state.appendices.append(Appendix(heading=references.NAMES[self.style], lines=(line,)))
+        state.is_list_enough |= self.is_all_asked
         state.learn(line)
         return "Added."
 

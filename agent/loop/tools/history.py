@@ -40,6 +40,7 @@ class SiteIndex(Tool):
             lines = tuple(line(link(entry.url, entry.url)) for entry in entries[:MOST_ATTACHED])
             heading = f"{addresses.domain(self.site)} ({len(lines)}/{total})"
             state.appendices.append(Appendix(heading=heading, lines=lines))
+            state.is_list_enough = True
             state.learn(lines)
         listed = (
             f"{entry.url} {entry.date or ''} {injection.harmless(entry.title or '')}".strip()

@@ -30,7 +30,6 @@ class WebSearch(Tool):
         if not self.query.strip():
             raise Refusal("The query is empty.")
         state.check_query(" ".join([self.query, *self.only_domains, *self.skip_domains]))
-        state.queries.append(self.query)
         state.run.log.queries.append(self.query)
         query = Query(
             text=self.query,

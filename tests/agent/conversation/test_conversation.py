@@ -184,3 +184,31 @@ def test_proof_shows_a_sum_of_the_users_own_numbers(world, db):
     report = ask(world, "What does Acme cost per user? We are 23 here and 19 abroad.")
     assert "You have 42 users" in str(report)
     assert "23 + 19 = 42" in proved(db, report)
+
+
+def test_a_follow_up_searches_if_its_stored_facts_could_not_be_assessed(world):
+    world.publish_many(FACT, count=2)
+    ask(world, QUESTION)
+    world.publish("http://toll.example/", TOLL)
+    means(world, ABOUT_TOLL)
+    world.replies["Sorting"] = "Hmm."
+    assert TOLL in str(ask(world, "And the price?"))
+
+
+def test_a_follow_up_says_that_its_hits_could_not_be_read(world):
+    world.publish("http://a.example/", FACT)
+    ask(world, QUESTION)
+    world.hits[:] = ["http://gone.example/"]
+    means(world, ABOUT_TOLL)
+    report = ask(world, "And the price?", method="quick")
+    assert (report.status, "could be read" in report.markdown) == ("partial", True)
+
+
+@pytest.mark.parametrize("method", ["solo", "quotes"])
+def test_a_models_rewording_does_not_make_an_uploads_words_public(world, tmp_path, method):
+    (tmp_path / "a.txt").write_text("The secret project is Zephyrine.")
+    ask(world, "What is the secret project?", files=[tmp_path / "a.txt"])
+    means(world, "Who owns Zephyrine?")
+    world.rounds = [[("web_search", {"query": "Zephyrine owner"})]]
+    ask(world, "Who owns it?", method=method)
+    assert world.search.queries == []

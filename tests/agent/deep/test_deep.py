@@ -386,3 +386,18 @@ def test_a_conflict_that_the_critic_sees_is_stated_and_no_side_is_removed(world)
 
 def test_a_modest_budget_is_not_spent_by_its_shares(world):
     assert world.ask(method="team", budget_usd=0.10).status == "complete"
+
+
+def test_a_demanded_gap_that_fails_its_check_still_shows(world):
+    gap = {"claim": 0, "check": "not answered", "problem": "No cost over 10 years is given."}
+    world.replies["Critique"] = {"failures": [gap]}
+    report = world.ask(method="team")
+    assert (report.gaps, report.answered) == (["An answer to one part of the question."], "partly")
+
+
+def test_pages_that_no_researcher_could_read_are_not_nothing_found(world):
+    read = Answer(tool_calls=[("read_page", {"url": "http://gone.example/"})])
+    world.replies[None] = lambda call: "DONE" if call.tool_results else read
+    report = world.ask(method="team")
+    assert report.status == "partial"
+    assert report.notices == ["A page could not be read: It does not exist (HTTP 404)."]

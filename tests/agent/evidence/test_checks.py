@@ -175,3 +175,7 @@ def test_inches_open_no_quotation():
     sizes = [quote('Desks suit a 27" screen. Walls suit a 32" screen.')]
     assert checks.veto('Take 27" for desks and 32" for walls.', sizes) is None
     assert "quotation" in checks.veto('The 27" is "a steal".', sizes)
+
+
+def test_a_host_is_known_whatever_follows_it_in_the_quote():
+    assert checks.veto("monday.com is dear.", [quote("Monday.com:dear or not?")]) is None

@@ -288,3 +288,12 @@ def test_the_same_question_again_downloads_no_page(world):
     world.web.requests.clear()
     assert world.ask().claims == first.claims
     assert world.fetched() == []
+
+
+@pytest.mark.parametrize(("is_all_asked", "answered"), [(False, "partly"), (True, "yes")])
+def test_a_reference_alone_answers_only_a_request_for_one(world, is_all_asked, answered):
+    world.publish(DEEP, "Nothing of note.", listed=False)
+    reference = {"url": DEEP, "style": "apa", "is_all_asked": is_all_asked}
+    world.rounds = [[read(DEEP)], [("add_reference", reference)]]
+    report = world.ask(f"{QUESTION} Cite in APA.", "solo")
+    assert (report.claims, report.answered) == ([], answered)

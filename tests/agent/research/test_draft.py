@@ -2,7 +2,8 @@
 
 import pytest
 
-from standins.world import FACT
+from standins.web import article
+from standins.world import FACT, filler
 from tests.replies import agrees, block, sentence, sorts, writes
 from twosource.agent.research.draft import MOST_ROWS
 
@@ -48,7 +49,9 @@ def test_a_heading_may_have_a_figure_that_its_section_cites(world, heading, stay
 
 
 def test_a_company_that_a_title_names_like_a_site_is_no_link(world):
-    world.publish("http://a.example/", FACT, title="monday.com on bridges")
+    html = article("Bridges", FACT, filler(1)).replace("<title>", "<title>monday.com on ")
+    world.web.add("http://a.example/", html)
+    world.hits.append("http://a.example/")
     world.replies["Draft"] = writes((FACT, FACT), gaps=["What monday.com charges"])
     assert world.ask(method="quick").gaps == ["What monday.com charges"]
 

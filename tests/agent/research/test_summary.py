@@ -68,3 +68,16 @@ def test_a_link_that_cannot_be_read_is_a_failure_and_starts_no_search(world):
     report = world.ask("Summarise http://gone.example/")
     assert (report.status, world.search.queries) == ("failed", [])
     assert "gone.example could not be read" in str(report)
+
+
+def test_notes_that_do_not_fit_are_thinned_evenly_and_that_is_said(world):
+    many = [f"Trend X raises pay by {n} percent." for n in range(101, 146)]
+    world.publish(URL, *(f"{each} {filler(each)} {filler(n)}" for n, each in enumerate(many)))
+    world.replies["Draft"] = lambda call: (
+        Failure(413) if len(trends_in(call)) > 30 else summariser(call)
+    )
+    report = world.ask(f"Summarise {URL}", context_tokens=4000)
+    texts = [claim.text for claim in report.claims]
+    assert (len(texts), texts[0], texts[-1]) == (30, many[0], many[-1])
+    assert (report.status, report.answered) == ("partial", "partly")
+    assert "There was room to use only 30 of the 45 findings." in report.notices

@@ -133,13 +133,14 @@ def test_the_quote_shown_for_a_correct_claim_has_its_figure(world):
     assert claim.verdict != "verified" or FACT in [each.quote for each in claim.evidence]
 
 
-@pytest.mark.parametrize("model", [True, False])
-@pytest.mark.parametrize("source", ["file", "url"])
+@pytest.mark.parametrize(("source", "model"), [("file", True), ("url", True), ("url", False)])
 def test_a_documents_own_claims_are_checked_against_other_sources(world, tmp_path, source, model):
     (file := tmp_path / "post.txt").write_text(f"{FACT} {TOLL}")
     world.web.add("http://own.example/", file.read_text(), content_type="text/plain")
     world.hits.insert(0, "http://own.example/")
     question, files = ("Check this", [file]) if source == "file" else (world.hits[0], [])
+    topics = [{"claim": FACT, "query": "Tarn viaduct"}, {"claim": TOLL, "query": "Tarn toll"}]
+    world.replies["ClaimList"] = {"language": "en", "source": "document", "claims": topics}
     report = world.ask(question, "check", files, model=model)
     assert [(c.text, c.verdict) for c in report.claims] == [(FACT, "verified"), (TOLL, "disputed")]
     assert all(each.url.startswith("http://site") for each in report.sources)
@@ -211,3 +212,18 @@ def test_a_corrected_text_mends_every_wrong_claim(world, edits, corrected):
     assert [claim.verdict for claim in report.claims] == ["disputed", "disputed"]
     shown = str(report).partition("**Corrected text**\n\n> ")[2].partition("\n")[0]
     assert (shown or None) == corrected
+
+
+SECRET = "Project Nightjar will acquire Zorblax Holdings for 48 million euros in March."
+
+
+@pytest.mark.parametrize(
+    "query", [None, "", SECRET, "Project Nightjar will acquire Zorblax Holdings", "deal 48 million"]
+)
+def test_a_files_words_are_not_searched_for_want_of_a_topic(world, tmp_path, query):
+    (file := tmp_path / "memo.txt").write_text(SECRET)
+    claims = [{"claim": SECRET, "query": query}]
+    world.replies["ClaimList"] = {"language": "en", "source": "document", "claims": claims}
+    report = world.ask("Check this", "check", [file], model=query is not None)
+    assert (world.search.queries, report.claims[0].verdict) == ([], "unverifiable")
+    assert "a file's words stay private" in report.notices[0]
