@@ -22,7 +22,6 @@ from benchmarks.corpus import Row
 from standins.chat import Call, Message
 from standins.slack import Slack, dm_of
 from standins.telegram import Telegram
-from twosource.bots.jobs.progress import ENDINGS, STOPPING
 from twosource.storage.db import FILE_NAME
 
 PARTS = ("crowd", "ceiling")
@@ -87,16 +86,12 @@ class Asker:
     def answers(self) -> list[Message]:
         return [message for message in self.messages() if "Proof" in message.buttons]
 
-    def ending(self) -> str | None:
-        status = self.messages()[0].text.strip()
-        return next((name for name, words in ENDINGS.items() if status.endswith(words)), None)
-
     def writes(self) -> list[Call]:
         calls = (call for call in self.platform.calls if not call.error)
         return [call for call in calls if _chat_of(call) == str(self.chat)]
 
     def seconds_to_stop(self) -> float:
-        words = (STOPPING.rstrip("…"), ENDINGS["stopped"].rstrip("."))
+        words = ("Stopping", "Stopped")
         shown = (c.at for c in self.writes() if any(word in str(c.params) for word in words))
         return next(shown, float("inf")) - self.stopped_at
 
@@ -114,7 +109,8 @@ def measure(count: int, terms: timed.Terms, stopped: int = STOPPED) -> Row:
             _await_answers(askers)
             seconds = time.monotonic() - askers[0].asked_at
         # Until every run has closed, a second answer could still come.
-        platforms[0].wait_until(lambda: all(a.ending() for a in everyone), PATIENCE_SECONDS)
+        platforms[0].wait_until(lambda: len(_endings(database)) > len(everyone), PATIENCE_SECONDS)
+        endings = _endings(database)
         pages = sum(request["kind"] == "page" for request in world.requests())
 
     share = (sum(locked) or 1) / len(locked)  # never seen held: under one sample's worth
@@ -133,7 +129,7 @@ def measure(count: int, terms: timed.Terms, stopped: int = STOPPED) -> Row:
         **_spread("answer", [a.answered_at - a.asked_at for a in askers]),
         "binds": ", then ".join(sorted(ceilings, key=ceilings.__getitem__)[:2]),
         "once": sum(len(a.answers()) == 1 for a in askers),
-        "troubled": sum(a.ending() != "complete" for a in askers),
+        "troubled": sum(endings[str(a.chat)] != "complete" for a in askers),
         "rate": 60 * count / seconds,
         "pages": pages / len(everyone),
         "mb": meter.peak_mb,
@@ -198,6 +194,13 @@ def _lock_samples(database: Path) -> Iterator[list[bool]]:
     finally:
         done.set()
         watcher.join()
+
+
+def _endings(database: Path) -> dict[str, str]:
+    """How each chat's closed job ended. The run that loaded the code is among them."""
+    fields = "json_extract(details, '$.place.chat'), json_extract(details, '$.ending')"
+    with closing(sqlite3.connect(database, timeout=30)) as db:
+        return dict(db.execute(f"SELECT {fields} FROM jobs WHERE state = 'closed'"))
 
 
 def _await_answers(askers: list[Asker]) -> None:

@@ -23,6 +23,9 @@ class Message:
     buttons: dict = field(default_factory=dict)  # label: what a press sends back
     quotes: list = field(default_factory=list)
     tables: list = field(default_factory=list)  # each a list of rows of cells
+    folded: list = field(default_factory=list)  # Telegram's expandable quotes
+    tasks: dict = field(default_factory=dict)  # a Slack stream's, by id
+    deleted: bool = False
 
     def show(self, params, text, links, bold, pings, *, buttons=(), quotes=(), tables=()):
         self.params, self.text, self.links, self.bold = params, text, links, bold
@@ -78,7 +81,7 @@ class ChatServer(Server):
     def wait_for(self, words, chat=None, timeout=10):
         """The first message from the bot that now holds these words."""
         return self.wait_until(
-            lambda: next((m for m in self.sent(chat) if words in m.text), None), timeout
+            lambda: next((m for m in self.shown(chat) if words in m.text), None), timeout
         )
 
     def wait_for_file(self, ending="", timeout=10):
@@ -89,7 +92,7 @@ class ChatServer(Server):
     def wait_for_button(self, label, timeout=10):
         """The newest message that now has this button."""
         return self.wait_until(
-            lambda: next((m for m in reversed(self.messages) if label in m.buttons), None), timeout
+            lambda: next((m for m in reversed(self.shown()) if label in m.buttons), None), timeout
         )
 
     def wait_until(self, condition, timeout=10):
@@ -100,6 +103,10 @@ class ChatServer(Server):
                 raise AssertionError(f"Timed out. The bot said {said}; refused: {self.refused}")
             time.sleep(0.005)
         return result
+
+    def shown(self, chat=None):
+        """The bot's messages that are still there."""
+        return [message for message in self.sent(chat) if not message.deleted]
 
     def sent(self, chat=None):
         return [message for message in self.messages if chat in (None, message.chat)]

@@ -23,6 +23,7 @@ from aiohttp import web
 
 from standins.chat import Call, ChatServer, File, Message, Refusal
 from standins.slack_blocks import find_pings, show
+from standins.slack_streams import Stream
 
 BOT_TOKEN, APP_TOKEN = "xoxb-stand-in-bot-token", "xapp-stand-in-app-token"
 TEAM, BOT, USER, CHANNEL = "T1", "UBOT", "U1", "C1"
@@ -39,6 +40,7 @@ FIRST_SCOPES = {
     "groups:history", "im:history", "im:write", "mpim:history", "users:read",
 }  # fmt: skip
 NEEDS = {  # the scope that a method or an event takes
+    "agents.sessions.setStatus": "assistant:write",
     "conversations.open": "im:write",
     "files.info": "files:read",
     "files.getUploadURLExternal": "files:write",
@@ -50,6 +52,7 @@ NEEDS = {  # the scope that a method or an event takes
 }
 HISTORY = {"C": "channels:history", "G": "groups:history", "D": "im:history"}
 A_MINUTE = {"chat.update": 50, "chat.delete": 50, "conversations.replies": 50, "reactions.add": 50}
+A_MINUTE |= {"chat.startStream": 20, "chat.stopStream": 20, "chat.appendStream": 100}
 EMOJI = {"+1": "👍", "-1": "👎", "eyes": "👀", "ok_hand": "👌", "thinking_face": "🤔"}
 LOGIN_PAGE = "<!DOCTYPE html><title>Slack</title>Sign in to your workspace"
 
@@ -92,6 +95,8 @@ class Slack(ChatServer):
         self.minute = 60  # seconds
         self.takes_thumbs = True  # whether the workspace knows feedback_buttons
         self.page_size = 1000  # the most that conversations.replies gives at once
+        self.sessions = {}  # the status of each in the agent pane, by chat and thread
+        self.streams = {}  # by message id
         self.history = []  # what users have said
         self._retrying = []
         self.retry_seconds = RETRY_SECONDS
@@ -164,7 +169,11 @@ class Slack(ChatServer):
         self._tell("member_joined_channel", member, channel=channel, team=TEAM, inviter=user)
 
     def stop_session(self, thread, *, user=USER):
-        """A user presses the agent pane's own Stop."""
+        """A user presses the agent pane's own Stop, which ends the session's streams."""
+        assert self.sessions[dm_of(user), thread] == "processing", "it shows no Stop"
+        for stream in self.streams.values():
+            if stream.message.thread == thread and stream.is_open:
+                stream.ended = "stopped_by_user"
         self._tell("agent_session_stopped", user, channel=dm_of(user), thread_ts=thread)
 
     def shortcut(self, name, event, *, user=USER, team=TEAM):
@@ -394,6 +403,22 @@ class Slack(ChatServer):
                 return {"channel": params["channel"], "ts": self._post(params).id}
             case "chat.update":
                 return {"channel": params["channel"], "ts": self._update(params).id}
+            case "chat.delete":
+                self._editable(params).deleted = True
+                return {"channel": params["channel"], "ts": params["ts"]}
+            case "chat.startStream":
+                return {"channel": params["channel"], "ts": self._start_stream(params).id}
+            case "chat.appendStream":
+                self._stream(params).append(params)
+                return {"channel": params["channel"], "ts": params["ts"]}
+            case "chat.stopStream":
+                self._stream(params).stop()
+                return {"channel": params["channel"], "ts": params["ts"]}
+            case "agents.sessions.setStatus":
+                if params["status"] not in ("processing", "active", "suspended", "closed"):
+                    raise Refusal(200, "invalid_arguments")
+                self.sessions[params["channel_id"], params["thread_ts"]] = params["status"]
+                return {}
             case "conversations.replies":
                 return self._replies(params)
             case "reactions.add":
@@ -419,7 +444,7 @@ class Slack(ChatServer):
 
     def _posts(self, channel):
         self._check_member(channel)
-        ours = [_as_json(message) for message in self.sent(channel) if not message.ephemeral]
+        ours = [_as_json(message) for message in self.shown(channel) if not message.ephemeral]
         theirs = [event for event in self.history if event["channel"] == channel]
         return sorted(ours + theirs, key=lambda post: Decimal(post["ts"]))
 
@@ -481,10 +506,38 @@ class Slack(ChatServer):
         self.messages.append(message)
         return message
 
-    def _update(self, params):
-        message = next((m for m in self.sent(params["channel"]) if m.id == params["ts"]), None)
-        if message is None:
+    def _start_stream(self, params):
+        channel = params["channel"]
+        self._check_member(channel)
+        if not params.get("thread_ts"):
+            raise Refusal(200, "invalid_arguments")
+        if not (channel.startswith("D") or params.get("recipient_team_id")):
+            raise Refusal(200, "missing_recipient_team_id")
+        stream = Stream(message := Message(self._timestamp(), channel, params["thread_ts"]))
+        stream.append(params)
+        self.streams[message.id] = stream
+        self.messages.append(message)
+        return message
+
+    def _stream(self, params):
+        if (stream := self.streams.get(self._find(params).id)) is None:
+            raise Refusal(200, "message_not_in_streaming_state")
+        return stream
+
+    def _find(self, params):
+        lasting = (m for m in self.shown(params["channel"]) if not m.ephemeral)
+        if (message := next((m for m in lasting if m.id == params["ts"]), None)) is None:
             raise Refusal(200, "message_not_found")
+        return message
+
+    def _editable(self, params):
+        message = self._find(params)
+        if message.id in self.streams and self.streams[message.id].is_open:
+            raise Refusal(200, "streaming_state_conflict")
+        return message
+
+    def _update(self, params):
+        message = self._editable(params)
         if len(params.get("text", "").encode()) > 4000:
             raise Refusal(200, "msg_too_long")
         show(message, params)

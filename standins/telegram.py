@@ -238,6 +238,9 @@ class Telegram(ChatServer):
                 message = self._find(params, "edit")
                 content = {k: v for k, v in message.params.items() if k != "reply_markup"}
                 return self.as_json(self._edit(content | params))
+            case "deleteMessage":
+                self._find(params, "delete").deleted = True
+                return True
             case "setMessageReaction":
                 return self._react(params)
             case "sendDocument" | "sendPhoto":
@@ -327,7 +330,7 @@ class Telegram(ChatServer):
         return message
 
     def _find(self, params, verb):
-        sent = self.sent(int(params["chat_id"]))
+        sent = self.shown(int(params["chat_id"]))
         message = next((m for m in sent if m.id == int(params["message_id"])), None)
         if message is None:
             raise bad(f"message to {verb} not found")
@@ -383,3 +386,4 @@ def _show(message, params):
     if not all(1 <= len(data.encode()) <= 64 for data in buttons.values()):
         raise bad("BUTTON_DATA_INVALID")
     message.show(params, text, links, bold, pings, buttons=buttons, quotes=quotes)
+    message.folded = [words(each) for each in entities if each["type"] == "expandable_blockquote"]

@@ -34,6 +34,12 @@ def post_statement(job_id: str | None, chat: str, message_id: str) -> Statement:
     return sql, (chat, message_id, job_id)
 
 
+async def last_post(db: Database, job_id: str) -> str | None:
+    """Return the id of the newest message that was posted for a job."""
+    sql = "SELECT message_id FROM posts WHERE job_id = ? ORDER BY rowid DESC LIMIT 1"
+    return next((row["message_id"] for row in await db.read(sql, job_id)), None)
+
+
 async def create(db: Database, job: JobRow, *also: Statement) -> None:
     names, marks = ", ".join(JobRow._fields), ", ".join("?" * len(job))
     insert = f"INSERT INTO jobs ({names}, created_at) VALUES ({marks}, ?)"

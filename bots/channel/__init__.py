@@ -69,8 +69,8 @@ class Button:
 class Press:
     """A button was pressed. A client can send any value, so check it and the sender.
 
-    A 👍 or 👎 reaction is a press of UP or DOWN with no value. Telegram tells neither whose message
-    it is on nor in which topic, and Slack not in which thread, so look `replies_to` up by its chat.
+    A 👍 or 👎 reaction is a press of UP or DOWN with no value. Telegram does not tell whose message
+    it is on, so look `replies_to` up.
     """
 
     action: str
@@ -106,12 +106,29 @@ class Incoming:
 
 
 @dataclass(frozen=True)
+class Step:
+    id: str  # the same for as long as it is listed
+    title: str
+    details: str = ""
+    done: bool = False
+
+
+@dataclass(frozen=True)
+class Checklist:
+    """Work that is under way, for a platform that can show it in place of a message's text."""
+
+    title: str
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
 class Part:
     """As much text as one message holds."""
 
     text: Text
     plain: bool = False
     buttons: tuple[Button, ...] = ()  # an edit without them removes them
+    checklist: Checklist | None = None  # an edit without it ends the work
 
 
 class ChatError(Exception):
@@ -201,6 +218,9 @@ class Channel(Protocol):
         """Post a message and return its id."""
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None: ...
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        """Delete one of the bot's messages. One that is gone already is no error."""
 
     async def remove_buttons(self, place: Place, message_id: str) -> None: ...
 

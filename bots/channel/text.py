@@ -29,6 +29,7 @@ class Span:
     url: str | None = None
     marker: bool = False  # a list item's "- " or "3. ", or a table's bars
     quote: bool = False
+    folded: bool = False  # may be hidden until the reader asks for it
     row: int | None = None  # in a table, where row 0 is the header
     column: int = 0
 
@@ -43,7 +44,7 @@ def literal(words: str) -> Text:
 
 def of_document(document: Document) -> Text:
     """Turn a document into spans: paragraphs, lists, quotes, tables, bold and web links."""
-    spans = (span for block in document.blocks for span in (Span("\n\n"), *_block(block)))
+    spans = (span for block in document.blocks for span in (Span("\n\n"), *_folded(block)))
     return _merge(list(spans)[1:])
 
 
@@ -93,6 +94,12 @@ def split(text: Text, size: Callable[[Span], Size], limits: Size) -> list[Text]:
             used = needed
         parts[-1] += piece
     return [trimmed for part in parts if (trimmed := _trim(part))]
+
+
+def _folded(block: Block) -> Iterator[Span]:
+    """Yield a block's spans, folded if it is the list of sources."""
+    is_sources = isinstance(block, Items) and bool(block.sources)
+    return (replace(span, folded=is_sources) for span in _block(block))
 
 
 def _block(block: Block) -> Iterator[Span]:

@@ -1,5 +1,6 @@
 """A job's delivery: its progress message first, and then its answer through the outbox."""
 
+import asyncio
 import logging
 
 from twosource.bots.channel import ChatError
@@ -8,6 +9,8 @@ from twosource.bots.jobs.execution import ActiveJob, Outcome
 from twosource.storage import Database, jobs, spending
 
 log = logging.getLogger(__name__)
+
+SLOW_SECONDS = 5  # of delivery, after which Stop is worth an edit of its own to take away
 
 
 async def announce(db: Database, active: ActiveJob) -> bool:
@@ -50,8 +53,14 @@ async def store_outcome(db: Database, active: ActiveJob, outcome: Outcome) -> No
     log.info("Run %s in %s: %s", job.id, conversation, outcome.ending)
 
 
-async def deliver(active: ActiveJob) -> None:
-    """Send the job's stored replies, and only then give its progress message the last status."""
-    details = active.job.details
-    await active.outbox.flush(details.place.lane)
-    active.progress.finish(details.ending or "failed")
+async def deliver(db: Database, active: ActiveJob) -> None:
+    """Send the job's stored replies, and only then close its progress message."""
+    job, details = active.job, active.job.details
+    ending, progress_id = details.ending or "failed", details.progress_id
+    sending = active.outbox.flush(details.place.lane)
+    await asyncio.wait([sending], timeout=SLOW_SECONDS)
+    if not sending.done():
+        active.progress.finish(ending)
+    await sending
+    answered = progress_id != await jobs.last_post(db, job.id)
+    active.progress.close(ending, answered=answered)

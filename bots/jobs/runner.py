@@ -89,7 +89,7 @@ class Runner:
 
     def _start(self, job: Job, outbox: Outbox) -> None:
         place = self._queue.place_for(job.row.conversation)
-        status = progress.WAITING.format(place=place) if place else progress.first_status(job)
+        status = progress.waiting(place) if place else progress.first_status(job)
         active = self._active[job.id] = ActiveJob(job, outbox, ProgressMessage(outbox, job, status))
         if job.row.stopped:
             active.stop.set()
@@ -117,7 +117,7 @@ class Runner:
         try:
             if job.row.state == "open":
                 await publishing.store_outcome(self._db, active, await self._run_in_turn(active))
-            await publishing.deliver(active)
+            await publishing.deliver(self._db, active)
             await editor
         finally:
             editor.cancel()

@@ -14,7 +14,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from twosource.agent.runtime import network
 from twosource.bots import channel
 from twosource.bots.channel import Attachment, Deliver, Incoming, Part, Place, Receiver, Update
-from twosource.bots.slack import downloads, errors, formatting, incoming, socket, threads
+from twosource.bots.slack import downloads, errors, formatting, incoming, pane, socket, threads
 from twosource.bots.slack.messages import Messages
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,8 @@ class Slack:
         self._messages = Messages(client)
 
     async def login(self) -> None:
-        await self.identify()
+        scopes = await self.identify()
+        self._messages.pane.is_agent = scopes is None or pane.SCOPE in scopes
         self._unused_url = await self.socket_url()
 
     async def identify(self) -> set[str] | None:
@@ -109,6 +110,9 @@ class Slack:
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None:
         await self._messages.edit(place, message_id, part)
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        await self._messages.delete(place, message_id)
 
     async def remove_buttons(self, place: Place, message_id: str) -> None:
         await self._messages.remove_buttons(place, message_id)
@@ -172,10 +176,14 @@ class Slack:
         try:
             if body.get("type") == "block_actions":
                 self._messages.note_press(body)
-            return incoming.read(body, self._me)
+            message = incoming.read(body, self._me)
         except (LookupError, TypeError, AttributeError):
             log.exception("A payload from Slack cannot be read")
             return None
+        if message and message.replies_to:
+            thread = self._messages.threads.get((message.place.chat, message.replies_to))
+            return replace(message, place=Place(message.place.chat, thread or message.replies_to))
+        return message
 
     async def _user(self, sender: str) -> dict[str, Any]:
         with errors.translated():

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -14,16 +15,20 @@ from twosource.agent.runtime import network
 from twosource.bots import channel
 from twosource.bots.channel import Part, Place
 from twosource.bots.slack import errors, formatting
+from twosource.bots.slack.pane import Pane
 
 log = logging.getLogger(__name__)
 
 REMEMBERED = 500  # messages with buttons
+REMEMBERED_THREADS = 10_000  # a reaction does not name its message's thread
 NO_UNFURLS: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
 _BUTTON_BLOCKS = ("actions", "context_actions")
 
 
 class Messages:
     def __init__(self, client: AsyncWebClient) -> None:
+        self.pane = Pane(client)
+        self.threads: LRUCache[tuple[str, str], str] = LRUCache(REMEMBERED_THREADS)
         self._client = client
         self._takes_thumbs = True
         # Slack has no call that removes buttons alone, so the rest has to be sent again.
@@ -33,14 +38,25 @@ class Messages:
         if place.hook:
             await self._respond(place.hook, place.thread, part)
             return ""
-        post = partial(
-            self._client.chat_postMessage, channel=place.chat, thread_ts=place.thread, **NO_UNFURLS
-        )
-        return await self._write(post, place, part)
+        if part.checklist and self.pane.holds(place):
+            return await self._begin(place, part)
+        return await self._post(place, part)
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None:
+        if self.pane.holds(place):
+            if part.checklist:
+                self.pane.note(place, message_id)
+            if await self.pane.append(place, message_id, part):
+                return
+            await self._leave_stream(place, message_id, is_over=not part.checklist)
         update = partial(self._client.chat_update, channel=place.chat, ts=message_id)
         await self._write(update, place, part)
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        if self.pane.holds(place):
+            await self._leave_stream(place, message_id, is_over=True)
+        with errors.translated(sending=True), errors.unless("message_not_found"):
+            await self._client.chat_delete(channel=place.chat, ts=message_id)
 
     def note_press(self, body: Mapping[str, Any]) -> None:
         """Remember a pressed message, which may be from before a restart."""
@@ -58,6 +74,32 @@ class Messages:
                     channel=place.chat, ts=message_id, text=content["text"], blocks=rest
                 )
         self._contents.pop(key, None)
+
+    async def _begin(self, place: Place, part: Part) -> str:
+        """Post progress in the agent pane: as a stream, or else as a plain message."""
+        await self.pane.begin(place)
+        try:
+            message_id = await self.pane.start(place, part) or await self._post(place, part)
+        except channel.ChatError:
+            with suppress(channel.ChatError):
+                await self.pane.end(place, "")
+            raise
+        self.pane.note(place, message_id)
+        return message_id
+
+    async def _leave_stream(self, place: Place, message_id: str, *, is_over: bool) -> None:
+        await self.pane.stop(place, message_id)
+        if is_over:
+            await self.pane.end(place, message_id)
+
+    async def _post(self, place: Place, part: Part) -> str:
+        post = partial(
+            self._client.chat_postMessage, channel=place.chat, thread_ts=place.thread, **NO_UNFURLS
+        )
+        message_id = await self._write(post, place, part)
+        if place.thread:
+            self.threads[place.chat, message_id] = place.thread
+        return message_id
 
     async def _fetch(self, place: Place, message_id: str) -> Mapping[str, Any]:
         page = await self._client.conversations_replies(

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from typing import Any
 
+from cachetools import LRUCache
 from telegram import Bot, ChatMember, LinkPreviewOptions, ReactionTypeEmoji, ReplyParameters, error
 from telegram.request import HTTPXRequest
 
@@ -29,6 +30,7 @@ READ_SECONDS = 30
 START_SECONDS = 10
 UPLOAD_SECONDS = 120
 JOIN_SECONDS = 2.0  # the pieces of a paste can come a second apart
+REMEMBERED = 10_000  # messages in topics
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 
@@ -60,6 +62,7 @@ class Telegram:
         self.bot = bot
         self._url = url
         self._join_seconds = join_seconds
+        self._topics: LRUCache[tuple[str, str], str] = LRUCache(REMEMBERED)  # a reaction names none
 
     async def login(self) -> None:
         with logging_in(self._url):
@@ -86,8 +89,9 @@ class Telegram:
         parsed = [each for update in updates if (each := parse(update, self.bot))]
         if parsed and parsed[0].callback_query:
             return incoming.read_press(parsed[0].callback_query)
-        if parsed and parsed[0].message_reaction:
-            return incoming.read_reaction(parsed[0].message_reaction)
+        if parsed and (change := parsed[0].message_reaction):
+            topic = self._topics.get((str(change.chat.id), str(change.message_id)))
+            return incoming.read_reaction(change, topic)
         if parsed and parsed[0].edited_message:
             return incoming.read_edit(parsed[0].edited_message, self.bot.bot)
         pieces = {each.message.message_id: each.message for each in parsed if each.message}
@@ -105,16 +109,15 @@ class Telegram:
         return 3.0 if place.chat.startswith("-") else 1.0  # groups take 20 a minute
 
     async def send(self, place: Place, part: Part) -> str:
-        words, entities = formatting.render(part)
-        with translated(sending=True):
-            sent = await self.bot.send_message(
-                text=words,
-                entities=entities,
-                reply_markup=formatting.keyboard(part),
-                link_preview_options=NO_PREVIEW,
-                **_destination(place),
-            )
-        return str(sent.message_id)
+        try:
+            message_id = await self._send(place, part, fold=True)
+        except channel.FormatRefused:
+            if not any(span.folded for span in part.text):
+                raise
+            message_id = await self._send(place, part, fold=False)
+        if place.thread:
+            self._topics[place.chat, message_id] = place.thread
+        return message_id
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None:
         words, entities = formatting.render(part)
@@ -127,6 +130,10 @@ class Telegram:
                 reply_markup=formatting.keyboard(part),
                 link_preview_options=NO_PREVIEW,
             )
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        with translated(sending=True), _unless("message to delete not found"):
+            await self.bot.delete_message(int(place.chat), int(message_id))
 
     async def remove_buttons(self, place: Place, message_id: str) -> None:
         with translated(), _unless("not modified"):
@@ -185,6 +192,18 @@ class Telegram:
         if sender.startswith("-"):
             raise channel.CannotPost("an anonymous sender has no private chat")
         return Place(sender)
+
+    async def _send(self, place: Place, part: Part, *, fold: bool) -> str:
+        words, entities = formatting.render(part, fold=fold)
+        with translated(sending=True):
+            sent = await self.bot.send_message(
+                text=words,
+                entities=entities,
+                reply_markup=formatting.keyboard(part),
+                link_preview_options=NO_PREVIEW,
+                **_destination(place),
+            )
+        return str(sent.message_id)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Text as Telegram takes it. Styles go as entities, so nothing in the words is ever parsed."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from math import ceil
 
@@ -26,9 +27,10 @@ def split(text: Text, *, plain: bool = False) -> list[Part]:
     return [Part(part, plain) for part in spans.split(shown, _size, LIMITS)]
 
 
-def render(part: Part) -> tuple[str, list[MessageEntity]]:
+def render(part: Part, *, fold: bool = True) -> tuple[str, list[MessageEntity]]:
+    """Return a message's words and entities. With `fold`, sources are an expandable quote."""
     entities, offset = [], 0
-    for quote, run in groupby(part.text, lambda span: span.quote):
+    for quote, run in groupby(part.text, partial(_quote_kind, fold=fold)):
         start = offset
         for span in run:
             length = units(span.text)
@@ -38,7 +40,7 @@ def render(part: Part) -> tuple[str, list[MessageEntity]]:
                 entities.append(MessageEntity(MessageEntity.TEXT_LINK, offset, length, url=url))
             offset += length
         if quote:
-            entities.append(MessageEntity(MessageEntity.BLOCKQUOTE, start, offset - start))
+            entities.append(MessageEntity(quote, start, offset - start))
     entities.sort(key=lambda entity: (entity.offset, -entity.length))
     return "".join(span.text for span in part.text), entities
 
@@ -65,6 +67,12 @@ def caption(words: str) -> str:
 
 def units(words: str) -> int:
     return len(words.encode("utf-16-le")) // 2
+
+
+def _quote_kind(span: Span, fold: bool) -> str | None:
+    if fold and span.folded:
+        return MessageEntity.EXPANDABLE_BLOCKQUOTE
+    return MessageEntity.BLOCKQUOTE if span.quote else None
 
 
 def _key(button: Button) -> InlineKeyboardButton:

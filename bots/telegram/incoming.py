@@ -87,8 +87,8 @@ def read_edit(edited: Message, me: User) -> Incoming | None:
     return replace(message, key=key, edited=True)
 
 
-def read_reaction(change: MessageReactionUpdated) -> Incoming | None:
-    """Read a 👍 or 👎 that was just added."""
+def read_reaction(change: MessageReactionUpdated, thread: str | None) -> Incoming | None:
+    """Read a 👍 or 👎 that was just added to a message in the topic `thread`."""
     added = (each for each in change.new_reaction if each not in change.old_reaction)
     emojis = (each.emoji for each in added if isinstance(each, ReactionTypeEmoji))
     verdict = next((_VERDICTS[emoji] for emoji in emojis if emoji in _VERDICTS), None)
@@ -97,8 +97,8 @@ def read_reaction(change: MessageReactionUpdated) -> Incoming | None:
     chat, target = change.chat.id, str(change.message_id)
     return Incoming(
         key=f"telegram:{chat}:{target}:{verdict}:{sender.id}:{change.date.timestamp():.0f}",
-        conversation=f"telegram:{chat}",
-        place=Place(str(chat), reply_to=target),
+        conversation=":".join(filter(None, ("telegram", str(chat), thread))),
+        place=Place(str(chat), thread, reply_to=target),
         sender=str(sender.id),
         text="",
         private=change.chat.type == Chat.PRIVATE,
@@ -181,7 +181,8 @@ def _quoted(pieces: Sequence[Message], me: User) -> tuple[str, list[Attachment]]
     earlier, elsewhere = first.reply_to_message, first.external_reply
     texts, files = [], list(_attachments(elsewhere, quoted=True)) if elsewhere else []
     if first.quote:
-        origin = elsewhere.origin if elsewhere else earlier and earlier.forward_origin
+        forwarded = earlier.forward_origin if earlier else None
+        origin = elsewhere.origin if elsewhere else forwarded
         texts.append(f"{first.quote.text}\n{_origin('Quoted', origin)}")
     elif elsewhere:
         texts.append(_origin("Quoted", elsewhere.origin))

@@ -131,6 +131,15 @@ def sql(statement, *values):
         return db.execute(statement, values).fetchall()
 
 
+def closed_jobs():
+    return sql("SELECT count(*) FROM jobs WHERE state = 'closed'")[0][0]
+
+
+def wait_until_closed(chat, jobs=1, timeout=10):
+    """Wait until this many jobs have sent their replies and closed their progress messages."""
+    chat.wait_until(lambda: closed_jobs() >= jobs, timeout)
+
+
 def visible(words):
     return words.replace(JOINER, "")
 

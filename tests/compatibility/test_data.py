@@ -164,7 +164,7 @@ def test_the_unsent_reply_goes_out_and_the_runs_under_way_end_with_answers(chats
         chats.wait_until(lambda: not sql("SELECT 1 FROM jobs WHERE state IN ('open', 'answered')"))
     for name in ("unsent", *UNDER_WAY):
         progress = [m for m in chats.sent(CHAT[name]) if m.text.startswith("“")][-1]
-        assert progress.text.endswith("Done.") and progress.id < 1000
+        assert progress.deleted and progress.id < 1000
     assert world.calls("Split") == []
     assert_versioned_and_relative(folder)
 

@@ -2,7 +2,7 @@ import pytest
 
 from standins.telegram import GROUP, USER
 from standins.world import FACT, QUESTION
-from tests.bots.harness import running
+from tests.bots.harness import running, wait_until_closed
 from twosource.agent.engine import perform
 from twosource.agent.report.document import paragraph
 from twosource.agent.schema import Usage
@@ -112,7 +112,7 @@ def test_proof_export_and_erasing_work_from_storage(telegram, world, tmp_path):
         telegram.say("/remember We fly a zeppelin")
         telegram.say(QUESTION)
         answer = telegram.wait_for_button("Proof")
-        telegram.wait_for("Done.")
+        wait_until_closed(telegram)
         calls = len(world.model.calls)
 
         assert FACT in reply(telegram, telegram.press, "Proof").bold
@@ -158,7 +158,7 @@ def test_a_long_report_is_its_answer_and_a_file_or_else_all_its_text(telegram, r
     with running(telegram.env) as research:
         research.blocks = [paragraph(f"Paragraph {n}. {'word ' * 60}") for n in range(62)]
         telegram.say("everything")
-        telegram.wait_for("Done.")
+        wait_until_closed(telegram)
     assert any("Paragraph 59" in message.text for message in telegram.messages) == refused
     assert [file.name[-5:] for file in telegram.files] == ([] if refused else [".html"])
 
@@ -192,7 +192,8 @@ def test_a_voice_note_is_shown_as_heard(telegram, world):
         telegram.wait_for("Failed.")
         world.model.heard = QUESTION
         telegram.voice(b"OggS")
-        telegram.wait_for(f"I heard: “{QUESTION}”\nDone.")
+        wait_until_closed(telegram, 2)
+        assert telegram.wait_for("I heard").text == f"I heard: “{QUESTION}”"
     assert [question for _, question in research.asked] == [QUESTION]
 
 
@@ -201,7 +202,7 @@ def test_transcription_counts_in_the_caps_even_when_nothing_is_heard(telegram, w
     with running(telegram.env, daily_user_usd=cap, **world.settings()) as research:
         world.model.heard = QUESTION
         telegram.voice(b"OggS")
-        telegram.wait_for("Done.")
+        wait_until_closed(telegram)
         world.model.heard = ""
         telegram.voice(b"OggS")
         telegram.wait_for("No words")

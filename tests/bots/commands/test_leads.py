@@ -9,7 +9,7 @@ import pytest
 from standins import leadworld as web
 from standins.slack import Slack
 from standins.telegram import Telegram
-from tests.bots.harness import running, visible
+from tests.bots.harness import closed_jobs, running, visible, wait_until_closed
 from twosource.agent.engine import perform
 
 PATIENCE = 90
@@ -38,10 +38,17 @@ def ask(chat, text, words):
     return answer(chat, words, chat.dm, text.removeprefix("/"))
 
 
+def finish(chat, text):
+    """Ask, and wait until the job has sent everything."""
+    before = closed_jobs()
+    ask(chat, text, "")
+    wait_until_closed(chat, before + 1, PATIENCE)
+
+
 def search(chat, text):
     """The answer, and the rows of the CSV, which must be those of the XLSX."""
     before, start = len(chat.files), len(chat.messages)
-    ask(chat, text, "Done.")
+    finish(chat, text)
     sent = {file.name: file.data for file in chat.files[before:]}
     rows = list(csv.DictReader(io.StringIO(sent["leads.csv"].decode("utf-8-sig"))))
     sheet = openpyxl.load_workbook(io.BytesIO(sent["leads.xlsx"])).active
@@ -109,8 +116,8 @@ def test_a_file_is_a_customer_list_only_when_the_words_say_so(world, chat):
         ask(chat, "/leads", "takes no file")
         ask(chat, "exclude these", "Understood 1 of 1")
         ask(chat, "/exclude", "Send your customer list")
-        ask(chat, "find 3 leads in Graz", "Done.")
-        ask(chat, "5 more please", "Done.")
+        finish(chat, "find 3 leads in Graz")
+        finish(chat, "5 more please")
     assert [(order.method, order.question, len(order.files)) for order in research.orders] == [
         (None, "Exclude refunds and sum the rest", 1),
         ("leads", "leads 3 in Graz", 0),

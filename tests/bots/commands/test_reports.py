@@ -5,7 +5,7 @@ import pytest
 from standins.readers import SCAN, pdf
 from standins.telegram import Telegram
 from standins.world import FACT
-from tests.bots.harness import running, table
+from tests.bots.harness import running, table, wait_until_closed
 from twosource.agent.engine import perform
 from twosource.agent.report.export import FORMATS
 
@@ -41,7 +41,7 @@ def test_check_takes_the_claims_of_a_file_or_a_link(world, chat, given):
             say(chat, "check")
         else:
             say(chat, f"check {POST}")
-        chat.wait_for("Done.", timeout=60)
+        wait_until_closed(chat, timeout=60)
     answer = chat.wait_for(FACT)
     assert "painted in May" in world.calls("ClaimList")[0].user
     assert "Correct" in answer.text
@@ -62,7 +62,7 @@ def test_export_gives_every_format_that_help_names(chat):
         say(chat, "help")
         chat.wait_for(", ".join(FORMATS))
         say(chat, "research prices")
-        chat.wait_for("Done.")
+        wait_until_closed(chat)
         for kind in FORMATS:
             say(chat, f"export {kind}")
             assert chat.wait_for_file(f".{kind}", timeout=30).data.lower().startswith(starts[kind])

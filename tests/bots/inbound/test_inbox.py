@@ -13,7 +13,7 @@ import pytest
 from standins.slack import dm_of
 from standins.telegram import USER
 from standins.world import FACT, QUESTION, honest
-from tests.bots.harness import running, sql
+from tests.bots.harness import running, sql, wait_until_closed
 from tests.command import COMMAND
 from twosource.agent import Config
 from twosource.bots.cli import health
@@ -50,7 +50,7 @@ def test_with_a_locked_database_nothing_is_confirmed_and_all_goes_on_afterwards(
         for words in ("slow one", "three", "four"):
             slack.wait_for(f"Answer to {words}")
         slack.wait_until(lambda: slack.deliveries[0].acknowledged and not telegram.unconfirmed)
-        slack.wait_until(lambda: health.trouble() is None and "Done." in progress.text)
+        slack.wait_until(lambda: health.trouble() is None and progress.deleted)
     assert sql("SELECT count(*) FROM jobs") == [(4,)]
     assert sum("cannot start" in m.text for m in telegram.messages + slack.messages) == 3
 
@@ -99,7 +99,7 @@ def test_the_pieces_of_a_paste_are_joined_across_a_restart(telegram):
         telegram.wait_until(lambda: not telegram.unconfirmed)
     telegram.say("the end?")
     with running(telegram.env) as second:
-        telegram.wait_for("Done.")
+        wait_until_closed(telegram)
         telegram.wait_until(lambda: not sql("SELECT 1 FROM updates"))
     [(_, question)] = first.asked + second.asked
     assert question.split() == ["word"] * 750 + ["the", "end?"]
@@ -109,7 +109,7 @@ def test_the_last_piece_of_a_paste_delivered_again_is_no_question_of_its_own(tel
     with running(telegram.env):
         telegram.say("word " * 750)
         last = telegram.say("the end?")
-        telegram.wait_for("Done.")
+        wait_until_closed(telegram)
     telegram.deliver(update_id=2, message=last)
     with running(telegram.env) as research:
         telegram.say("next")

@@ -12,7 +12,7 @@ import pytest
 
 from standins.slack import Slack
 from standins.world import FACT, QUESTION, honest
-from tests.bots.harness import running, sql
+from tests.bots.harness import running, sql, wait_until_closed
 from tests.command import COMMAND
 from twosource.agent import Config
 from twosource.agent.report.document import Code
@@ -66,7 +66,7 @@ def test_killed_at_many_points_it_loses_no_answer_and_repeats_no_journalled_call
     with process(telegram, env):
         asked.append(undisturbed := next(users))
         telegram.say(QUESTION, user=undisturbed)
-        telegram.wait_for("Done.", chat=undisturbed, timeout=60)
+        telegram.wait_for("2,460", chat=undisturbed, timeout=60)
         telegram.wait_until(lambda: not sql("SELECT 1 FROM jobs WHERE state != 'closed'"), 60)
 
     assert len(stages) >= 6, "the kills fell on too few points of a run"
@@ -74,7 +74,7 @@ def test_killed_at_many_points_it_loses_no_answer_and_repeats_no_journalled_call
     assert sql("PRAGMA foreign_key_check") == sql("SELECT * FROM outbox") == []
     for user in asked:
         assert any("2,460" in message.text for message in telegram.sent(user))
-        assert sum("Done." in message.text for message in telegram.sent(user)) == 1
+        assert sum(message.deleted for message in telegram.sent(user)) == 1
     assert max(Counter(entries()).values()) == 1
     paid = sql("SELECT count(*) FROM journal WHERE kind = 'model' GROUP BY run_id")
     assert len(set(paid)) == 1, "a resumed run paid for more calls than the undisturbed one"
@@ -102,10 +102,10 @@ def test_a_resumed_run_asks_again_only_what_was_in_flight(telegram, world):
     assert sql("SELECT state, crashes FROM jobs") == [("open", 0)]
     fetched = world.fetched()
     with process(telegram, env):
-        telegram.wait_for("Done.", timeout=60)
+        wait_until_closed(telegram, timeout=60)
 
     progress, answer = telegram.messages
-    assert "Done." in progress.text and "2,460" in answer.text
+    assert progress.deleted and "2,460" in answer.text
     bodies = Counter(json.dumps(call.body) for call in world.model.calls)
     assert [body for body, count in bodies.items() if count > 1] == [json.dumps(held[0].body)]
     assert world.fetched() == fetched
@@ -120,7 +120,7 @@ def test_a_slack_retry_after_a_restart_starts_no_second_run():
         with running(slack.env) as second:
             slack.event(event | {"type": "app_mention"}, retry=1)
             second.release.set()
-            slack.wait_for("Done.")
+            wait_until_closed(slack)
             slack.event(event, retry=2)
             slack.mention("help")
             slack.wait_for("Ask me a question")
@@ -172,16 +172,19 @@ def test_crashes_are_forgiven_when_the_run_got_further_between_them(telegram):
 
 
 @pytest.mark.parametrize("plan", [None, "The plan"])
-def test_a_closing_edit_that_failed_until_a_restart_is_made_after_it(telegram, plan):
+def test_a_last_change_that_failed_until_a_restart_is_made_after_it(telegram, plan):
     down = True
-    telegram.fail("editMessageText", 502, "Bad Gateway", times=999, when=lambda _: down)
+    for method in ("editMessageText", "deleteMessage"):
+        telegram.fail(method, 502, "Bad Gateway", times=999, when=lambda _: down)
     with running(telegram.env) as research:
         research.plan = plan
         telegram.say("this")
         telegram.wait_until(lambda: len(telegram.messages) == 2 and telegram.refused)
     down = False
     with running(telegram.env) as research:
-        assert telegram.wait_for("Planned." if plan else "Done.").buttons == {}
+        telegram.wait_until(lambda: sql("SELECT 1 FROM jobs WHERE ending_shown"))
+    progress = telegram.messages[0]
+    assert ("Planned." in progress.text and not progress.buttons) if plan else progress.deleted
     assert (research.asked, len(telegram.messages)) == ([], 2)
     assert sql("SELECT state FROM jobs") == [("waiting" if plan else "closed",)]
 
@@ -199,7 +202,7 @@ def test_an_answer_cut_off_by_an_outage_goes_on_after_a_restart_with_no_repeat(t
         telegram.wait_until(lambda: telegram.refused)
     down = False
     with running(telegram.env) as research:
-        telegram.wait_for("Done.")
+        wait_until_closed(telegram)
     lines = [line for message in telegram.messages[1:] for line in message.text.split("\n")]
     assert [line.split(".")[0] for line in lines] == [f"Line {n}" for n in range(70)]
     assert research.asked == []

@@ -1,7 +1,7 @@
 import pytest
 
 from standins.slack import BOT, CHANNEL, USER, Slack, dm_of
-from tests.bots.harness import HOSTILE, bold, mark, running, sql, visible
+from tests.bots.harness import HOSTILE, bold, mark, running, sql, visible, wait_until_closed
 from twosource.agent import Progress
 from twosource.agent.report.document import Code, Heading, Items, line, paragraph
 
@@ -19,7 +19,7 @@ def research(slack):
 
 
 def answers(slack):
-    slack.wait_for("Done.")
+    wait_until_closed(slack)
     return slack.messages[1:]
 
 
@@ -72,7 +72,7 @@ def test_outsiders_are_refused_once_and_members_of_a_shared_channel_are_not(slac
     event = {"type": "app_mention", "channel": CHANNEL, "text": f"<@{BOT}> who"}
     slack.event(event | {"user": "U8", "ts": "1.1"}, shared=True)
     slack.event(event | {"user": USER, "ts": "1.2", "user_team": "T1"}, shared=True)
-    slack.wait_for("Done.")
+    wait_until_closed(slack)
     assert sum("only members" in message.text for message in slack.messages) == 2
     assert len(research.asked) == 1
 
@@ -185,7 +185,7 @@ def test_a_failing_private_reply_goes_plain_once_and_holds_up_nobody(slack, rese
     slack.fail("response_url", 500, "", times=failures)
     slack.command("help")
     slack.mention("mine", user="U2")
-    slack.wait_for("Done.")
+    wait_until_closed(slack)
     slack.wait_until(lambda: not sql("SELECT 1 FROM outbox"))
     attempts = [call.params for call in slack.calls if call.method == "response_url"]
     assert ["blocks" in params for params in attempts] == [True, False]
@@ -235,8 +235,9 @@ def test_rate_limited_without_a_429_is_waited_out(slack, research):
     assert "blocks" in answer.params
 
 
-def test_a_failed_closing_edit_is_tried_again(slack, research):
-    slack.fail("chat.update", 503, "down", times=3, when=lambda p: "Done." in p["text"])
-    slack.dm("this")
-    assert slack.wait_for("Done.").buttons == {}
+def test_a_failed_last_edit_is_tried_again(slack, research):
+    slack.fail("chat.update", 503, "down", times=3)
+    slack.command("this")
+    wait_until_closed(slack)
+    assert (slack.messages[0].text, slack.messages[0].buttons) == ("“this”", {})
     assert len(slack.refused) == 3

@@ -1,7 +1,7 @@
 import pytest
 
 from standins.telegram import BOT, GROUP, TOKEN, USER, Telegram
-from tests.bots.harness import HOSTILE, bold, mark, running, visible
+from tests.bots.harness import HOSTILE, bold, mark, running, visible, wait_until_closed
 from twosource.agent import Progress, UsageError
 from twosource.agent.report.document import Items, Span, joined, line, paragraph
 from twosource.storage import StorageError
@@ -20,7 +20,7 @@ def research(telegram):
 
 
 def answers(telegram):
-    telegram.wait_for("Done.")
+    wait_until_closed(telegram)
     return telegram.messages[1:]
 
 
@@ -86,7 +86,7 @@ def test_help_and_bad_input_get_a_reply_and_no_run(telegram, research):
 def test_a_hidden_link_reaches_the_research(telegram, research):
     link = {"type": "text_link", "offset": 3, "length": 4, "url": "https://a.example/"}
     telegram.say("😀 this", entities=[link])
-    telegram.wait_for("Done.")
+    wait_until_closed(telegram)
     assert research.asked[0][1] == "😀 this (https://a.example/)"
 
 
@@ -153,17 +153,19 @@ def test_a_429_silences_one_chat_and_then_the_answer_goes_first(telegram, resear
     telegram.wait_until(lambda: telegram.refused)
     research.release.set()
     telegram.say("/research other", chat=GROUP)
-    telegram.wait_for("Done.", chat=USER)
+    wait_until_closed(telegram, 2)
 
-    _, refused, answer, edit = (c for c in telegram.calls if c.params.get("chat_id") == str(USER))
+    _, refused, answer, *_, edit = (
+        c for c in telegram.calls if c.params.get("chat_id") == str(USER)
+    )
     assert answer.at - refused.at >= 1
-    assert (answer.params["text"], edit.method) == ("Answer to slow one", "editMessageText")
+    assert (answer.params["text"], edit.method) == ("Answer to slow one", "deleteMessage")
     assert telegram.wait_for("Answer to other").id < telegram.wait_for("Answer to slow").id
 
 
 def test_an_answer_outlasts_an_outage_and_a_deleted_progress_message(telegram, research):
     telegram.fail("sendMessage", 502, "Bad Gateway", times=3, when=lambda p: "Answer" in p["text"])
-    telegram.fail("editMessageText", 400, "Bad Request: message to edit not found")
+    telegram.fail("deleteMessage", 400, "Bad Request: message to delete not found")
     telegram.say("this")
     telegram.wait_until(lambda: len(telegram.refused) == 4)
     assert [message.text for message in telegram.messages[1:]] == ["Answer to this"]
@@ -241,7 +243,7 @@ def test_what_the_help_teaches_for_groups_arrives_in_privacy_mode(telegram, rese
     telegram.say("/help")
     lines = telegram.wait_for("Ask me a question").text.splitlines()
     telegram.say(next(line for line in lines if line.startswith("/research")), chat=GROUP)
-    telegram.wait_for("Done.", chat=GROUP)
+    wait_until_closed(telegram)
     assert [question for _, question in research.asked] == ["How long do heat pumps last?"]
 
 
