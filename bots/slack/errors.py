@@ -19,7 +19,10 @@ _SHUT_OUT = (
 )  # fmt: skip
 _TOO_FAST = ("ratelimited", "rate_limited")
 _BAD_FORMAT = ("invalid_blocks", "msg_blocks_too_long", "msg_too_long", "invalid_arguments")
-_OUTAGE = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+_OUTAGE = (
+    "internal_error", "fatal_error", "service_unavailable", "request_timeout",
+    "streaming_state_conflict",  # a stream that could not be ended closes by itself
+)  # fmt: skip
 _REVOKED = ("invalid_auth", "token_revoked", "token_expired", "account_inactive")
 
 

@@ -79,7 +79,9 @@ class Messages:
         """Post progress in the agent pane: as a stream, or else as a plain message."""
         await self.pane.begin(place)
         try:
-            message_id = await self.pane.start(place, part) or await self._post(place, part)
+            if not (message_id := await self.pane.start(place, part)):
+                message_id = await self._post(place, part)
+                self.pane.note_plain(place, message_id)
         except channel.ChatError:
             with suppress(channel.ChatError):
                 await self.pane.end(place, "")

@@ -15,7 +15,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from twosource.bots.channel import ChatError, Checklist, Part, Place, SlowDown, Unreachable
 from twosource.bots.channel.text import defuse
 from twosource.bots.slack import formatting
-from twosource.bots.slack.errors import translated
+from twosource.bots.slack.errors import translated, unless
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,7 @@ SCOPE = "assistant:write"  # which an app has if it is declared as an agent
 FIELD_CHARS = 256
 STATUS_SECONDS = 2  # the first message waits for it
 REMEMBERED = 1000
+_NO_STREAM = ("message_not_in_streaming_state", "stopped_by_user", "message_not_found")
 
 Key = tuple[str, str]  # a chat and a message
 
@@ -48,6 +49,10 @@ class Pane:
     def note(self, place: Place, message_id: str) -> None:
         """Note that a message shows work under way."""
         self._working[place.chat, message_id] = place.thread
+
+    def note_plain(self, place: Place, message_id: str) -> None:
+        """Note that a message was not posted as a stream."""
+        self._plain[place.chat, message_id] = True
 
     async def end(self, place: Place, message_id: str) -> None:
         """Free the session unless other work goes on in it. Raises only what may pass."""
@@ -92,8 +97,9 @@ class Pane:
         if (key := (place.chat, message_id)) not in self._plain:
             self._streams.pop(key, None)
             with _optional("a stream's end", SlowDown, Unreachable):
-                await self._client.chat_stopStream(channel=place.chat, ts=message_id)
-            self._plain[key] = True
+                with unless(*_NO_STREAM):
+                    await self._client.chat_stopStream(channel=place.chat, ts=message_id)
+                self._plain[key] = True
 
     async def _set_status(self, place: Place, status: str) -> None:
         await self._client.agents_sessions_setStatus(

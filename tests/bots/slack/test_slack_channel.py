@@ -7,34 +7,14 @@ from urllib.parse import quote
 import pytest
 from yarl import URL
 
-from standins.slack import APP_TOKEN, BOT_TOKEN, CHANNEL, TEAM, Slack
-from tests.bots.harness import bold, listening, mark, table, text_of
+from standins.slack import CHANNEL, TEAM, Slack
+from tests.bots.harness import bold, mark, table, text_of
 from twosource.agent.report.document import Heading, Quotation, line, paragraph
 from twosource.bots.channel import Button, CannotPost, ChatError, Place, Press
 from twosource.bots.channel.text import literal
-from twosource.bots.slack.adapter import connect
 from twosource.bots.slack.downloads import is_slack
 
 HERE = Place(CHANNEL, thread="1.5")
-
-
-@pytest.fixture
-async def channel(slack):
-    async with connect(BOT_TOKEN, APP_TOKEN, slack.url) as channel:
-        await channel.login()
-        yield channel
-
-
-@pytest.fixture
-async def hear(channel):
-    """Do something in Slack, and return the next message that the receiver gets."""
-
-    async def hear(act, *args, **options):
-        await asyncio.to_thread(act, *args, **options)
-        return await asyncio.wait_for(queue.get(), 5)
-
-    async with listening(channel) as queue:
-        yield hear
 
 
 async def post(channel, *blocks):

@@ -7,29 +7,14 @@ from urllib.parse import quote
 import pytest
 
 from standins.telegram import ANONYMOUS, GROUP, PNG, TOKEN, USER
-from tests.bots.harness import bold, listening, mark, table, text_of
+from tests.bots.harness import bold, mark, table, text_of
 from twosource.agent.report.document import Quotation, line, paragraph
 from twosource.bots.channel import Button, ChatError, Moved, Place, Press, SlowDown, Unreachable
 from twosource.bots.channel.text import literal
-from twosource.bots.telegram.adapter import connect
 
 HERE = Place(str(USER))
 FORWARDED = {"type": "channel", "date": 1, "message_id": 8}
 FORWARDED["chat"] = {"id": -9, "type": "channel", "username": "news"}
-
-
-@pytest.fixture
-async def channel(telegram, request):
-    options = getattr(request, "param", {"join_seconds": 60})
-    async with connect(TOKEN, telegram.url, **options) as channel:
-        await channel.login()
-        yield channel
-
-
-@pytest.fixture
-async def heard(channel):
-    async with listening(channel) as queue:
-        yield lambda: asyncio.wait_for(queue.get(), 5)
 
 
 async def post(channel, *blocks, plain=False):
