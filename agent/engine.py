@@ -135,6 +135,7 @@ def open_run(
     """Store a new run, or take up a stored one with the settings and notes that it began with."""
     takes_scans = config.has_model and not config.mock
     files = uploads.receive(spec.files, takes_scans=takes_scans, optional=spec.files_optional)
+    files.unread.extend(spec.unfetched)
     if row is None:
         method = methods.choose(config, spec.method, bool(files.tables))
         kept = freeze(config, db, spec, methods.is_deep(method)).model_dump_json()

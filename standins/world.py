@@ -41,7 +41,20 @@ def finding(text, url="http://a.example/", value="", direct=False, **details):
     return Finding(quote=span, claim=text, value=value, direct=direct)
 
 
+def message_of(call):
+    """The words that a router is asked about."""
+    return call.user.rpartition("\nMessage:")[2].strip()
+
+
+def as_question(call):
+    """A router's reply that takes any message for a question."""
+    text = message_of(call)
+    return SCRIPTS["SearchPlan"](f"Question: {text}", "") | {"action": "research", "text": text}
+
+
 def honest(call):
+    if call.shape == "Routing":
+        return as_question(call)
     return SCRIPTS[call.shape](call.user, "") if call.shape else "DONE"
 
 
@@ -49,11 +62,11 @@ class World(ExitStack):
     """The model follows the demo's rules, except where `replies` has a shape's name.
 
     A reply is a value, or a function of the call. In a tool loop it makes the calls in `rounds`,
-    each a list of (name, arguments).
+    each a list of (name, arguments). As a router it fails, unless `replies` says otherwise.
     """
 
     def __enter__(self):
-        self.hits, self.replies, self.rounds = [], {}, []
+        self.hits, self.replies, self.rounds = [], {"Routing": "I cannot tell."}, []
         self.find = lambda query: self.hits
         self.web = self.enter_context(Web())
         self.search = self.enter_context(SearchServer(self._find))

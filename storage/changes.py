@@ -80,7 +80,7 @@ async def latest(db: Database, conversation: str, sender: str) -> Change | None:
     return next((Change(*row) for row in await db.read(sql, conversation, sender)), None)
 
 
-async def revert(db: Database, conversation: str, change: Change) -> bool:
+async def revert(db: Database, conversation: str, change: Change, *also: Statement) -> bool:
     """Put the rows back as they were. False, with nothing done, if they have changed since."""
     details, now = json.loads(change.details), await snapshot(db, conversation)
     added, removed = (
@@ -102,7 +102,7 @@ async def revert(db: Database, conversation: str, change: Change) -> bool:
             else removed[table]
         )
         statements += ((insert, (conversation, *row)) for row in rows)
-    await db.write(*statements)
+    await db.write(*statements, *also)
     return True
 
 

@@ -125,6 +125,23 @@ async def last_asked(db: Database, conversation: str, thread: str | None) -> Job
     return await _latest(db, "conversation = ? AND thread IS ?", conversation, thread)
 
 
+async def last_of(db: Database, conversation: str, sender: str) -> JobRow | None:
+    return await _latest(db, "conversation = ? AND sender = ?", conversation, sender)
+
+
+async def last_in_thread_of(
+    db: Database, conversation: str, thread: str | None, sender: str
+) -> JobRow | None:
+    where = "conversation = ? AND thread IS ? AND sender = ?"
+    return await _latest(db, where, conversation, thread, sender)
+
+
+async def posts(db: Database, job_id: str) -> list[str]:
+    """Return the ids of a job's messages, oldest first."""
+    sql = "SELECT message_id FROM posts WHERE job_id = ? ORDER BY rowid"
+    return [row["message_id"] for row in await db.read(sql, job_id)]
+
+
 async def last_to_follow(db: Database, conversation: str, thread: str | None) -> JobRow | None:
     where = "conversation = ? AND thread IS ? AND reported AND NOT set_aside"
     return await _latest(db, where, conversation, thread)

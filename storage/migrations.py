@@ -276,6 +276,25 @@ CHANGES = (
     "CREATE INDEX changes_by_conversation ON changes (conversation, sender)",
 )
 
+MESSAGES = (
+    "ALTER TABLE spending ADD COLUMN is_message INTEGER NOT NULL DEFAULT 0",
+    """CREATE TABLE offers (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        sender TEXT NOT NULL,
+        details TEXT NOT NULL,
+        is_latest INTEGER NOT NULL DEFAULT 1,
+        created_at TEXT NOT NULL
+    )""",
+    "CREATE INDEX offers_by_conversation ON offers (conversation, sender)",
+    """CREATE TABLE ratings (
+        job_id TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        sender TEXT NOT NULL,
+        is_good INTEGER NOT NULL,
+        PRIMARY KEY (job_id, sender)
+    )""",
+)
+
 MIGRATIONS = (
     Migration("research", RESEARCH),
     Migration("notes", NOTES),
@@ -292,4 +311,5 @@ MIGRATIONS = (
     Migration("versions", VERSIONS),
     Migration("relative-paths", RELATIVE_PATHS),
     Migration("changes", CHANGES),
+    Migration("messages", MESSAGES),
 )

@@ -48,9 +48,9 @@ async def latest(db: Database, conversation: str, limit: int) -> list[Note]:
     return [Note(*row) for row in await db.read(sql, conversation, limit)]
 
 
-async def remove(db: Database, conversation: str, number: int) -> bool:
-    sql = "DELETE FROM notes WHERE conversation = ? AND number = ? RETURNING id"
-    return abs(number) < 2**63 and bool(await db.write((sql, (conversation, number))))
+async def remove(db: Database, conversation: str, number: int, *also: Statement) -> None:
+    sql = "DELETE FROM notes WHERE conversation = ? AND number = ?"
+    await db.write((sql, (conversation, number)), *also)
 
 
 async def search(db: Database, conversation: str, words: str, limit: int) -> list[Note]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from twosource.storage import conversations
-from twosource.storage.db import Database, Row
+from twosource.storage.db import Database, Row, Statement
 
 
 class RunRow(NamedTuple):
@@ -85,6 +85,10 @@ async def answered(db: Database, conversation: str, limit: int) -> list[tuple[st
 
 async def delete(db: Database, run_id: str) -> None:
     await db.write(("DELETE FROM runs WHERE id = ?", (run_id,)))
+
+
+def question_statement(run_id: str, question: str) -> Statement:
+    return "UPDATE runs SET question = ? WHERE id = ?", (question, run_id)
 
 
 async def link(db: Database, run_id: str, follows: str | None, resolved: str) -> None:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from twosource.storage.db import Database, Statement
 
+MESSAGES_A_RUN = 10  # read by a model with no known price, they count as one such run
+
 
 class Total(NamedTuple):
     runs: int
@@ -32,6 +34,17 @@ async def add_transcription(db: Database, run_id: str, day: date, person: str, u
     await db.write((insert, (run_id, day.isoformat(), person, usd)))
 
 
+async def add_message(
+    db: Database, call_id: str, day: date, person: str, usd: float | None, transcription_usd: float
+) -> None:
+    """Record what hearing and understanding one message cost."""
+    insert = (
+        "INSERT OR REPLACE INTO spending (run_id, day, person, cost_usd, transcription_usd,"
+        " is_message) VALUES (?, ?, ?, ?, ?, 1)"
+    )
+    await db.write((insert, (call_id, day.isoformat(), person, usd, transcription_usd)))
+
+
 async def held(db: Database, run_id: str) -> float | None:
     rows = await db.read("SELECT held_usd FROM spending WHERE run_id = ?", run_id)
     return rows[0]["held_usd"] if rows else None
@@ -50,9 +63,11 @@ async def journal_cost(db: Database, run_id: str) -> float | None:
 
 async def total(db: Database, since: date, person: str | None = None) -> Total:
     (row,) = await db.read(
-        "SELECT count(*), total(cost_usd) + total(transcription_usd), total(held_usd),"
-        " count(*) - count(cost_usd)"
+        "SELECT count(*) FILTER (WHERE NOT is_message),"
+        " total(cost_usd) + total(transcription_usd), total(held_usd),"
+        " count(*) FILTER (WHERE cost_usd IS NULL AND NOT is_message)"
+        " + count(*) FILTER (WHERE cost_usd IS NULL AND is_message) / ?"
         " FROM spending WHERE day >= ? AND person = coalesce(?, person)",
-        *(since.isoformat(), person),
+        *(MESSAGES_A_RUN, since.isoformat(), person),
     )
     return Total(*row)

@@ -1,7 +1,7 @@
 """Remembering, finding and forgetting a conversation's notes, for chat and the terminal alike."""
 
 from twosource.agent.errors import UsageError
-from twosource.agent.report.document import Document, Items, line, paragraph, shorten
+from twosource.agent.report.document import Document, paragraph, shorten
 from twosource.storage import Database, notes
 from twosource.storage.db import Statement
 
@@ -37,17 +37,15 @@ async def listed(db: Database, conversation: str, words: str) -> Document:
         return Document.of(
             paragraph("No note here has those words." if words else "There are no notes here yet.")
         )
-    lines = (
-        line(f"Note {note.number}: {shorten(note.text, SHOWN_CHARS)}") for note in found[:SHOWN]
-    )
-    return Document.of(Items(items=tuple(lines))).plus(
-        "There are more: search them by their words." * (len(found) > SHOWN)
-    )
+    lines = (f"Note {note.number}: {shorten(note.text, SHOWN_CHARS)}" for note in found[:SHOWN])
+    more = "There are more: search them by their words." if len(found) > SHOWN else ""
+    return Document.of(*map(paragraph, lines)).plus(more)
 
 
-async def forget(db: Database, conversation: str, number: int) -> Document:
+async def forget(db: Database, conversation: str, number: int, *also: Statement) -> Document:
     """Delete a note, and return the reply. Raises UsageError if there is none."""
     note = await notes.get(db, conversation, number) if abs(number) < 2**63 else None
-    if not (note and await notes.remove(db, conversation, number)):
+    if note is None:
         raise UsageError(f"There is no note {number} here.")
+    await notes.remove(db, conversation, number, *also)
     return Document.of(paragraph(f"Note {number} is deleted: {shorten(note.text, SHOWN_CHARS)}"))

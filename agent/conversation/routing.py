@@ -5,35 +5,15 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from twosource.agent.conversation.actions import CHANGES, LEAD_SEARCHES, METHODS, Action, Kind
 from twosource.agent.conversation.situation import Message, State
 from twosource.agent.evidence import checks
-from twosource.agent.evidence.independence import site_of
 from twosource.agent.runtime.roles import Role
 from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.spec import Understanding
 from twosource.agent.text import addresses, figures, languages, names, words
 
 CONTEXT_CHARS = 3000
-
-Kind = Literal[
-    "research", "deep", "check", "summarise", "rework", "recall", "recheck", "steer",
-    "stop", "start_plan", "change_plan", "cancel_plan",
-    "proof", "export", "usage", "help", "new", "undo", "watch",
-    "remember", "notes", "forget",
-    "show_audience", "save_audience", "offer_audience", "change_audience",
-    "leads", "more_leads", "reject_leads", "customers",
-    "greeting", "thanks", "ask_what_is_wrong", "unclear", "silence",
-]  # fmt: skip
-METHODS: dict[Kind, str | None] = {
-    "research": None, "summarise": None, "recheck": None, "steer": None,
-    "deep": "deep", "check": "check", "rework": "rework",
-}  # fmt: skip
-# These change what is stored or what is running, so only the asker's own words may cause them.
-CHANGES: tuple[Kind, ...] = (
-    "remember", "forget", "undo", "new", "save_audience", "offer_audience", "change_audience",
-    "leads", "more_leads", "reject_leads", "customers",
-    "stop", "steer", "start_plan", "change_plan", "cancel_plan",
-)  # fmt: skip
 
 
 class Routing(BaseModel, frozen=True):
@@ -42,20 +22,9 @@ class Routing(BaseModel, frozen=True):
     text: str = ""
     numbers: list[int] = []
     follows_up: bool = False
+    uses_material: bool = True
     scope: Literal["fact", "broad", "report", "dig"] = "fact"
     queries: list[str] = []
-
-
-class Action(BaseModel, frozen=True):
-    """What to do about a message. Code has checked every field."""
-
-    kind: Kind
-    language: str = languages.ENGLISH
-    text: str = ""  # always the asker's own words
-    numbers: tuple[int, ...] = ()
-    run_id: str | None = None  # the run to recall, or that a new run builds on
-    understanding: Understanding | None = None  # for the kinds in METHODS
-    deserves_report: bool = False  # deep research is worth offering after the answer
 
 
 ROUTER = Role("router", "fast", Routing, max_output_tokens=350)
@@ -67,10 +36,11 @@ def route(run: Run, message: Message, state: State) -> Action:
     if len(context) > CONTEXT_CHARS:  # a thread's subject is at its start, and its news at its end
         context = f"{context[: CONTEXT_CHARS // 3]}\n[…]\n{context[-CONTEXT_CHARS * 2 // 3 :]}"
     said = ROUTER.ask(run, message=message, state=state, context=context)
-    if context and said.action in CHANGES:
+    if said.action in CHANGES and not any(map(str.isalnum, message.text)):
+        is_a_nod = said.action in ("accept", "start_plan") and message.text and not context
+        said = said if is_a_nod else Routing(action="check" if context else "unclear")
+    elif said.action in CHANGES and context:  # it must follow from the asker's words alone
         said = ROUTER.ask(run, message=message, state=state, context="")
-    if not any(map(str.isalnum, message.text)) and said.action in CHANGES:
-        said = Routing(action="check" if context else "unclear")
     return _checked(said, message, state)
 
 
@@ -78,15 +48,22 @@ def _checked(said: Routing, message: Message, state: State) -> Action:
     kind = _possible(said, message, state)
     language = languages.named(languages.of_text(message.text, said.language)) or languages.ENGLISH
     action = Action(kind=kind, language=language)
-    if kind in METHODS:
-        follows = kind == "rework" or (said.follows_up and kind in ("research", "deep"))
+    if kind in METHODS and kind not in LEAD_SEARCHES:
+        follows = said.action == "rework" or (said.follows_up and kind in ("research", "deep"))
         return action.model_copy(
             update={
-                "run_id": message.follows if follows else None,
+                "run_id": message.running_id or message.follows
+                if follows or kind in ("rework", "recheck")
+                else None,
                 "understanding": _understanding(kind, said, message, state, language),
                 "deserves_report": said.scope == "report" and kind == "research",
+                "uses_material": said.uses_material or kind in ("check", "summarise"),
             }
         )
+    if kind == "accept":
+        return action.model_copy(update={"numbers": (state.offer_id,)})
+    if kind == "ask_what_is_wrong":
+        return action.model_copy(update={"run_id": message.follows})
     if kind == "recall":
         return action.model_copy(update={"run_id": state.turns[said.numbers[0] - 1].run_id})
     text = _own_words(said.text, message.text)
@@ -103,7 +80,7 @@ def _possible(said: Routing, message: Message, state: State) -> Kind:
     has_text = message.context or message.file_names or addresses.urls(message.text)
     lacks: dict[Kind, object] = {
         "steer": not message.running,
-        "rework": not state.has_facts,
+        "rework": not (state.has_facts or message.running),
         "recheck": not state.last_question,
         "summarise": not has_text,
         "recall": not (said.numbers and 1 <= said.numbers[0] <= len(state.turns)),
@@ -112,6 +89,8 @@ def _possible(said: Routing, message: Message, state: State) -> Kind:
         return "rework"
     if lacks.get(kind):
         kind = "research"
+    if kind == "accept" and not (state.offer and state.offer.action):
+        kind = "start_plan" if message.has_plan else "unclear"
     if kind in METHODS and not (
         any(map(str.isalnum, message.text)) or has_text or kind == "recheck"
     ):
@@ -146,7 +125,9 @@ def _understanding(
 ) -> Understanding:
     before = {"steer": message.running, "recheck": state.last_question}.get(kind, "")
     if said.follows_up or said.action == "rework":
-        before = before or state.last_question
+        before = before or message.running or state.last_question
+    if state.offer and not state.offer.action:
+        before = f"{state.offer.said} {before}".strip()
     question = checks.tidy(said.text)
     # The question is searched and its links are read, so it may hold nothing that nobody has said.
     known = "\n".join([message.text, before, state.answer, message.context])
@@ -165,7 +146,4 @@ def _understanding(
         if said.scope == "report"
         else said.scope,
         queries=tuple(said.queries),
-        avoid=tuple(filter(None, dict.fromkeys(map(site_of, state.cited))))
-        if kind == "recheck"
-        else (),
     )

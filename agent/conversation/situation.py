@@ -1,18 +1,20 @@
 """A message in plain words, and what the conversation holds that may explain it."""
 
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from twosource.agent.conversation import stored
+from twosource.agent.conversation.actions import Offer
 from twosource.agent.report.document import Paragraph, lines_of, plain, shorten
 from twosource.agent.text import ranking, words
-from twosource.storage import Database, audience, leads, notes, runs
+from twosource.storage import Database, audience, leads, notes, offers, runs
 
 RECENT_TURNS, RELATED_TURNS, MOST_SEARCHED = 4, 6, 500
 RECENT_NOTES = 5
 ANSWER_CHARS = 900
+OFFER_STANDS = timedelta(minutes=30)  # after which only its button takes it up
 
 
 class Message(BaseModel, frozen=True):
@@ -26,6 +28,8 @@ class Message(BaseModel, frozen=True):
     is_addressed: bool = True  # false in the bot's own thread, with no mention of it
     follows: str | None = None  # the run that it replies to, or else the latest
     running: str = ""  # the question of the asker's run that is under way
+    running_id: str | None = None
+    is_group: bool = False
     has_plan: bool = False  # a plan of the asker's is waiting
 
 
@@ -40,9 +44,10 @@ class State(NamedTuple):
     notes: list[notes.Note]
     audience: str | None
     leads: int
+    offer_id: int | None = None
+    offer: Offer | None = None
     last_question: str = ""
     answer: str = ""
-    cited: tuple[str, ...] = ()  # the last answer's URLs
     has_facts: bool = False
     is_data: bool = False
 
@@ -55,6 +60,8 @@ async def state_of(db: Database, message: Message) -> State:
         audience=await audience.get(db, key),
         leads=max((row.number or 0 for row in await leads.companies(db, key)), default=0),
     )
+    if offer := await offers.latest(db, key, message.sender, datetime.now(UTC) - OFFER_STANDS):
+        state = state._replace(offer_id=offer[0], offer=Offer.model_validate_json(offer[1]))
     row = await runs.get(db, message.follows) if message.follows else None
     if not (row and row.report and row.conversation == key):
         return state
@@ -63,7 +70,6 @@ async def state_of(db: Database, message: Message) -> State:
     return state._replace(
         last_question=row.resolved or row.question,
         answer=shorten(await answer_text(db, row.report), ANSWER_CHARS),
-        cited=tuple(source.url for source in report.sources),
         has_facts=bool(assessment.facts) and report.method not in ("data", "leads", "more"),
         is_data=report.method == "data",
     )

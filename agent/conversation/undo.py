@@ -1,28 +1,23 @@
 """Undo for whatever changes a conversation's notes, audience, leads or customers."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from twosource.agent.errors import UsageError
 from twosource.agent.report.document import Document, lines_of, paragraph, plain, shorten
 from twosource.storage import Database, changes
+from twosource.storage.db import Statement
 
 SUMMARY_CHARS = 200
 
 
-class Changed(NamedTuple):
-    reply: Document  # it says what was changed
-    change_id: int | None = None  # None if nothing was
-
-
 def undoable(
     db: Database, conversation: str, sender: str, action: Callable[[], Document]
-) -> Changed:
-    """Do an action, and keep what it takes to undo it. Blocks."""
+) -> tuple[Document, int | None]:
+    """Do an action, and return its reply and the id of its change, if it made one. Blocks."""
     before = db.wait(changes.snapshot(db, conversation))
     reply = action()
     summary = shorten(plain(next(lines_of(reply.blocks[0]))), SUMMARY_CHARS)
-    return Changed(reply, db.wait(changes.record(db, conversation, sender, summary, before)))
+    return reply, db.wait(changes.record(db, conversation, sender, summary, before))
 
 
 async def undo(
@@ -30,7 +25,7 @@ async def undo(
     conversation: str,
     sender: str,
     change_id: int | None = None,
-    *,
+    *also: Statement,
     is_admin: bool = False,
 ) -> Document:
     """Undo one change, or else the sender's latest. Raises UsageError with the reason."""
@@ -42,6 +37,6 @@ async def undo(
         raise UsageError("There is nothing to undo.")
     if change.sender != sender and not is_admin:
         raise UsageError("Only the person who made that change, or an admin, can undo it.")
-    if not await changes.revert(db, conversation, change):
+    if not await changes.revert(db, conversation, change, *also):
         raise UsageError("That has been changed again since, so undo the later change first.")
     return Document.of(paragraph(f"Undone: {change.summary}"))

@@ -65,7 +65,7 @@ def understand(text: str) -> Feedback | None:
     said = list(filter(None, map(_in_clause, _CLAUSE.split(line))))
     numbers = tuple(dict.fromkeys(number for each in said for number in each.numbers))
     kinds = [each.why for each in said if _is_kind(each.why)]
-    return Feedback(numbers, kinds[0] if kinds else said[0].why) if numbers else None
+    return Feedback(numbers, kinds[0] if kinds else "") if numbers else None
 
 
 def _in_clause(clause: str) -> Feedback | None:
@@ -91,22 +91,19 @@ def _is_kind(why: str) -> bool:
     return 0 < len(why.split()) <= 5 and not _NO_KIND.search(why)
 
 
-def reject(config: Config, conversation: str, feedback: Feedback) -> tuple[Document, str | None]:
-    """Reject leads. Returns the reply, and a criterion for `exclude` if the feedback names one."""
+def reject(config: Config, conversation: str, numbers: tuple[int, ...]) -> Document:
+    """Take leads off the list."""
     with open_database(config.data_dir) as db:
         shown = {r.number: r for r in db.wait(leads.companies(db, conversation)) if r.number}
-        if unknown := [number for number in feedback.numbers if number not in shown]:
+        if unknown := [number for number in numbers if number not in shown]:
             hint = f"choose from 1 to {max(shown)}" if shown else "none has been found here yet"
             raise UsageError(f"There is no lead {unknown[0]}: {hint}.")
-        db.wait(leads.reject(db, conversation, feedback.numbers))
+        db.wait(leads.reject(db, conversation, numbers))
     names = ", ".join(
         f"{number} ({Company.model_validate_json(shown[number].details).identity.name})"
-        for number in feedback.numbers
+        for number in numbers
     )
-    reply = Document.of(paragraph(f"Rejected, and off the list for good: {names}."))
-    if not _is_kind(feedback.why):
-        return reply, None
-    return reply.plus(f"Exclude “{feedback.why}” from now on?"), feedback.why
+    return Document.of(paragraph(f"Rejected, and off the list: {names}."))
 
 
 def exclude(config: Config, conversation: str, criterion: str) -> Document:

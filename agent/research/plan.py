@@ -30,7 +30,7 @@ PLANNER = Role("planner", "fast", SearchPlan, max_output_tokens=200)
 
 def plan_question(run: Run) -> SearchPlan:
     """Return the model's plan, or code's if that fails or is late, and settle the language."""
-    if understood := run.spec.understanding:
+    if (understood := run.spec.understanding) and understood.scope:
         plan = SearchPlan.model_validate(understood.model_dump())
     else:
         plan = _in_time(run) or SearchPlan(language="", scope="fact", queries=[])

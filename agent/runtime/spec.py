@@ -12,7 +12,7 @@ class Understanding(BaseModel, frozen=True):
 
     question: str  # standing alone
     language: str
-    scope: Literal["fact", "broad", "dig", "summary"]
+    scope: Literal["fact", "broad", "dig", "summary"] | None = None  # None leaves it to the planner
     queries: tuple[str, ...] = ()
     avoid: tuple[str, ...] = ()  # the sites behind an answer that the asker has objected to
 
@@ -25,6 +25,7 @@ class RunSpec(BaseModel, frozen=True):
     follows: str | None = None  # the run before it, if it may be a follow-up
     files: tuple[Path, ...] = ()
     files_optional: bool = False  # the question stands even if none of its files can be read
+    unfetched: tuple[str, ...] = ()  # why a file that came with it is not among them
     context: str = ""  # quoted, forwarded or thread text, read like a file
     understanding: Understanding | None = None
     ask_first: bool = False  # show a deep run's plan before any research

@@ -1,6 +1,7 @@
 """What a chat platform gives the bot, and what the bot needs from it."""
 
 import hashlib
+import mimetypes
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -46,6 +47,10 @@ class Attachment:
     is_voice: bool = False  # a voice note or other audio
     is_quoted: bool = False  # from a forwarded, replied-to or earlier message
     content: str | None = None  # of what was pasted, and so needs no download
+
+    @property
+    def is_image(self) -> bool:
+        return (mimetypes.guess_type(self.name)[0] or "").startswith("image/")
 
     @property
     def too_big(self) -> str:

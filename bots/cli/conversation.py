@@ -5,8 +5,8 @@ from pathlib import Path
 
 from twosource import agent
 from twosource.agent import assistant, engine
-from twosource.agent.conversation import proof, routing, stored
-from twosource.agent.conversation.routing import Action
+from twosource.agent.conversation import proof, stored
+from twosource.agent.conversation.actions import METHODS, Action
 from twosource.agent.conversation.situation import Message
 from twosource.agent.report import export, markdown
 from twosource.agent.report.document import Document, paragraph
@@ -22,7 +22,6 @@ FIXED = {
     "usage": "Each answer ends with what it cost. Daily totals and caps are kept only in chat.",
     "stop": "Nothing is running here.",
     "new": "To start afresh, name another --conversation.",
-    "offer_audience": "To find leads for that, say “save as our audience:” and those words.",
     "silence": "",
 }
 
@@ -38,13 +37,18 @@ def converse(config: agent.Config, text: str, conversation: str, files: list[Pat
         follows=last.id if last else None,
     )
     action, usage = assistant.understand(config, message)
+    if action and action.kind == "accept":
+        with open_database(config.data_dir) as db:
+            action, message = db.wait(assistant.accepted(db, message, action.numbers[0]))
     if action is None:
         report = terminal.research(config, text, conversation=conversation, files=files)
-    elif action.kind in (*routing.METHODS, "leads", "more_leads"):
+    elif action.kind in METHODS:
         action, saved = assistant.prepare_leads(config, action, message)
         if saved:
-            print(markdown.render(saved.reply.plus(UNDO)), file=sys.stderr)
-        report = terminal.perform(config, assistant.spec_for(action, message, tuple(files)))
+            print(markdown.render(saved.document.plus(UNDO)), file=sys.stderr)
+        with open_database(config.data_dir) as db:
+            spec = db.wait(assistant.spec_for(db, action, message, files))
+        report = terminal.perform(config, spec)
     else:
         said = markdown.render(_reply(config, action, message, files))
         fields = {"run_id": new_id(), "question": text, "method": "reply", "markdown": said}
@@ -53,8 +57,8 @@ def converse(config: agent.Config, text: str, conversation: str, files: list[Pat
 
 
 def _reply(config: agent.Config, action: Action, message: Message, files: list[Path]) -> Document:
-    if changed := assistant.act(config, action, message, tuple(files)):
-        return changed.reply.plus(UNDO if changed.change_id else "")
+    if response := assistant.act(config, action, message, files):
+        return response.document.plus(UNDO if response.change_id else "")
     if action.kind in FIXED:
         return Document.of().plus(FIXED[action.kind])
     with open_database(config.data_dir) as db:

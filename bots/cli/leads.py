@@ -103,7 +103,7 @@ def _reject(config: "Config", conversation: str, text: str) -> "Document":
 
     if not (understood := feedback.understand(text) or feedback.understand(f"not {text}")):
         raise UsageError("--reject is wrong: give numbers, as in “3 and 7 are resellers”.")
-    reply, offer = feedback.reject(config, conversation, understood)
+    reply, offer = feedback.reject(config, conversation, understood.numbers), understood.why
     return reply.plus(f"Then give audience --amend “no {offer}”.") if offer else reply
 
 

@@ -18,7 +18,6 @@ def notes(
     from twosource.agent import UsageError
     from twosource.agent.conversation import notes
     from twosource.agent.conversation.undo import undoable
-    from twosource.agent.report import markdown
     from twosource.bots.cli import terminal
     from twosource.storage import open_database
 
@@ -26,13 +25,12 @@ def notes(
         conversation, query = _storable(conversation), _storable(" ".join(words or []))
         if sum([bool(words), add is not None, forget is not None]) > 1:
             raise UsageError("Give one of search words, --add and --forget. Put a note in quotes.")
-        if add is not None or forget is not None:
-            change = (
-                notes.forget(db, conversation, forget)
-                if forget is not None
-                else notes.remember(db, conversation, add or "")
-            )
-            print(markdown.render(undoable(db, conversation, "", lambda: db.wait(change)).reply))
+        if add is not None:
+            undoable(db, conversation, "", lambda: db.wait(notes.remember(db, conversation, add)))
+            print(f"Remembered as note {db.wait(notes.find(db, conversation, '', 1))[0].number}.")
+        elif forget is not None:
+            undoable(db, conversation, "", lambda: db.wait(notes.forget(db, conversation, forget)))
+            print(f"Forgot note {forget}.")
         else:
             found = db.wait(notes.find(db, conversation, query, MOST_LISTED))
             for note in found:

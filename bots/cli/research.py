@@ -32,7 +32,8 @@ def ask(
         typer.Option(metavar="NAME", help="Talk as in chat: follow up, rework, keep notes."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a .md, .html or .pdf file.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write a .md, .html, .pdf, .docx or .xlsx."),
     ] = None,
     mock: Annotated[bool, typer.Option("--mock", help="Run an offline demo.")] = False,
 ) -> None:

@@ -1,4 +1,7 @@
-"""Which command a message is. Slack has one slash command, so there the first word may be one."""
+"""Which command a message gives. Slack has one slash command, so there the first word may be one.
+
+Where that is only a guess, the message counts as plain words: a model reads it, if there is one.
+"""
 
 import re
 from typing import NamedTuple
@@ -24,7 +27,7 @@ ARGUMENTS = {
     "forget": r"(?i:all|#?\d+)",
     "proof": r"\[?\d+\]?",
     "export": f"(?i:{_FORMAT})",
-    **dict.fromkeys(("stop", "new", "usage", "help"), ""),
+    **dict.fromkeys(("stop", "new", "undo", "usage", "help"), ""),
 }
 _NO_QUESTION = rf"(?i)[\[#]?\d+\]?|all|leads|show|clear|{_FORMAT}|{_LINK}"
 AS_QUESTION = "I read this as a question. For the command, write “{word}: …”."
@@ -36,6 +39,7 @@ class Intent(NamedTuple):
     command: str
     text: str
     note: str = ""  # how a message that could be read in two ways was read
+    is_plain: bool = False  # the command is only a guess, for when no model can be asked
 
 
 def read(message: Incoming) -> Intent:
@@ -47,15 +51,20 @@ def read(message: Incoming) -> Intent:
         return Intent(command, text)
     if (word := text.strip("/?!.").lower()) in ("help", "stop"):
         return Intent(word, "")
+    if message.command and not message.first_word_commands:
+        return Intent(command, text)
     if is_greeting(text):
-        return Intent("help", "")
+        return Intent("help", "", is_plain=True)
     opening = re.match(r"(/?)(\w+)(:|\s|[.!]*$)\s*(.*)", text, re.DOTALL)
     if not (message.first_word_commands and opening and opening[2].lower() in ARGUMENTS):
-        return Intent(command, text)
+        return Intent(command, text, is_plain=True)
     slash, word, colon, rest = opening[1], opening[2].lower(), opening[3] == ":", opening[4]
     if slash or colon or not rest:
         return Intent(word, rest)
-    if re.fullmatch(ARGUMENTS[word], rest, re.DOTALL):
-        note = (AS_DEEP if word == "deep" else AS_COMMAND).format(word=word)
-        return Intent(word, rest, "" if re.fullmatch(_NO_QUESTION, rest) else note)
-    return Intent(command, text, AS_QUESTION.format(word=word) if ARGUMENTS[word] else "")
+    if not re.fullmatch(ARGUMENTS[word], rest, re.DOTALL):
+        note = AS_QUESTION.format(word=word) if ARGUMENTS[word] else ""
+        return Intent(command, text, note, is_plain=True)
+    if re.fullmatch(_NO_QUESTION, rest):
+        return Intent(word, rest)
+    note = (AS_DEEP if word == "deep" else AS_COMMAND).format(word=word)
+    return Intent(word, rest, note, is_plain=True)

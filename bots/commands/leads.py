@@ -4,25 +4,24 @@ import asyncio
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from twosource.agent import UsageError
+from twosource.agent.assistant import Response
+from twosource.agent.conversation.undo import undoable
 from twosource.agent.leads import audience as audiences
 from twosource.agent.leads import feedback
 from twosource.agent.leads import request as wishes
 from twosource.agent.report.document import Document
-from twosource.bots.channel import Button
-from twosource.bots.channel.text import of_document
 from twosource.bots.commands import research
 from twosource.bots.commands.intent import Intent
 from twosource.bots.commands.request import Request
-from twosource.bots.jobs import files
-from twosource.bots.jobs.answers import Reply
+from twosource.bots.jobs import answers, files
 from twosource.bots.jobs.job import Job
 from twosource.storage import inbox, jobs
 
-LONGEST_VALUE = 50  # bytes that a button can carry beside its action
 AMENDS = re.compile(
     r"(?i)^(?:amend\b:? ?|(?=(?:also|add|remove|drop|allow|replace|change|make) |.* instead\b))"
 )
@@ -42,29 +41,28 @@ HAS_FILES = (
     "A lead search takes no file. If it lists customers to leave out, {step} “exclude these”. "
     "Then ask again."
 )
-NO_LIST = "Send your customer list (CSV, XLSX or one a line) with the words “exclude these”."
 
 
 async def audience(request: Request) -> None:
     text = request.intent.text
     if request.message.attachments:
-        await _tell(request, audiences.save_file, (await _files(request))[0])
+        await _change(request, audiences.save_file, (await _files(request))[0])
     elif not text or text.lower() == "show":
-        await _tell(request, audiences.show)
+        await request.do("show_audience")
     elif text.lower() == "clear":
-        await _tell(request, audiences.clear)
+        await _change(request, audiences.clear)
     elif change := AMENDS.match(text):
-        await _tell(request, audiences.amend, text[change.end() :])
+        await request.do("change_audience", text[change.end() :])
     else:
-        await _tell(request, audiences.save, text)
+        await request.do("save_audience", text)
 
 
 async def find(request: Request) -> None:
-    await _search(request, f"leads {request.intent.text}")
+    await search(request, f"leads {request.intent.text}")
 
 
 async def more(request: Request) -> None:
-    await _search(request, f"more {request.intent.text}")
+    await search(request, "more" if request.message.press else f"more {request.intent.text}")
 
 
 async def exclude(request: Request) -> None:
@@ -75,34 +73,34 @@ async def exclude(request: Request) -> None:
         # "Exclude refunds and sum the rest" only starts with the command's word.
         await research.research(replace(request, intent=Intent("research", message.text.strip())))
     elif not (means_list or message.attachments):
-        await _tell(request, feedback.exclude, text)
+        await request.do("change_audience", f"Exclude: {' '.join(text.split())}")
     else:
-        await _exclude_files(request)
+        await exclude_files(request)
 
 
 async def take_plain_words(request: Request) -> bool:
     """Act on words about leads that name no command. False if they are about something else."""
     message, text = request.message, request.intent.text
     if _means_list(text) and (message.attachments or await _kept(request)):
-        await _exclude_files(request)
+        await exclude_files(request)
     elif question := wishes.wanted(text):
-        await _search(request, question)
+        await search(request, question)
     elif message.attachments:
         return False
     elif (question := wishes.more_wanted(text)) and await _follows_leads(request):
-        await _search(request, question)
+        await search(request, question)
     elif (said := feedback.understand(text)) and await _follows_leads(request):
-        await _reject(request, said)
+        await request.do("reject_leads", said.why, said.numbers)
     else:
         return False
     return True
 
 
-async def _search(request: Request, question: str) -> None:
+async def search(request: Request, question: str) -> None:
     """Queue a lead search, or say why it cannot work. The question's first word is the method."""
     wishes.parse(question)
     if not await asyncio.to_thread(audiences.saved, request.config, request.message.conversation):
-        await _tell(request, audiences.show)
+        await request.do("show_audience")
     elif request.message.attachments:
         await request.reply(HAS_FILES.format(step="send it with the words"))
     elif await _kept(request):
@@ -112,22 +110,8 @@ async def _search(request: Request, question: str) -> None:
         await research.submit(request, method=question.split()[0], question=question.strip())
 
 
-async def _reject(request: Request, said: feedback.Feedback) -> None:
-    conversation = request.message.conversation
-    reply, kind = await asyncio.to_thread(feedback.reject, request.config, conversation, said)
-    if kind and len(kind.encode()) <= LONGEST_VALUE:
-        await request.answer(Reply(of_document(reply), (Button("Exclude them", "exclude", kind),)))
-    else:
-        how = f"Then use {request.spell('exclude')} with those words." if kind else ""
-        await request.answer(Reply(of_document(reply.plus(how))))
-
-
-async def _exclude_files(request: Request) -> None:
-    paths = await _files(request)
-    for path in paths:
-        await _tell(request, feedback.exclude_file, path)
-    if not paths:
-        await request.reply(NO_LIST)
+async def exclude_files(request: Request) -> None:
+    await request.do("customers", files=await _files(request))
 
 
 def _means_list(text: str) -> bool:
@@ -161,8 +145,9 @@ async def _files(request: Request) -> list[Path]:
     return [files.locate(db, path) for path in stored]
 
 
-async def _tell(request: Request, action: Callable[..., Document], *arguments: Any) -> None:
-    reply = await asyncio.to_thread(
-        action, request.config, request.message.conversation, *arguments
-    )
-    await request.answer(Reply(of_document(reply.plus(request.intent.note))))
+async def _change(request: Request, action: Callable[..., Document], *arguments: Any) -> None:
+    """Make a change that only a command can ask for, with Undo."""
+    message = request.message
+    work = partial(action, request.config, message.conversation, *arguments)
+    done = await asyncio.to_thread(undoable, request.db, message.conversation, message.sender, work)
+    await request.answer(answers.for_response(Response(*done), request.language))

@@ -1,10 +1,10 @@
-"""Commands about what a conversation keeps: its notes, and erasing everything."""
+"""Commands about what a conversation keeps: its notes, Undo, and erasing everything."""
 
 import re
 import time
 
 from twosource.agent import UsageError
-from twosource.agent.conversation import notes
+from twosource.agent.conversation import undo as changes
 from twosource.bots.channel import Button
 from twosource.bots.channel.text import of_document
 from twosource.bots.commands.request import Request
@@ -30,20 +30,29 @@ ERASED = "Everything stored about this conversation is deleted."
 
 
 async def remember(request: Request) -> None:
-    conversation, text = request.message.conversation, request.intent.text
-    reply = await notes.remember(request.db, conversation, text, request.handled)
-    await request.answer(Reply(of_document(reply.plus(request.intent.note))))
+    """Save the command's words, or else the message that it replies to."""
+    await request.do("remember", request.intent.text or request.message.quoted)
 
 
 async def list_notes(request: Request) -> None:
-    db, conversation, words = request.db, request.message.conversation, request.intent.text
-    found = await notes.find(db, conversation, words, SHOWN + 1)
-    lines = [f"Note {note.number}: {_short(note.text)}" for note in found[:SHOWN]]
-    if len(found) > SHOWN:
-        lines.append(MORE.format(notes=request.spell("notes")))
-    if not lines:
-        lines.append(NO_MATCH if words else NO_NOTES.format(remember=request.spell("remember")))
-    await request.reply("\n".join([*lines, request.intent.note]).strip())
+    await request.do("notes", request.intent.text)
+
+
+async def undo(request: Request) -> None:
+    """Undo the change whose button was pressed, or else the sender's latest."""
+    message, pressed = request.message, request.intent.text[:18]
+    change_id = (int(pressed) if pressed.isdecimal() else 0) if message.press else None
+    is_admin = bool(message.press) and await request.is_from_admin()
+    reply = await changes.undo(
+        request.db,
+        message.conversation,
+        message.sender,
+        change_id,
+        request.handled,
+        is_admin=is_admin,
+    )
+    await request.answer(Reply(of_document(reply)))
+    await request.remove_buttons()
 
 
 async def forget(request: Request) -> None:
@@ -55,8 +64,7 @@ async def forget(request: Request) -> None:
         value = f"{lapses}.{inbox.digest(message.conversation + message.sender)}"
         await request.reply(CONFIRM, Button("Delete everything", "erase", value))
     elif number := re.fullmatch(r"#?(\d{1,9})", words):
-        reply = await notes.forget(request.db, message.conversation, int(number[1]))
-        await request.answer(Reply(of_document(reply)))
+        await request.do("forget", numbers=[int(number[1])])
     else:
         await request.reply(WHICH.format(forget=request.spell("forget")))
 
@@ -71,6 +79,7 @@ async def erase(request: Request) -> None:
         raise UsageError(BUSY)
     await conversations.erase(request.db, message.conversation)
     await request.reply(ERASED)
+    await request.remove_buttons()
 
 
 def _short(text: str) -> str:

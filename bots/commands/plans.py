@@ -14,15 +14,21 @@ CANCELLED = "Cancelled. Nothing was researched."
 
 
 async def deep(request: Request) -> None:
-    if request.intent.text or any(each.is_voice for each in request.message.attachments):
+    message = request.message
+    if request.intent.text or message.quoted or any(f.is_voice for f in message.attachments):
         await research.submit(request, method="deep")
     else:
         await request.reply(NO_QUESTION.format(deep=request.spell("deep")))
 
 
-async def start(request: Request) -> None:
-    job = await _pressed(request)
+async def start(request: Request, job: Job | None = None) -> None:
+    job = job or await _pressed(request)
     job.amend(ask_first=False)
+    await _reopen(request, job)
+
+
+async def change(request: Request, job: Job, words: str) -> None:
+    job.amend(edits=(*job.spec.edits, validate_question(words)))
     await _reopen(request, job)
 
 
@@ -33,11 +39,21 @@ async def edit(request: Request) -> None:
     await request.say(SAY_CHANGE, job.id)
 
 
-async def cancel(request: Request) -> None:
-    job = await _pressed(request)
+async def cancel(request: Request, job: Job | None = None) -> None:
+    job = job or await _pressed(request)
     if not await jobs.save_if(request.db, job.stored()._replace(state="closed"), state="waiting"):
         raise UsageError(DECIDED)
+    posts = await jobs.posts(request.db, job.id)
     await request.say(CANCELLED, job.id)
+    await _remove_buttons(request, job, posts)
+
+
+async def being_edited(request: Request) -> Job | None:
+    """Return the plan whose Edit button the sender has pressed, if they are yet to say what."""
+    message = request.message
+    waiting = map(Job.load, await jobs.waiting_in(request.db, message.conversation))
+    theirs = (job for job in waiting if job.details.editor == message.sender)
+    return next((job for job in theirs if job.row.thread == request.thread), None)
 
 
 async def take_edit(request: Request) -> bool:
@@ -45,13 +61,11 @@ async def take_edit(request: Request) -> bool:
     message, replied_to = request.message, await request.replied_job()
     if message.command or not request.intent.text:
         return False
-    for job in map(Job.load, await jobs.waiting_in(request.db, message.conversation)):
-        is_reply = replied_to and replied_to.id == job.id and job.row.sender == message.sender
-        if is_reply or (job.details.editor == message.sender and job.row.thread == request.thread):
-            job.amend(edits=(*job.spec.edits, validate_question(request.intent.text)))
-            await _reopen(request, job)
-            return True
-    return False
+    is_reply = replied_to and replied_to.state == "waiting" and replied_to.sender == message.sender
+    job = Job.load(replied_to) if replied_to and is_reply else await being_edited(request)
+    if job:
+        await change(request, job, request.intent.text)
+    return job is not None
 
 
 async def _pressed(request: Request) -> Job:
@@ -65,8 +79,16 @@ async def _pressed(request: Request) -> Job:
 
 async def _reopen(request: Request, job: Job) -> None:
     """Queue a waiting job again, with a new progress message below its plan."""
-    details = job.details
+    details, posts = job.details, await jobs.posts(request.db, job.id)
     details.place = request.outbox.channel.after(details.place, details.progress_id or "")
     details.progress_id = details.editor = details.ending = None
     if not await request.runner.reopen(job, request.outbox, request.handled):
         raise UsageError(DECIDED)
+    await _remove_buttons(request, job, posts)
+
+
+async def _remove_buttons(request: Request, job: Job, posts: list[str]) -> None:
+    """Take Start, Edit and Cancel away. They are on the last message before any "say what"."""
+    pressed = request.message.press and request.message.press.message_id
+    for message_id in [pressed] if pressed else posts[-2:]:
+        await request.outbox.remove_buttons(job.details.place, message_id)

@@ -1,13 +1,21 @@
 """One message from someone who is let in, with all that a command needs to act on it."""
 
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from twosource.agent import Config
+from twosource.agent import Config, assistant
+from twosource.agent.conversation.actions import Action, Kind
+from twosource.agent.conversation.situation import Message
+from twosource.agent.text import languages
 from twosource.bots.channel import Button, ChatError, Incoming, Place
 from twosource.bots.channel.text import literal
 from twosource.bots.commands.intent import Intent
 from twosource.bots.delivery.outbox import Outbox, OutboxItem
+from twosource.bots.jobs import answers
 from twosource.bots.jobs.answers import Reply
+from twosource.bots.jobs.job import person
 from twosource.bots.jobs.runner import Runner
 from twosource.storage import Database, inbox, jobs
 from twosource.storage.db import Statement
@@ -24,6 +32,34 @@ class Request:
     outbox: Outbox
     message: Incoming
     intent: Intent
+    heard: bool = False  # its text is a voice note's
+
+    @property
+    def language(self) -> str:
+        """The language to reply in: the message's once a model has read it, or else the app's."""
+        return self.message.language or languages.ENGLISH
+
+    @property
+    def person(self) -> str:
+        """Whose caps pay for it."""
+        return person(self.outbox.channel.name, self.message.sender)
+
+    @property
+    def words(self) -> Message:
+        """The message as the engine takes it."""
+        message = self.message
+        return Message(
+            conversation=message.conversation,
+            sender=message.sender,
+            text=message.text.strip(),
+            context=message.quoted,
+        )
+
+    @property
+    def opens_own_thread(self) -> bool:
+        """Whether this is a top-level Slack DM, whose sender sees one running conversation."""
+        message = self.message
+        return message.private and bool(self.thread) and message.key.endswith(f":{self.thread}")
 
     @property
     def thread(self) -> str | None:
@@ -39,6 +75,9 @@ class Request:
     def handled(self) -> Statement:
         """Marks the message as handled. Write it with any change that must not be made twice."""
         return inbox.seen_statement(self.message.key)
+
+    def as_command(self, command: str, text: str = "") -> "Request":
+        return replace(self, intent=Intent(command, text))
 
     def spell(self, command: str) -> str:
         """Write a command as it is typed in this chat."""
@@ -79,6 +118,25 @@ class Request:
             return await self.outbox.channel.is_admin(message.place, message.sender)
         except ChatError:
             return False
+
+    async def do(
+        self, kind: Kind, text: str = "", numbers: Sequence[int] = (), files: Sequence[Path] = ()
+    ) -> None:
+        """Carry out a command through the action that plain words would lead to."""
+        action = Action(kind=kind, language=self.language, text=text, numbers=tuple(numbers))
+        await self.act(action, files)
+
+    async def act(self, action: Action, files: Sequence[Path] = ()) -> None:
+        """Carry out an action that starts no run, and reply. Raises UsageError."""
+        arguments = self.config, action, self.words, files, [self.handled]
+        if response := await asyncio.to_thread(assistant.act, *arguments):
+            response = response._replace(document=response.document.plus(self.intent.note))
+            await self.answer(answers.for_response(response, action.language))
+
+    async def remove_buttons(self) -> None:
+        """Take the buttons away from the message whose button was pressed."""
+        if self.message.press and self.message.press.message_id:
+            await self.outbox.remove_buttons(self.message.place, self.message.press.message_id)
 
     async def say(self, words: str, job_id: str) -> None:
         """Post words for all to see, as one of a job's messages."""

@@ -4,11 +4,15 @@ from twosource.agent import UsageError, validate_question
 from twosource.agent.conversation import uploads
 from twosource.agent.conversation.questions import WELCOME, is_pleasantry, leans_on_earlier
 from twosource.agent.runtime.spec import RunSpec, new_id
+from twosource.agent.text import words
+from twosource.bots.commands import situation
 from twosource.bots.commands.request import Request
 from twosource.bots.jobs import files
-from twosource.bots.jobs.job import Job, JobDetails, person
-from twosource.storage import inbox, jobs
+from twosource.bots.jobs.job import Job, JobDetails
+from twosource.storage import inbox, jobs, ratings
 from twosource.storage.jobs import JobRow
+
+QUOTED_CHARS = 1000  # of quoted text, joined to a question that only points at it
 
 NO_QUESTION = "Send me your question as text, like this:\n{example}"
 NO_CLAIM = "Put a claim, a paragraph or a link after the command, or send a file with it."
@@ -16,16 +20,18 @@ CHECK_FILES = "Check"  # the question of a check that has only files
 KEPT = "I have {names}, and will use {them} for your next question."
 AFRESH = "Starting afresh: your next question stands alone. Notes are kept."
 NOT_RUNNING = "Nothing is running here."
+RATINGS = "Answers in this conversation: {} 👍, {} 👎"
 NOT_YOURS = "Only the person who asked, or an admin, can stop that."
 
 
 async def research(request: Request) -> None:
+    """Research the words as they stand, for a command or where no model has read them."""
     message, question = request.message, request.intent.text
     if any(attachment.is_voice for attachment in message.attachments):
         await submit(request)
-    elif message.attachments and (not question or is_pleasantry(question)):
-        await _keep_files(request)
-    elif not question:
+    elif message.attachments and not message.quoted and (not question or is_pleasantry(question)):
+        await keep_files(request)
+    elif not (question or message.quoted):
         await request.reply(NO_QUESTION.format(example=request.example))
     elif not is_pleasantry(question):
         await submit(request)
@@ -34,21 +40,31 @@ async def research(request: Request) -> None:
 
 
 async def check(request: Request) -> None:
-    """Check a text, a link or a voice note; or else the files sent with it or just before it."""
+    """Check a text, a link or a voice note; or else what it quotes, has or comes after."""
     message = request.message
     if request.intent.text or any(attachment.is_voice for attachment in message.attachments):
         await submit(request, method="check")
-    elif message.attachments or await files.kept(request.db, message.conversation, message.sender):
+    elif (
+        message.quoted
+        or message.attachments
+        or await files.kept(request.db, message.conversation, message.sender)
+    ):
         await submit(request, method="check", question=CHECK_FILES)
     else:
         await request.reply(NO_CLAIM)
 
 
-async def new(request: Request) -> None:
+async def set_aside(request: Request) -> None:
+    """Make the next question stand alone."""
     message = request.message
     last = await jobs.last_in_any_thread(request.db, message.conversation)
-    thread = last.thread if last and _opens_own_thread(request) else request.thread
+    thread = last.thread if last and request.opens_own_thread else request.thread
     await jobs.set_aside(request.db, message.conversation, thread)
+
+
+async def new(request: Request) -> None:
+    message = request.message
+    await set_aside(request)
     await request.db.write(inbox.release_files_statement(message.conversation, message.sender))
     if request.intent.text or message.attachments:
         await research(request)
@@ -70,62 +86,66 @@ async def stop(request: Request) -> None:
 
 
 async def usage(request: Request) -> None:
-    who = person(request.outbox.channel.name, request.message.sender)
-    await request.reply(await request.runner.caps.describe(who))
+    spent = await request.runner.caps.describe(request.person)
+    thumbs = await ratings.counts(request.db, request.message.conversation)
+    await request.reply(f"{spent}\n{RATINGS.format(*thumbs)}" if any(thumbs) else spent)
 
 
 async def submit(request: Request, method: str | None = None, question: str = "") -> None:
-    """Make a job of the message and queue it. Raises UsageError."""
-    db, message, text = request.db, request.message, question or request.intent.text
-    conversation, sender = message.conversation, message.sender
-    kept = await files.kept(db, conversation, sender)
-    if len(kept) + len(message.attachments) > uploads.MOST_FILES:
-        raise UsageError(f"There are too many files: give at most {uploads.MOST_FILES}.")
-    earlier = await _predecessor(request, text)
+    """Make a job of a command's words, which no model has read. Raises UsageError."""
+    text, quoted = question or request.intent.text, request.message.quoted
+    if quoted and method in (None, "deep") and not text:
+        text, quoted = quoted, ""
+    elif quoted and method in (None, "deep") and _only_points(text):
+        text = f"{text}\n{quoted[:QUOTED_CHARS]}"
+    found = await situation.of(request)
+    is_early = found.running and (leans_on_earlier(text) or await request.replied_job())
+    earlier = found.running.row if found.running and is_early else found.answered
     spec = RunSpec(
         id=new_id(),
-        question=text and validate_question(text),
+        question=text,
         method=method,
-        conversation=conversation,
+        conversation=request.message.conversation,
         follows=earlier.id if earlier else None,
-        files=tuple(kept),
-        ask_first=True,
+        context=quoted,
     )
+    await enqueue(request, spec)
+
+
+async def enqueue(request: Request, spec: RunSpec, deserves_report: bool = False) -> None:
+    """Store a job with the message's files and those kept for it, and queue it."""
+    message = request.message
+    conversation, sender = message.conversation, message.sender
+    takes_files = spec.method != "rework" and not message.press
+    kept = await files.kept(request.db, conversation, sender) if takes_files else []
+    own = [each for each in message.attachments if not each.is_quoted]
+    if (room := uploads.MOST_FILES - len(kept) - len(own)) < 0:
+        raise UsageError(f"There are too many files: give at most {uploads.MOST_FILES}.")
+    quoted = [each for each in message.attachments if each.is_quoted and not spec.files_optional]
+    question = spec.question and validate_question(spec.question)
     details = JobDetails(
-        spec=spec,
+        spec=spec.replace(question=question, files=kept, ask_first=True),
         note=request.intent.note,
-        attachments=list(message.attachments),
+        attachments=own + quoted[:room] if takes_files else [],
+        heard=request.heard,
+        language=request.language,
+        deserves_report=deserves_report,
         place=message.place,
         aside=message.aside,
         private=message.private,
     )
     platform, stored = request.outbox.channel.name, details.model_dump_json()
     row = JobRow(spec.id, conversation, platform, sender, request.thread, stored)
-    handled = request.handled, inbox.release_files_statement(conversation, sender)
-    await request.runner.submit(Job(row, details), request.outbox, *handled)
+    release = [inbox.release_files_statement(conversation, sender)] if kept else []
+    await request.runner.submit(Job(row, details), request.outbox, request.handled, *release)
 
 
-async def _predecessor(request: Request, text: str) -> JobRow | None:
-    """Find the job that a question may follow. A running one counts if it is plainly meant."""
-    db, message = request.db, request.message
-    pointed = await request.replied_job()
-    if pointed and (pointed.reported or pointed.state == "open"):
-        return pointed
-    last = await jobs.last_asked(db, message.conversation, request.thread)
-    if last and last.state == "open" and last.sender == message.sender and leans_on_earlier(text):
-        return last
-    if _opens_own_thread(request):
-        return await jobs.last_in_any_thread(db, message.conversation)
-    return await jobs.last_to_follow(db, message.conversation, request.thread)
+def _only_points(text: str) -> bool:
+    return leans_on_earlier(text) or len(words.terms(text)) <= 1
 
 
-def _opens_own_thread(request: Request) -> bool:
-    """Tell whether this is a top-level Slack DM, whose sender sees one running conversation."""
-    message = request.message
-    return message.private and bool(request.thread) and message.key.endswith(f":{request.thread}")
-
-
-async def _keep_files(request: Request) -> None:
+async def keep_files(request: Request) -> None:
+    """Hold the message's files for the sender's next question."""
     message, names = request.message, []
     for attachment in message.attachments:
         try:

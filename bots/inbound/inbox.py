@@ -42,7 +42,7 @@ class Inbox:
         self._warned: set[str] = set()  # the messages whose senders know of this outage
         self._decoded: set[str] = set()  # updates that are stored and not yet handled
         self._replayed: set[str] = set()  # those of them that an earlier process stored
-        self._latest: dict[str, asyncio.Task[None]] = {}  # by chat
+        self._latest: dict[str, asyncio.Future[None]] = {}  # by chat: ends with a message's turn
         self._handling: dict[str, asyncio.Task[None]] = {}  # by message
 
     async def resume(self) -> None:
@@ -93,7 +93,7 @@ class Inbox:
         self._decode(update)
 
     def _receive(self, updates: Sequence[Update], message: Incoming | None) -> None:
-        """Queue a message. A chat's are handled in order, except that Stop waits only briefly."""
+        """Queue a message. A chat's take turns, but Stop waits only briefly."""
         keys = [update.key for update in updates]
         if message is None:
             self._tasks.spawn(self._finish(keys))
@@ -104,29 +104,38 @@ class Inbox:
             twin or self._latest.get(chat),
             STOP_WAIT if is_stop and not twin else None,
         )
-        task = self._tasks.spawn(self._handle(keys, message, before, patience))
+        turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        step_aside = partial(self._end_turn, chat, turn)
+        task = self._tasks.spawn(self._handle(keys, message, before, patience, step_aside))
         self._handling[message.key] = task
-        task.add_done_callback(partial(self._forget, message))
+        task.add_done_callback(lambda _: step_aside())
+        task.add_done_callback(partial(self._forget, message.key))
         if not (is_stop or twin):
-            self._latest[chat] = task
+            self._latest[chat] = turn
 
-    def _forget(self, message: Incoming, task: asyncio.Task[None]) -> None:
-        for tasks, key in ((self._handling, message.key), (self._latest, message.place.chat)):
-            if tasks.get(key) is task:
-                del tasks[key]
+    def _end_turn(self, chat: str, turn: asyncio.Future[None]) -> None:
+        if not turn.done():
+            turn.set_result(None)
+        if self._latest.get(chat) is turn:
+            del self._latest[chat]
+
+    def _forget(self, key: str, task: asyncio.Task[None]) -> None:
+        if self._handling.get(key) is task:
+            del self._handling[key]
 
     async def _handle(
         self,
         keys: list[str],
         message: Incoming,
-        before: asyncio.Task[None] | None,
+        before: asyncio.Future[None] | None,
         patience: float | None,
+        step_aside: Callable[[], None],
     ) -> None:
         watcher = asyncio.create_task(self._warn_in_outage(message))
         try:
             if before:
                 await asyncio.wait([before], timeout=patience)
-            was_handled = await self._dispatch(keys[0], message)
+            was_handled = await self._dispatch(keys[0], message, step_aside)
         except StorageError as error:  # it stays stored, for the next start
             log.error("%s", error)
             await self._warn(message)
@@ -135,13 +144,13 @@ class Inbox:
             watcher.cancel()
         await self._finish(keys, message.key if was_handled else None)
 
-    async def _dispatch(self, key: str, message: Incoming) -> bool:
+    async def _dispatch(self, key: str, message: Incoming, step_aside: Callable[[], None]) -> bool:
         """Hand a message on, unless the process has died over it time after time."""
         if key in self._replayed and await inbox.count_replay(self._db, key) > MOST_REPLAYS:
             log.error("The update %s is given up after %d restarts", key, MOST_REPLAYS)
             await self._dispatcher.warn(message, GIVEN_UP)
             return True
-        return await self._dispatcher.dispatch(message)
+        return await self._dispatcher.dispatch(message, step_aside)
 
     async def _finish(self, keys: list[str], handled: str | None = None) -> None:
         await inbox.finish_updates(self._db, [*keys, *filter(None, [handled])])

@@ -1,4 +1,4 @@
-"""What a finished job says: its report with a Proof button and files, or why there is none."""
+"""What a finished job says: its report with buttons and files, or why there is none."""
 
 import logging
 from collections.abc import Iterator
@@ -6,15 +6,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twosource.agent import Report, UsageError
+from twosource.agent.assistant import Response
 from twosource.agent.deep.planning import WaitingPlan
 from twosource.agent.report import export
 from twosource.agent.report.document import Document
 from twosource.agent.report.opening import opening
+from twosource.agent.text import languages
 from twosource.bots.channel import Button
 from twosource.bots.channel.text import Text, literal, of_document
+from twosource.bots.jobs.job import Job
 from twosource.storage import StorageError
 
 log = logging.getLogger(__name__)
+
+LONG_CLAIMS = 6  # from which an answer is offered shorter
+THUMBS = {"up": "👍", "down": "👎"}
 
 BUG = "Something went wrong on my side. Try again, or ask whoever runs this bot to check its log."
 NO_STORAGE = "I cannot use my storage. Ask whoever runs this bot to check its log."
@@ -30,9 +36,9 @@ class Reply(NamedTuple):
     file: bytes | None = None
 
 
-def for_report(report: Report, document: Document) -> list[Reply]:
+def for_report(report: Report, document: Document, job: Job) -> list[Reply]:
     """Make a report's replies, blocking. A long one is its answer and a file, or all its text."""
-    buttons = (Button("Proof", "proof", report.run_id),) if report.sources else ()
+    buttons = _buttons(report, document, job)
     whole = of_document(document)
     replies = [Reply(whole, buttons)]
     try:
@@ -44,6 +50,41 @@ def for_report(report: Report, document: Document) -> list[Reply]:
     except Exception:
         log.exception("Run %s could not be made into a file", report.run_id)
     return [*replies, *_attachments(report)]
+
+
+def _buttons(report: Report, document: Document, job: Job) -> tuple[Button, ...]:
+    """Return the next steps that suit a report, and the thumbs."""
+    if not report.sources and not report.claims:
+        return ()
+    is_written = report.method in ("quick", "solo")
+    wants_more = job.details.deserves_report or report.answered == "partly"
+    steps = {
+        "proof": bool(report.sources),
+        "shorter": is_written and len(report.claims) >= LONG_CLAIMS,
+        "deeper": is_written and wants_more,
+        "more": report.method in ("leads", "more"),
+    }
+    return (
+        *(
+            Button(languages.phrase(document.language, f"button_{step}"), step, job.id)
+            for step, suits in steps.items()
+            if suits
+        ),
+        Button(THUMBS["up"], "up", job.id),
+        Button(THUMBS["down"], "down", job.id),
+    )
+
+
+def for_response(response: Response, language: str) -> Reply:
+    """Make the reply to an action, with a button to undo it and one to take up its offer."""
+    buttons = []
+    if response.offer and response.offer.action:
+        label = languages.phrase(language, f"button_{response.offer.action.kind}")
+        buttons.append(Button(label, "accept", str(response.offer_id)))
+    if response.change_id:
+        label = languages.phrase(language, "button_undo")
+        buttons.append(Button(label, "undo", str(response.change_id)))
+    return Reply(of_document(response.document), tuple(buttons))
 
 
 def for_plan(plan: WaitingPlan) -> Reply:

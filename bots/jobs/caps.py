@@ -29,6 +29,12 @@ class Caps:
         """Count what hearing a voice note cost."""
         await spending.add_transcription(self._db, run_id, _today(), person, usd)
 
+    async def add_message(
+        self, call_id: str, person: str, usd: float | None, transcription_usd: float
+    ) -> None:
+        """Count what hearing and understanding a message cost."""
+        await spending.add_message(self._db, call_id, _today(), person, usd, transcription_usd)
+
     async def grant(self, run_id: str, person: str, wanted: float) -> float:
         """Set aside a run's budget and return it. A resumed run keeps the one that it had."""
         async with self._turn:

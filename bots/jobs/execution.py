@@ -58,6 +58,8 @@ class ActiveJob:
     stop: threading.Event = field(default_factory=threading.Event)
     suspend: threading.Event = field(default_factory=threading.Event)
     called: asyncio.Event = field(default_factory=asyncio.Event)  # ends its wait in the queue
+    performing: asyncio.Lock = field(default_factory=asyncio.Lock)  # whoever changes its spec waits
+    is_over: bool = False  # its research has ended, so its spec can no longer change
 
 
 class Outcome(NamedTuple):
@@ -98,7 +100,7 @@ class Executor:
             if isinstance(report, WaitingPlan):
                 return Outcome("planned", [answers.for_plan(report)])
             document = await stored.document(self._db, report)
-            replies = await asyncio.to_thread(answers.for_report, report, document)
+            replies = await asyncio.to_thread(answers.for_report, report, document, active.job)
         except Suspended:
             raise
         except Exception as error:
@@ -133,16 +135,19 @@ class Executor:
         return 0
 
     async def _through_outages(self, active: ActiveJob) -> Report | WaitingPlan:
-        """Run the job, and resume it from its journal after each storage outage."""
+        """Run the job, and resume it from its journal after each storage outage or correction."""
         while True:
             if self.closing:
                 raise Suspended
-            active.suspend.clear()
-            try:
-                return await self._perform(active)
-            except Suspended:
-                if self.closing:
-                    raise
+            async with active.performing:
+                active.suspend.clear()
+                active.is_over = True  # only seen once the lock is free
+                try:
+                    return await self._perform(active)
+                except Suspended:
+                    active.is_over = False
+                    if self.closing:
+                        raise
             await lock.probe(self._db)  # returns once the database takes writes again
 
     async def _perform(self, active: ActiveJob) -> Report | WaitingPlan:
@@ -173,17 +178,29 @@ class Executor:
 
     async def _take_attachments(self, active: ActiveJob) -> None:
         """Download the files and transcribe the voice notes, saving the job after each."""
-        job, details, channel = active.job, active.job.details, active.outbox.channel
+        job, details = active.job, active.job.details
         while details.attachments:
             attachment = details.attachments[0]
             if attachment.is_voice:
                 await self._transcribe(active, attachment)
             else:
-                conversation = await job.conversation(self._db)
-                path = await files.save(self._db, channel, conversation, attachment)
-                job.amend(files=(*job.spec.files, path))
+                await self._download(active, attachment)
             del details.attachments[0]
             await job.save(self._db)
+
+    async def _download(self, active: ActiveJob, attachment: Attachment) -> None:
+        """Add a file to the job. One that fails ends it only if nothing is left to go on."""
+        job = active.job
+        conversation = await job.conversation(self._db)
+        try:
+            path = await files.save(self._db, active.outbox.channel, conversation, attachment)
+        except UsageError as error:
+            spec, has_more = job.spec, len(job.details.attachments) > 1
+            if not (spec.files_optional or spec.files or spec.context or has_more):
+                raise UsageError(" ".join([*spec.unfetched, str(error)])) from None
+            job.amend(unfetched=(*spec.unfetched, str(error)))
+        else:
+            job.amend(files=(*job.spec.files, path))
 
     async def _transcribe(self, active: ActiveJob, attachment: Attachment) -> None:
         """Add a voice note's words to the question, and its cost to the caps, heard or not."""

@@ -26,6 +26,8 @@ class JobDetails(BaseModel):
     note: str = ""  # how the message was read
     attachments: list[Attachment] = []  # not downloaded yet
     heard: bool = False
+    language: str = ""  # the asker's, where it is known
+    deserves_report: bool = False  # deep research is offered under the answer
     editor: str | None = None  # who has pressed Edit, and is yet to say what
     place: Place
     aside: Place | None = None
@@ -55,6 +57,11 @@ class Job:
     @property
     def spec(self) -> RunSpec:
         return self.details.spec
+
+    @property
+    def question(self) -> str:
+        """Its question, standing alone where a model has made it so."""
+        return (self.spec.understanding or self.spec).question
 
     def amend(self, **changes: object) -> None:
         """Change fields of the spec. They are stored with the job's next save."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
@@ -15,7 +16,7 @@ from twosource.bots.jobs.execution import ActiveJob, Executor, Outcome, Research
 from twosource.bots.jobs.job import Job
 from twosource.bots.jobs.progress import ProgressMessage
 from twosource.bots.jobs.queue import RunQueue
-from twosource.storage import Database, jobs
+from twosource.storage import Database, jobs, runs
 from twosource.storage.db import Statement
 
 log = logging.getLogger(__name__)
@@ -74,6 +75,19 @@ class Runner:
             *(active.progress.show_stopping() for active in chosen),
             *(jobs.mark_stopped(self._db, active.job.id) for active in chosen),
         )
+
+    async def steer(self, job_id: str, change: Callable[[Job], None], *also: Statement) -> bool:
+        """Change a job under way. It goes on from its journal. False if it is too late."""
+        if (active := self._active.get(job_id)) is None or active.stop.is_set():
+            return False
+        active.suspend.set()
+        async with active.performing:
+            if active.is_over or active.job.row.state != "open":
+                return False
+            change(active.job)
+            reword = runs.question_statement(job_id, active.job.spec.question)
+            await active.job.save(self._db, reword, *also)
+        return True
 
     def suspend(self) -> None:
         """Tell every run to set its work down. The next start picks them up."""

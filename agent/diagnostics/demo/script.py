@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable
 
-from twosource.agent.conversation.questions import is_pleasantry, leans_on_earlier
 from twosource.agent.text import figures, languages, spans, words
 from twosource.agent.text.figures.comparison import relation
 from twosource.integrations.errors import ServiceError
@@ -41,14 +40,6 @@ def _plan(prompt: str, topic: str) -> Json:
     keywords = words.keywords(question)
     queries = [f"{keywords} explained", f"{topic or keywords} official"]
     return {"language": languages.guess(question), "scope": "fact", "queries": queries}
-
-
-def _route(prompt: str, topic: str) -> Json:
-    """Take every message but thanks for a question."""
-    text = prompt.partition("\nMessage: ")[2]
-    action = "thanks" if is_pleasantry(text) else "research"
-    follows = {"text": text, "follows_up": leans_on_earlier(text)}
-    return _plan(f"Question: {text}", topic) | {"action": action, **follows}
 
 
 def _read(prompt: str, topic: str) -> Json:
@@ -191,7 +182,6 @@ def _inside(tag: str, prompt: str) -> str:
 
 SCRIPTS: dict[str, Callable[[str, str], Json]] = {
     "SearchPlan": _plan,
-    "Routing": _route,
     "PageNotes": _read,
     "Sorting": _assess,
     "Draft": _write,

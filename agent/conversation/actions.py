@@ -1,0 +1,52 @@
+"""What a message can ask for, and an offer to do one of those things."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from twosource.agent.runtime.spec import Understanding
+from twosource.agent.text import languages
+
+Kind = Literal[
+    "research", "deep", "check", "summarise", "rework", "recall", "recheck", "steer",
+    "stop", "start_plan", "change_plan", "cancel_plan",
+    "proof", "export", "usage", "help", "new", "undo", "accept", "watch",
+    "remember", "notes", "forget",
+    "show_audience", "save_audience", "offer_audience", "change_audience",
+    "leads", "more_leads", "reject_leads", "customers",
+    "greeting", "thanks", "ask_what_is_wrong", "unclear", "silence",
+]  # fmt: skip
+METHODS: dict[Kind, str | None] = {
+    "research": None, "summarise": None, "recheck": None, "steer": None,
+    "deep": "deep", "check": "check", "rework": "rework", "leads": "leads", "more_leads": "more",
+}  # fmt: skip
+LEAD_SEARCHES: tuple[Kind, ...] = ("leads", "more_leads")
+SMALL_TALK: tuple[Kind, ...] = ("greeting", "thanks", "unclear", "silence")
+# These change what is stored or what is running, so only the asker's own words may cause them.
+CHANGES: tuple[Kind, ...] = (
+    "remember", "forget", "undo", "new", "accept", "watch",
+    "save_audience", "offer_audience", "change_audience",
+    "leads", "more_leads", "reject_leads", "customers",
+    "stop", "steer", "start_plan", "change_plan", "cancel_plan",
+)  # fmt: skip
+
+
+class Action(BaseModel, frozen=True):
+    """What to do about a message. Code has checked every field."""
+
+    kind: Kind
+    language: str = languages.ENGLISH
+    text: str = ""  # always the asker's own words
+    numbers: tuple[int, ...] = ()
+    run_id: str | None = None  # the run to recall or look at again, or that a new run builds on
+    understanding: Understanding | None = None  # for research of any kind
+    deserves_report: bool = False  # deep research is worth offering after the answer
+    uses_material: bool = True  # it is about the files or the quoted text
+
+
+class Offer(BaseModel, frozen=True):
+    """The bot's last question to someone, which their next words or a button may answer."""
+
+    version: Literal[1] = 1
+    said: str  # the words that led to it
+    action: Action | None = None  # what a yes does; None if it asked what they meant
