@@ -22,6 +22,10 @@ SLACK_SCOPES = {
     "app_mentions:read", "channels:history", "chat:write", "commands", "files:read", "files:write",
     "groups:history", "im:history", "im:write", "mpim:history", "users:read",
 }  # fmt: skip
+# For the agent pane, reactions and the greeting in a new channel. The bot works without them.
+SLACK_EXTRA_SCOPES = {
+    "assistant:write", "channels:read", "groups:read", "reactions:read", "reactions:write",
+}  # fmt: skip
 
 
 def checks(config: Config) -> Checks:
@@ -76,9 +80,12 @@ async def _slack_bot(config: Config) -> Result:
         return Result("broken", f"It is missing: {fix}.")
     async with adapter.connect(token.get_secret_value(), "", config.slack_api_url) as slack:
         granted = await slack.identify()
-    if granted and (missing := SLACK_SCOPES - granted):
+    if granted and (missing := (SLACK_SCOPES | SLACK_EXTRA_SCOPES) - granted):
         fix = "paste docs/slack-manifest.yaml again and reinstall the app"
-        return Result("broken", f"The app lacks {', '.join(sorted(missing))}: {fix}.")
+        lacks = f"The app lacks {', '.join(sorted(missing))}"
+        if missing & SLACK_SCOPES:
+            return Result("broken", f"{lacks}: {fix}.")
+        return Result("note", f"{lacks}, so it uses plain messages. For the agent pane, {fix}.")
     return Result("ok", "Slack accepts it.")
 
 

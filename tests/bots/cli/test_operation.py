@@ -156,7 +156,8 @@ def test_doctor_reaches_the_platforms_as_serve_does(world, core, tmp_path, trust
 
 def test_doctor_wants_the_manifests_scopes(request):
     manifest = yaml.safe_load((request.config.rootpath / "docs/slack-manifest.yaml").read_text())
-    assert set(manifest["oauth_config"]["scopes"]["bot"]) == platforms.SLACK_SCOPES
+    wanted = platforms.SLACK_SCOPES | platforms.SLACK_EXTRA_SCOPES
+    assert set(manifest["oauth_config"]["scopes"]["bot"]) == wanted
 
 
 def test_setup_walks_from_nothing_to_a_working_bot(world, core):
