@@ -18,6 +18,7 @@ from twosource.agent.conversation.questions import text_of
 from twosource.agent.errors import Unreadable
 from twosource.agent.report import markdown
 from twosource.agent.runtime.spec import RunSpec
+from twosource.agent.text import languages
 from twosource.bots import logs
 from twosource.bots.jobs.progress import describe
 from twosource.storage import StorageError
@@ -137,13 +138,17 @@ def _progress_display() -> Iterator[agent.Listener]:
     console = Console(stderr=True)
     if console.is_terminal:
         with console.status("Starting") as status:
-            yield lambda event: status.update(Text(describe(event)))
+            yield lambda event: status.update(Text(_progress_words(event)))
         return
     steps: set[str] = set()
 
     def print_new_step(event: agent.Progress) -> None:
         if event.step not in steps:
             steps.add(event.step)
-            print(describe(event), file=sys.stderr)
+            print(_progress_words(event), file=sys.stderr)
 
     yield print_new_step
+
+
+def _progress_words(event: agent.Progress) -> str:
+    return describe(event).words(languages.ENGLISH)

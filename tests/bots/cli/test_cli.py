@@ -2,6 +2,8 @@ import contextlib
 import json
 import os
 import pty
+import re
+import select
 import subprocess
 from pathlib import Path
 
@@ -15,8 +17,36 @@ def test_the_answer_goes_to_stdout_and_the_rest_to_stderr(world):
     world.publish_many(FACT)
     done = twosource("ask", QUESTION, env=world.env())
     assert (done.returncode, done.stdout[: len(FACT)]) == (0, FACT)
-    assert "Searching" in done.stderr
+    assert done.stderr.startswith("Searching…")
     assert "tokens in" in done.stderr
+
+
+def at_a_terminal(*arguments, typed=b"", env=()):
+    """Run with stdin and stderr on a terminal. Return the exit status, stdout and the screen."""
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, typed)
+    env = os.environ | {"TERM": "xterm"} | dict(env)
+    streams = {"stdin": terminal, "stderr": terminal, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, *arguments], env=env, **streams) as child:
+        os.close(terminal)
+        shown = b""
+        with contextlib.suppress(OSError):  # the child has closed the terminal
+            while select.select([keyboard], [], [], 60)[0] and (chunk := os.read(keyboard, 4096)):
+                shown += chunk
+        try:
+            printed = child.communicate(timeout=60)[0]
+        finally:
+            child.kill()
+    os.close(keyboard)
+    return child.returncode, printed.decode(), shown.decode()
+
+
+def test_a_terminal_shows_progress_in_words(world):
+    world.publish_many(FACT)
+    status, printed, shown = at_a_terminal("ask", QUESTION, env=world.env())
+    assert (status, printed[: len(FACT)]) == (0, FACT)
+    assert re.search(r"… \d+ searches · \d+ pages read", shown), shown
+    assert "Traceback" not in shown
 
 
 def test_json_from_stdin_with_settings_from_a_windows_env_file(world):
@@ -78,16 +108,6 @@ def test_a_deep_run_asks_only_at_a_terminal_and_leaves_a_trace():
     piped = json.loads(twosource("ask", "--mock", "--method", "team", "--json", "How long?").stdout)
     assert "Critique: critic → writer: pass" in twosource("trace", piped["run_id"]).stdout
 
-    keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"only the toll\ncancel\n")
-    command = [*COMMAND, "ask", "--mock", "--method", "team", "How long?"]
-    done = subprocess.run(
-        command, stdin=terminal, stderr=terminal, stdout=subprocess.PIPE, timeout=60
-    )
-    assert (done.returncode, done.stdout) == (130, b"")
-    os.close(terminal)
-    shown = b""
-    with contextlib.suppress(OSError):
-        while chunk := os.read(keyboard, 4096):
-            shown += chunk
-    assert shown.count(b"at most $2.00") == 2
+    deep = ("ask", "--mock", "--method", "team", "How long?")
+    status, printed, shown = at_a_terminal(*deep, typed=b"only the toll\ncancel\n")
+    assert (status, printed, shown.count("at most $2.00")) == (130, "", 2)
