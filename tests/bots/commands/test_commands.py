@@ -96,7 +96,9 @@ def test_notes_stay_in_their_conversation(slack):
     slack.joined.add("C2")
     with running(slack.env):
         assert "note 1" in reply(slack, slack.command, "remember: We sell <b>oats</b>").text
-        reply(slack, slack.mention, "remember our rival is Acme", thread_ts="1.5")
+        thread = slack.say("Who else sells oats?", user="U2")["ts"]
+        saved = reply(slack, slack.mention, "remember our rival is Acme", thread_ts=thread)
+        assert "note 2" in saved.text
         assert "no notes" in reply(slack, slack.command, "notes", channel="C2").text
         assert "no note 1" in reply(slack, slack.command, "forget 1", channel="C2").text
         assert reply(slack, slack.mention, "notes: acme").text == "Note 2: our rival is Acme"
@@ -192,7 +194,7 @@ def test_a_voice_note_is_shown_as_heard(telegram, world):
         telegram.wait_for("cannot transcribe")
         world.model.heard = QUESTION
         telegram.voice(b"OggS")
-        wait_until_closed(telegram, 2)
+        wait_until_closed(telegram)
         assert telegram.wait_for("I heard").text == f"I heard: “{QUESTION}”"
     assert [question for _, question in research.asked] == [QUESTION]
 

@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import pytest
 
 from standins.slack import Slack
@@ -35,9 +37,11 @@ def test_a_plan_waits_over_a_restart_is_edited_and_then_runs(world, chat):
             chat.say("Only the length", thread_ts=plan.thread)
         chat.wait_until(lambda: sum("at most $2.00" in m.text for m in chat.messages) == 2)
         assert (world.search.queries, "Only the length" in world.model.calls[-1].user) == ([], True)
+        stale = deepcopy(chat.wait_for_button("Start"))  # as a second device may still show it
         chat.press("Start")
         chat.wait_for(FACT, timeout=60)
-        chat.press("Start")
+        chat.wait_until(lambda: not any("Start" in m.buttons for m in chat.messages))
+        chat.press("Start", message=stale)
         chat.wait_for("no longer waiting")
     assert len(world.calls("Split")) == 2
 

@@ -50,10 +50,11 @@ def test_a_mention_starts_one_run_however_often_it_is_delivered(slack, research)
 
 def test_direct_messages_and_mentions_in_threads_are_answered_in_place(slack, research):
     event = slack.dm("help desks")
-    slack.mention("inside", thread_ts="1.5")
+    thread = slack.say("lunch?", user="U2")["ts"]
+    slack.mention("inside", thread_ts=thread)
     answer = slack.wait_for("Answer to help desks")
     assert (answer.chat, answer.thread) == (dm_of(USER), event["ts"])
-    assert slack.wait_for("Answer to inside").thread == "1.5"
+    assert slack.wait_for("Answer to inside").thread == thread
 
 
 def test_other_events_are_acknowledged_and_ignored(slack, research):
