@@ -1,24 +1,35 @@
+import asyncio
 import json
 import os
-import random
+import re
 import signal
 import subprocess
+import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
+from aiohttp import web
 
 from standins.slack import Slack
-from standins.world import FACT, QUESTION, honest
+from standins.web import article
+from standins.world import FACT, QUESTION, filler, honest
 from tests.bots.harness import running, sql, wait_until_closed
 from tests.command import COMMAND
 from twosource.agent import Config
 from twosource.agent.report.document import Code
 from twosource.storage import journal, open_database, runs
 
-SEED, KILLS, ASKED_EACH_TIME = 5, 6, 3
+KILLED, UNDISTURBED = (1, 2, 3), 4  # users
+# The calls that a question makes, in order. A capital marks the shape of a model's reply.
+KILL_POINTS = (
+    "Routing", "progress", "search", "page", "PageNotes", "Sorting", "Draft", "Verdicts",
+    "answer", "deletion",
+)  # fmt: skip
 
 
 @contextmanager
@@ -37,49 +48,99 @@ def process(telegram, env):
             child.kill()
 
 
+class Barrier:
+    """Has the stand-ins leave one kind of call unanswered, and notes whose run has come to it."""
+
+    def __init__(self, telegram, world):
+        self.point, self.arrived, self.model_calls = None, set(), []
+        self.lifted = threading.Event()
+        world.callback(self.lifted.set)
+        world.replies = {"any": self._reply}
+        world.find = self._find
+        world.search.loop.set_default_executor(ThreadPoolExecutor(32))  # for the held searches
+        for user in (*KILLED, UNDISTURBED):
+            for url in self._urls(user):
+                world.web.handle(url, partial(self._page, user, url))
+        for method in ("sendMessage", "deleteMessage"):
+            telegram.fail(method, 502, "Bad Gateway", times=999, when=self._refuses)
+
+    def move_to(self, point):
+        self.point, self.arrived = point, set()
+
+    def _holds(self, point, user):
+        if is_held := point == self.point:
+            self.arrived.add((point, user))
+        return is_held
+
+    def holds_all(self):
+        return self.arrived >= {(self.point, user) for user in KILLED}
+
+    def _reply(self, call):
+        if (user := self._user(call.user)) in KILLED:
+            self.model_calls.append((call.shape, self.point))
+        if self._holds(call.shape, user):
+            self.lifted.wait()
+        return honest(call)
+
+    def _find(self, query):
+        if self._holds("search", user := self._user(query)):
+            self.lifted.wait()
+        return self._urls(user)
+
+    async def _page(self, user, url, request):
+        if self._holds("page", user):
+            await asyncio.Future()  # cancelled when the caller dies
+        return web.Response(text=article("Notes", FACT, filler(url)), content_type="text/html")
+
+    def _refuses(self, params):
+        text = params.get("text")
+        point = "deletion" if text is None else "answer" if "2,460" in text else "progress"
+        return self._holds(point, int(params["chat_id"]))
+
+    def _user(self, text):
+        return int(re.search(r"case (\d)x", text)[1])
+
+    def _urls(self, user):
+        return [f"http://site{n}-{user}.example/" for n in range(3)]
+
+
 def test_killed_at_many_points_it_loses_no_answer_and_repeats_no_journalled_call(telegram, world):
-    chance, users = random.Random(SEED), iter(range(1, 100))
-    world.publish_many(FACT, count=3)
-    world.replies["any"] = lambda call: time.sleep(0.05) or honest(call)
-    env = world.env(cache_minutes=0, max_runs=20, daily_usd=100)
-    env["TWOSOURCE_TELEGRAM_ALLOW"] = ",".join(map(str, range(1, 100)))
-    asked, stages = [], set()
+    barrier, users, stages = Barrier(telegram, world), (*KILLED, UNDISTURBED), set()
+    env = world.env(cache_minutes=0, model_timeout=120, page_timeout=120)
+    env["TWOSOURCE_TELEGRAM_ALLOW"] = ",".join(map(str, users))
 
-    def is_idle():
-        return not sql("SELECT 1 FROM jobs WHERE state = 'open'")
-
-    def entries():
-        return sql("SELECT run_id, key FROM journal WHERE failure IS NULL")
-
-    for _ in range(KILLS):
+    for user in KILLED:
+        telegram.say(f"{QUESTION} (case {user}x)", user=user)
+    for point in KILL_POINTS:
+        barrier.move_to(point)
         with process(telegram, env):
-            for _ in range(ASKED_EACH_TIME):
-                asked.append(user := next(users))
-                telegram.say(f"{QUESTION} (case {user}x)", user=user)
-                telegram.wait_until(lambda user=user: telegram.sent(user), timeout=30)
-                goal = len(entries()) + chance.randrange(6)
-                telegram.wait_until(lambda g=goal: len(entries()) >= g or is_idle(), timeout=60)
+            telegram.wait_until(barrier.holds_all, timeout=60)
         assert sql("PRAGMA integrity_check") == [("ok",)]
         stages.update(
             sql("SELECT state, (SELECT count(*) FROM journal WHERE run_id = jobs.id) FROM jobs")
         )
+    barrier.move_to(None)
     with process(telegram, env):
-        asked.append(undisturbed := next(users))
-        telegram.say(QUESTION, user=undisturbed)
-        telegram.wait_for("2,460", chat=undisturbed, timeout=60)
-        telegram.wait_until(lambda: not sql("SELECT 1 FROM jobs WHERE state != 'closed'"), 60)
+        telegram.say(f"{QUESTION} (case {UNDISTURBED}x)", user=UNDISTURBED)
+        wait_until_closed(telegram, len(users), timeout=60)
 
-    assert len(stages) >= 6, "the kills fell on too few points of a run"
-    assert sql("SELECT status, count(*) FROM runs GROUP BY 1") == [("complete", len(asked))]
+    assert len(stages) >= 7, "the kills fell on too few points of a run"
+    assert sql("SELECT status, count(*) FROM runs GROUP BY 1") == [("complete", len(users))]
     assert sql("PRAGMA foreign_key_check") == sql("SELECT * FROM outbox") == []
-    for user in asked:
+    for user in users:
         assert any("2,460" in message.text for message in telegram.sent(user))
         assert sum(message.deleted for message in telegram.sent(user)) == 1
-    assert max(Counter(entries()).values()) == 1
+    for shape, point in barrier.model_calls:  # each is held once, and answered after that kill
+        assert KILL_POINTS.index(point) - KILL_POINTS.index(shape) in (0, 1)
+    entries = sql("SELECT run_id, key FROM journal WHERE failure IS NULL")
+    assert max(Counter(entries).values()) == 1
     paid = sql("SELECT count(*) FROM journal WHERE kind = 'model' GROUP BY run_id")
     assert len(set(paid)) == 1, "a resumed run paid for more calls than the undisturbed one"
-    bill = sql("SELECT total(cost_usd), count(held_usd) FROM spending")
+    of_jobs = "run_id IN (SELECT id FROM jobs)"
+    bill = sql(f"SELECT total(cost_usd), count(held_usd) FROM spending WHERE {of_jobs}")
     assert bill == [(pytest.approx(sql("SELECT total(cost_usd) FROM journal")[0][0]), 0)]
+    routing = sql(f"SELECT cost_usd > 0, held_usd FROM spending WHERE NOT {of_jobs}")
+    assert routing == [(True, None)] * len(users)
 
 
 def test_a_resumed_run_asks_again_only_what_was_in_flight(telegram, world):
