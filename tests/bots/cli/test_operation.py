@@ -160,6 +160,22 @@ def test_doctor_wants_the_manifests_scopes(request):
     assert set(manifest["oauth_config"]["scopes"]["bot"]) == wanted
 
 
+@pytest.mark.parametrize(
+    ("scopes", "state", "lacking"),
+    [
+        (slack.FIRST_SCOPES, "note", "assistant:write"),
+        (slack.FIRST_SCOPES - {"chat:write"}, "broken", "chat:write"),
+    ],
+)
+def test_doctor_needs_only_the_first_manifests_scopes(world, core, scopes, state, lacking):
+    chat = world.enter_context(slack.Slack())
+    chat.scopes = scopes
+    done = run("doctor", env=core | chat.env)
+    said = line(done, "Slack bot")
+    assert (said.split()[0], done.exit_code) == (state, state == "broken"), done.stdout
+    assert lacking in said and "slack-manifest.yaml" in said
+
+
 def test_setup_walks_from_nothing_to_a_working_bot(world, core):
     chat = world.enter_context(telegram.Telegram())
     chat.say("/start", user=666)
