@@ -104,19 +104,21 @@ def act(
 
     `also` is written with a change that must not be made twice. Blocks. Raises UsageError.
     """
-    key, text = message.conversation, action.text
+    key, text, language = message.conversation, action.text, action.language
     with open_database(config.data_dir) as db:
         writes: dict[str, Callable[[], Document]] = {
-            "remember": lambda: db.wait(notes.remember(db, key, text, *also)),
-            "forget": lambda: db.wait(notes.forget(db, key, action.numbers[0], *also)),
+            "remember": lambda: db.wait(notes.remember(db, key, text, *also, language=language)),
+            "forget": lambda: db.wait(
+                notes.forget(db, key, action.numbers[0], *also, language=language)
+            ),
             "save_audience": partial(audience.save, config, key, text),
             "change_audience": partial(audience.amend, config, key, text),
             "reject_leads": partial(feedback.reject, config, key, action.numbers),
             "customers": partial(_customers, config, key, files),
         }
         reads: dict[str, Callable[[], Document]] = {
-            "undo": lambda: db.wait(undo(db, key, message.sender, None, *also)),
-            "notes": lambda: db.wait(notes.listed(db, key, text)),
+            "undo": lambda: db.wait(undo(db, key, message.sender, None, *also, language=language)),
+            "notes": lambda: db.wait(notes.listed(db, key, text, language)),
             "show_audience": partial(audience.show, config, key),
             "recall": lambda: db.wait(_recall(db, action)),
             **{

@@ -12,7 +12,7 @@ from twosource.agent import methods
 from twosource.agent.config import Config
 from twosource.agent.conversation import followups, stored, uploads
 from twosource.agent.conversation.assembly import conclude
-from twosource.agent.conversation.questions import WELCOME, is_pleasantry, validate_question
+from twosource.agent.conversation.questions import is_pleasantry, validate_question
 from twosource.agent.deep.planning import WaitingPlan
 from twosource.agent.diagnostics import demo
 from twosource.agent.errors import Stopped, Suspended, UsageError
@@ -193,7 +193,7 @@ def _work(run: Run) -> Answer | WaitingPlan:
         run.settle_language(understood.language)
         run.db.wait(runs.link(run.db, run.spec.id, None, run.question))
     elif is_pleasantry(run.question) and not run.files and not run.tables:
-        return Answer(answered="yes", remark=WELCOME)
+        return Answer(answered="yes", remark=run.phrase("welcome"))
     run.log.progress("searching")
     if run.spec.follows and run.log.method not in ("check", *request.METHODS):
         run = followups.resolve(run, run.spec.follows)

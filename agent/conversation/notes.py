@@ -2,6 +2,7 @@
 
 from twosource.agent.errors import UsageError
 from twosource.agent.report.document import Document, paragraph, shorten
+from twosource.agent.text.languages import ENGLISH, phrase
 from twosource.storage import Database, notes
 from twosource.storage.db import Statement
 
@@ -9,17 +10,20 @@ LONGEST_NOTE = 1000
 SHOWN, SHOWN_CHARS = 20, 300
 
 
-async def remember(db: Database, conversation: str, text: str, *also: Statement) -> Document:
+async def remember(
+    db: Database, conversation: str, text: str, *also: Statement, language: str = ENGLISH
+) -> Document:
     """Store a note, in one transaction with `also`, and return the reply."""
     note = text.encode(errors="replace").decode().replace("\0", "").strip()
     if not note:
-        raise UsageError("The note is empty: say what to remember, such as “We sell in Austria”.")
+        example = phrase(language, "example_remember")
+        raise UsageError(phrase(language, "note_empty", example=example))
     if len(note) > LONGEST_NOTE:
-        raise UsageError(f"The note is too long: keep it to {LONGEST_NOTE:,} characters.")
+        raise UsageError(phrase(language, "note_too_long", most=LONGEST_NOTE))
     number = await notes.add(db, conversation, "remembered", note, *also)
     return Document.of(
-        paragraph(f"Saved as note {number}: {shorten(note, SHOWN_CHARS)}"),
-        paragraph("It will shape research in this conversation."),
+        paragraph(_about(language, "note_saved", number, note)),
+        paragraph(phrase(language, "note_shapes")),
     )
 
 
@@ -30,22 +34,26 @@ async def find(db: Database, conversation: str, words: str, most: int) -> list[n
     return await notes.latest(db, conversation, most)
 
 
-async def listed(db: Database, conversation: str, words: str) -> Document:
+async def listed(db: Database, conversation: str, words: str, language: str = ENGLISH) -> Document:
     """Return the reply that lists the notes with the words, or the newest."""
     found = await find(db, conversation, words, SHOWN + 1)
     if not found:
-        return Document.of(
-            paragraph("No note here has those words." if words else "There are no notes here yet.")
-        )
-    lines = (f"Note {note.number}: {shorten(note.text, SHOWN_CHARS)}" for note in found[:SHOWN])
-    more = "There are more: search them by their words." if len(found) > SHOWN else ""
+        return Document.of(paragraph(phrase(language, "notes_no_match" if words else "notes_none")))
+    lines = (_about(language, "note_listed", note.number, note.text) for note in found[:SHOWN])
+    more = phrase(language, "notes_more") if len(found) > SHOWN else ""
     return Document.of(*map(paragraph, lines)).plus(more)
 
 
-async def forget(db: Database, conversation: str, number: int, *also: Statement) -> Document:
+async def forget(
+    db: Database, conversation: str, number: int, *also: Statement, language: str = ENGLISH
+) -> Document:
     """Delete a note, and return the reply. Raises UsageError if there is none."""
     note = await notes.get(db, conversation, number) if abs(number) < 2**63 else None
     if note is None:
-        raise UsageError(f"There is no note {number} here.")
+        raise UsageError(phrase(language, "note_missing", number=number))
     await notes.remove(db, conversation, number, *also)
-    return Document.of(paragraph(f"Note {number} is deleted: {shorten(note.text, SHOWN_CHARS)}"))
+    return Document.of(paragraph(_about(language, "note_deleted", number, note.text)))
+
+
+def _about(language: str, key: str, number: int, text: str) -> str:
+    return phrase(language, key, number=number, text=shorten(text, SHOWN_CHARS))

@@ -18,13 +18,14 @@ from twosource.agent.report.document import (
     shorten,
 )
 from twosource.agent.report.places import place_of
+from twosource.agent.text.languages import ENGLISH, phrase
 from twosource.integrations.pages import Page
 from twosource.storage import Database, runs, sources
 
 MOST_QUOTES = 12
 
 
-async def proof(db: Database, run_id: str, number: int | None) -> Document:
+async def proof(db: Database, run_id: str, number: int | None, language: str = ENGLISH) -> Document:
     """Return the quotes of one source of a report or of those it follows, or of all its own."""
     found = await runs.findings(db, run_id)
     wanted = [
@@ -36,19 +37,19 @@ async def proof(db: Database, run_id: str, number: int | None) -> Document:
     if not (wanted or own_sums) or number == 0:
         known = ", ".join(map(str, sorted({row.source for _, row in found})))
         raise UsageError(
-            f"There is no source {number}: choose from {known}."
+            phrase(language, "proof_no_such_source", number=number, known=known)
             if number is not None and known
-            else "That answer cites no source."
+            else phrase(language, "proof_no_sources")
         )
     blocks: list[Block] = []
     shown = sorted(wanted[:MOST_QUOTES], key=lambda pair: pair[1].source)
     for (owner, url), rows in groupby(shown, key=lambda pair: (pair[0], pair[1].url)):
         if kept := await sources.get(db, owner, url):
             page = stored.page_of(kept)
-            blocks += [block for _, row in rows for block in _evidence(page, row)]
+            blocks += [block for _, row in rows for block in _evidence(page, row, language)]
     blocks += own_sums
     if len(wanted) > MOST_QUOTES and number is None:
-        blocks.append(paragraph("For the rest, ask for the proof of one source by its number."))
+        blocks.append(paragraph(phrase(language, "proof_rest")))
     return Document.of(*blocks)
 
 
@@ -59,7 +60,7 @@ async def _own_sums(db: Database, run_id: str) -> list[Block]:
     return [paragraph(f"{c.text} ({c.formula})") for c in claims if c.formula and not c.evidence]
 
 
-def _evidence(page: Page, row: runs.FindingRow) -> Iterator[Block]:
+def _evidence(page: Page, row: runs.FindingRow, language: str) -> Iterator[Block]:
     quote = Quote(page=page, start=row.quote_start, end=row.quote_end)
     place, words = place_of(quote), " ".join(quote.text.split())
     yield paragraph(f"[{row.source}]", "" if row.claim == words else f" {row.claim}")
@@ -69,7 +70,7 @@ def _evidence(page: Page, row: runs.FindingRow) -> Iterator[Block]:
         line(_around(quote.after)),
     ]
     yield Quotation(spans=joined(passage, " "))
-    read = f"read {page.read_at:%Y-%m-%d %H:%M} UTC"
+    read = phrase(language, "read_on", date=f"{page.read_at:%Y-%m-%d %H:%M} UTC")
     where = [line(link(shorten(page.title, 80), place.url)), line(place.label), line(read)]
     yield paragraph(joined(where, ", "))
 

@@ -7,7 +7,6 @@ from twosource.integrations.decoding import decode
 from twosource.integrations.errors import ServiceError
 
 LONGEST_QUESTION = 10_000
-WELCOME = "You're welcome. Ask me whenever you want something looked up."
 
 _THANKS = (
     r"(?:many )?thanks?(?: you| a lot| again)?(?: (?:so|very) much)?|thx|ty|cheers|ok(?:ay)?|great"

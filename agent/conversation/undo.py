@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from twosource.agent.errors import UsageError
 from twosource.agent.report.document import Document, lines_of, paragraph, plain, shorten
+from twosource.agent.text.languages import ENGLISH, phrase
 from twosource.storage import Database, changes
 from twosource.storage.db import Statement
 
@@ -27,6 +28,7 @@ async def undo(
     change_id: int | None = None,
     *also: Statement,
     is_admin: bool = False,
+    language: str = ENGLISH,
 ) -> Document:
     """Undo one change, or else the sender's latest. Raises UsageError with the reason."""
     if change_id is None:
@@ -34,9 +36,9 @@ async def undo(
     else:
         change = await changes.get(db, conversation, change_id)
     if change is None:
-        raise UsageError("There is nothing to undo.")
+        raise UsageError(phrase(language, "undo_nothing"))
     if change.sender != sender and not is_admin:
-        raise UsageError("Only the person who made that change, or an admin, can undo it.")
+        raise UsageError(phrase(language, "undo_not_yours"))
     if not await changes.revert(db, conversation, change, *also):
-        raise UsageError("That has been changed again since, so undo the later change first.")
-    return Document.of(paragraph(f"Undone: {change.summary}"))
+        raise UsageError(phrase(language, "undo_changed_since"))
+    return Document.of(paragraph(phrase(language, "undone", summary=change.summary)))

@@ -193,11 +193,13 @@ def _shown(run: Run, plan: Plan) -> Document:
             text = text if addresses.is_among(address, run.question) else text.replace(address, "…")
         return shorten(text, 300)
 
-    cap = f"It will cost at most ${run.config.budget_usd:.2f}."
+    cap = run.phrase("plan_cost", cost=f"${run.config.budget_usd:.2f}")
     if run.journal.usage().cost_usd is None:
-        cap = f"The model's price is unknown. It will use at most {run.config.max_tokens:,} tokens."
+        cap = run.phrase("plan_tokens", tokens=run.config.max_tokens)
     return Document.of(
-        paragraph(Span(text="Plan", bold=True), " (nothing in it has been checked yet)"),
+        paragraph(
+            Span(text=run.phrase("plan_title"), bold=True), " ", run.phrase("plan_unchecked")
+        ),
         *([paragraph(safe(plan.definitions))] if plan.definitions else []),
         Items(items=tuple(line(safe(brief.question)) for brief in plan.briefs)),
         *map(paragraph, run.log.notices),

@@ -190,7 +190,7 @@ class Channel(Protocol):
     name: str  # "telegram" or "slack"
     edit_gap: float  # seconds between edits, across all chats
     calls_a_second: int  # across all chats
-    group_help: str  # how to reach the bot in a group, up to an example
+    group_help: str  # the key of the phrase that says how to reach the bot in a group
 
     async def login(self) -> None:
         """Check the tokens and learn who the bot is. The error's text is a sentence with the fix.

@@ -7,7 +7,7 @@ from twosource.agent.conversation import stored
 from twosource.agent.conversation.actions import Action
 from twosource.agent.runtime.spec import RunSpec, Understanding, new_id
 from twosource.agent.text import languages
-from twosource.bots.commands import reports, research
+from twosource.bots.commands import research
 from twosource.bots.commands.request import Request
 from twosource.bots.jobs.job import Job
 from twosource.storage import ratings, runs
@@ -44,7 +44,7 @@ async def _answer(request: Request) -> tuple[runs.RunRow, str]:
     job = await request.pressed_job()
     row = await runs.get(request.db, job.id) if job else None
     if not (row and row.report):
-        raise UsageError(reports.GONE)
+        raise UsageError(request.phrase("report_gone"))
     return row, (await stored.document(request.db, stored.report(request.db, row.report))).language
 
 

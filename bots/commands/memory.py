@@ -11,22 +11,7 @@ from twosource.bots.commands.request import Request
 from twosource.bots.jobs.answers import Reply
 from twosource.storage import conversations, inbox, jobs
 
-SHOWN = 20
-SHOWN_CHARS = 300
 CONFIRM_SECONDS = 600
-
-NO_NOTES = "There are no notes here yet. Save one like this: {remember} We sell in Austria"
-NO_MATCH = "No note here has those words."
-MORE = "There are more. To search them: {notes} WORDS"
-WHICH = "Say which note, like this: {forget} 2\nTo delete everything stored here: {forget} all"
-CONFIRM = (
-    "Delete everything stored about this conversation? Its notes, questions, reports and files "
-    "go for everyone in it, and cannot be brought back. Messages in the chat stay."
-)
-ADMINS_ONLY = "In a group or channel, only an admin can delete everything."
-LAPSED = "That button has lapsed or is someone else's, so nothing was deleted. Use: {forget} all"
-BUSY = "A question is still open here, so nothing was deleted. Stop it or wait, then press again."
-ERASED = "Everything stored about this conversation is deleted."
 
 
 async def remember(request: Request) -> None:
@@ -40,7 +25,8 @@ async def list_notes(request: Request) -> None:
 
 async def undo(request: Request) -> None:
     """Undo the change whose button was pressed, or else the sender's latest."""
-    message, pressed = request.message, request.intent.text[:18]
+    message = request.message
+    pressed, _, language = (message.press.value[:18] if message.press else "").partition(".")
     change_id = (int(pressed) if pressed.isdecimal() else 0) if message.press else None
     is_admin = bool(message.press) and await request.is_from_admin()
     reply = await changes.undo(
@@ -50,6 +36,7 @@ async def undo(request: Request) -> None:
         change_id,
         request.handled,
         is_admin=is_admin,
+        language=language or request.language,
     )
     await request.answer(Reply(of_document(reply)))
     await request.remove_buttons()
@@ -59,14 +46,15 @@ async def forget(request: Request) -> None:
     message, words = request.message, request.intent.text.lower()
     if words == "all":
         if not (message.private or await request.is_from_admin()):
-            raise UsageError(ADMINS_ONLY)
+            raise UsageError(request.phrase("erase_admins_only"))
         lapses = int(time.time()) + CONFIRM_SECONDS
         value = f"{lapses}.{inbox.digest(message.conversation + message.sender)}"
-        await request.reply(CONFIRM, Button("Delete everything", "erase", value))
+        button = Button(request.phrase("button_erase"), "erase", value)
+        await request.reply(request.phrase("erase_confirm"), button)
     elif number := re.fullmatch(r"#?(\d{1,9})", words):
         await request.do("forget", numbers=[int(number[1])])
     else:
-        await request.reply(WHICH.format(forget=request.spell("forget")))
+        await request.reply(request.phrase("note_which", forget=request.spell("forget")))
 
 
 async def erase(request: Request) -> None:
@@ -74,14 +62,9 @@ async def erase(request: Request) -> None:
     mark = inbox.digest(message.conversation + message.sender)
     lapses = re.fullmatch(rf"(\d{{1,12}})\.{mark}", request.intent.text)
     if not lapses or int(lapses[1]) < time.time():
-        raise UsageError(LAPSED.format(forget=request.spell("forget")))
+        raise UsageError(request.phrase("erase_lapsed", forget=request.spell("forget")))
     if await jobs.open_in(request.db, message.conversation):
-        raise UsageError(BUSY)
+        raise UsageError(request.phrase("erase_busy"))
     await conversations.erase(request.db, message.conversation)
-    await request.reply(ERASED)
+    await request.reply(request.phrase("erased"))
     await request.remove_buttons()
-
-
-def _short(text: str) -> str:
-    words = " ".join(text.split())
-    return words if len(words) <= SHOWN_CHARS else f"{words[:SHOWN_CHARS]}…"

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from twosource.agent import assistant, validate_question
 from twosource.agent.conversation.actions import LEAD_SEARCHES, METHODS, SMALL_TALK, Action
@@ -28,7 +27,7 @@ COMMANDS: dict[str, Callable[[Request], Awaitable[None]]] = {
 async def carry_out(request: Request, action: Action, said: Message, situation: Situation) -> None:
     """Do what an action says. Raises UsageError."""
     kind, plan = action.kind, situation.waiting
-    request = replace(request, message=replace(request.message, language=action.language))
+    request = request.in_language(action.language)
     await _count_thumb(request, situation)
     if kind == "accept":
         await _take_up(request, action.numbers[0])
@@ -41,7 +40,7 @@ async def carry_out(request: Request, action: Action, said: Message, situation: 
         await COMMANDS[kind](request.as_command(kind, words))
     elif kind == "new":
         await research.set_aside(request)
-        await request.reply(research.AFRESH)
+        await request.reply(request.phrase("afresh"))
     elif plan and kind == "change_plan":
         await plans.change(request, plan, action.text)
     elif plan and kind in ("start_plan", "cancel_plan"):

@@ -1,16 +1,11 @@
 """Deep research, and its plan's Start, Edit and Cancel. The wait is a row, and holds no thread."""
 
 from twosource.agent import UsageError, validate_question
+from twosource.agent.text import languages
 from twosource.bots.commands import research
 from twosource.bots.commands.request import Request
 from twosource.bots.jobs.job import Job
 from twosource.storage import jobs
-
-NO_QUESTION = "Put the question after the command: {deep} Are heat pumps worth it in old houses?"
-DECIDED = "That plan is no longer waiting."
-NOT_YOURS = "Only the person who asked, or an admin, can decide on that plan."
-SAY_CHANGE = "Reply to this message with what to change in the plan."
-CANCELLED = "Cancelled. Nothing was researched."
 
 
 async def deep(request: Request) -> None:
@@ -18,7 +13,8 @@ async def deep(request: Request) -> None:
     if request.intent.text or message.quoted or any(f.is_voice for f in message.attachments):
         await research.submit(request, method="deep")
     else:
-        await request.reply(NO_QUESTION.format(deep=request.spell("deep")))
+        example = request.typed("deep", request.phrase("example_plan"))
+        await request.reply(request.phrase("plan_needs_question", example=example))
 
 
 async def start(request: Request, job: Job | None = None) -> None:
@@ -36,15 +32,15 @@ async def edit(request: Request) -> None:
     job = await _pressed(request)
     job.details.editor = request.message.sender
     await jobs.save_if(request.db, job.stored(), state="waiting")
-    await request.say(SAY_CHANGE, job.id)
+    await request.say(languages.phrase(job.language, "plan_say_change"), job.id)
 
 
 async def cancel(request: Request, job: Job | None = None) -> None:
     job = job or await _pressed(request)
     if not await jobs.save_if(request.db, job.stored()._replace(state="closed"), state="waiting"):
-        raise UsageError(DECIDED)
+        raise UsageError(request.phrase("plan_decided"))
     posts = await jobs.posts(request.db, job.id)
-    await request.say(CANCELLED, job.id)
+    await request.say(languages.phrase(job.language, "plan_cancelled"), job.id)
     await _remove_buttons(request, job, posts)
 
 
@@ -71,9 +67,9 @@ async def take_edit(request: Request) -> bool:
 async def _pressed(request: Request) -> Job:
     row = await request.pressed_job()
     if row is None or row.state != "waiting":
-        raise UsageError(DECIDED)
+        raise UsageError(request.phrase("plan_decided"))
     if row.sender != request.message.sender and not await request.is_from_admin():
-        raise UsageError(NOT_YOURS)
+        raise UsageError(request.phrase("plan_not_yours"))
     return Job.load(row)
 
 
@@ -83,7 +79,7 @@ async def _reopen(request: Request, job: Job) -> None:
     details.place = request.outbox.channel.after(details.place, details.progress_id or "")
     details.progress_id = details.editor = details.ending = None
     if not await request.runner.reopen(job, request.outbox, request.handled):
-        raise UsageError(DECIDED)
+        raise UsageError(request.phrase("plan_decided"))
     await _remove_buttons(request, job, posts)
 
 

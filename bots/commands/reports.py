@@ -14,28 +14,26 @@ from twosource.bots.jobs import answers
 from twosource.bots.jobs.answers import Reply
 from twosource.storage import jobs, runs
 
-NO_REPORT = "There is no report here yet: ask a question first."
-GONE = "I no longer have that report."
-
 
 async def proof(request: Request) -> None:
     words = "" if request.message.press else request.intent.text
     number = re.fullmatch(r"\[?#?([1-9]\d{0,5})\]?", words)
     if words and not number:
-        raise UsageError(f"Give a source's number, like this: {request.spell('proof')} 2")
+        raise UsageError(request.phrase("proof_needs_number", proof=request.spell("proof")))
     run_id = (await _report(request)).run_id
-    document = await evidence.proof(request.db, run_id, int(number[1]) if number else None)
+    source = int(number[1]) if number else None
+    document = await evidence.proof(request.db, run_id, source, request.language)
     await request.answer(Reply(of_document(document)), run_id)
 
 
 async def export_file(request: Request) -> None:
     word = request.intent.text.lower().removeprefix(".").replace("markdown", "md")
     kind = cast(export.Format, word or "html")
-    await asyncio.to_thread(export.require, kind)
+    await asyncio.to_thread(export.require, kind, request.language)
     report = await _report(request)
     document = await stored.document(request.db, report)
     data = await asyncio.to_thread(export.export, report, document, kind)
-    await request.answer(answers.for_file(answers.file_name(report, kind), data))
+    await request.answer(answers.for_file(answers.file_name(report, kind), data, request.language))
 
 
 async def _report(request: Request) -> Report:
@@ -46,8 +44,8 @@ async def _report(request: Request) -> Report:
     if not (message.press or (job and job.reported)):
         job = await jobs.last_reported(request.db, message.conversation, request.thread)
         if job is None:
-            raise UsageError(NO_REPORT)
+            raise UsageError(request.phrase("no_report"))
     run = await runs.get(request.db, job.id) if job else None
     if not (run and run.report):
-        raise UsageError(GONE)
+        raise UsageError(request.phrase("report_gone"))
     return stored.report(request.db, run.report)

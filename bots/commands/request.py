@@ -1,6 +1,7 @@
 """One message from someone who is let in, with all that a command needs to act on it."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,17 +12,15 @@ from twosource.agent.conversation.situation import Message
 from twosource.agent.text import languages
 from twosource.bots.channel import Button, ChatError, Incoming, Place
 from twosource.bots.channel.text import literal
-from twosource.bots.commands.intent import Intent
+from twosource.bots.commands.intent import ARGUMENTS, Intent
 from twosource.bots.delivery.outbox import Outbox, OutboxItem
 from twosource.bots.jobs import answers
 from twosource.bots.jobs.answers import Reply
-from twosource.bots.jobs.job import person
+from twosource.bots.jobs.job import Job, person
 from twosource.bots.jobs.runner import Runner
 from twosource.storage import Database, inbox, jobs
 from twosource.storage.db import Statement
 from twosource.storage.jobs import JobRow
-
-EXAMPLE = "How long do heat pumps last?"
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Request:
 
     @property
     def language(self) -> str:
-        """The language to reply in: the message's once a model has read it, or else the app's."""
+        """The language to reply in: as a model has read it, or else as `with_language` found."""
         return self.message.language or languages.ENGLISH
 
     @property
@@ -69,7 +68,7 @@ class Request:
     @property
     def example(self) -> str:
         """A question, as it is typed in this chat."""
-        return f"{self.spell('research')} {EXAMPLE}"
+        return self.typed("research", self.phrase("example_research"))
 
     @property
     def handled(self) -> Statement:
@@ -78,6 +77,29 @@ class Request:
 
     def as_command(self, command: str, text: str = "") -> "Request":
         return replace(self, intent=Intent(command, text))
+
+    def in_language(self, language: str) -> "Request":
+        return replace(self, message=replace(self.message, language=language))
+
+    async def with_language(self) -> "Request":
+        """Settle the language: that of its words, or else the app's, or the last question's."""
+        message, usual = self.message, self.message.language
+        if not usual and (
+            last := await jobs.last_of(self.db, message.conversation, message.sender)
+        ):
+            usual = Job.load(last).language
+        words = "" if message.press else self.intent.text
+        return self.in_language(languages.of_message(words, usual) if words else usual)
+
+    def phrase(self, key: str, **values: object) -> str:
+        """Return a fixed phrase in the sender's language."""
+        return languages.phrase(self.language, key, **values)
+
+    def typed(self, command: str, words: str) -> str:
+        """Write a command with its words, and a colon if they would else be read as a question."""
+        may_mislead = words and self.message.first_word_commands and command in ARGUMENTS
+        colon = ":" if may_mislead and not re.fullmatch(ARGUMENTS[command], words) else ""
+        return f"{self.spell(command)}{colon} {words}".strip()
 
     def spell(self, command: str) -> str:
         """Write a command as it is typed in this chat."""

@@ -2,7 +2,7 @@
 
 from twosource.agent import UsageError, validate_question
 from twosource.agent.conversation import uploads
-from twosource.agent.conversation.questions import WELCOME, is_pleasantry, leans_on_earlier
+from twosource.agent.conversation.questions import is_pleasantry, leans_on_earlier
 from twosource.agent.runtime.spec import RunSpec, new_id
 from twosource.agent.text import words
 from twosource.bots.commands import situation
@@ -13,15 +13,7 @@ from twosource.storage import inbox, jobs, ratings
 from twosource.storage.jobs import JobRow
 
 QUOTED_CHARS = 1000  # of quoted text, joined to a question that only points at it
-
-NO_QUESTION = "Send me your question as text, like this:\n{example}"
-NO_CLAIM = "Put a claim, a paragraph or a link after the command, or send a file with it."
 CHECK_FILES = "Check"  # the question of a check that has only files
-KEPT = "I have {names}, and will use {them} for your next question."
-AFRESH = "Starting afresh: your next question stands alone. Notes are kept."
-NOT_RUNNING = "Nothing is running here."
-RATINGS = "Answers in this conversation: {} 👍, {} 👎"
-NOT_YOURS = "Only the person who asked, or an admin, can stop that."
 
 
 async def research(request: Request) -> None:
@@ -32,11 +24,11 @@ async def research(request: Request) -> None:
     elif message.attachments and not message.quoted and (not question or is_pleasantry(question)):
         await keep_files(request)
     elif not (question or message.quoted):
-        await request.reply(NO_QUESTION.format(example=request.example))
+        await request.reply(request.phrase("needs_question", example=request.example))
     elif not is_pleasantry(question):
         await submit(request)
     elif message.private or message.command:  # in a group, an answer to "thanks" is noise
-        await request.reply(WELCOME)
+        await request.reply(request.phrase("welcome"))
 
 
 async def check(request: Request) -> None:
@@ -51,7 +43,7 @@ async def check(request: Request) -> None:
     ):
         await submit(request, method="check", question=CHECK_FILES)
     else:
-        await request.reply(NO_CLAIM)
+        await request.reply(request.phrase("needs_claim"))
 
 
 async def set_aside(request: Request) -> None:
@@ -69,7 +61,7 @@ async def new(request: Request) -> None:
     if request.intent.text or message.attachments:
         await research(request)
     else:
-        await request.reply(AFRESH)
+        await request.reply(request.phrase("afresh"))
 
 
 async def stop(request: Request) -> None:
@@ -82,13 +74,14 @@ async def stop(request: Request) -> None:
     if chosen:
         await request.runner.stop([job.id for job in chosen])
     else:
-        await request.reply(NOT_YOURS if running else NOT_RUNNING)
+        await request.reply(request.phrase("stop_not_yours" if running else "not_running"))
 
 
 async def usage(request: Request) -> None:
-    spent = await request.runner.caps.describe(request.person)
-    thumbs = await ratings.counts(request.db, request.message.conversation)
-    await request.reply(f"{spent}\n{RATINGS.format(*thumbs)}" if any(thumbs) else spent)
+    spent = await request.runner.caps.describe(request.person, request.language)
+    up, down = await ratings.counts(request.db, request.message.conversation)
+    thumbs = request.phrase("usage_ratings", up=up, down=down)
+    await request.reply(f"{spent}\n{thumbs}" if up or down else spent)
 
 
 async def submit(request: Request, method: str | None = None, question: str = "") -> None:
@@ -120,7 +113,7 @@ async def enqueue(request: Request, spec: RunSpec, deserves_report: bool = False
     kept = await files.kept(request.db, conversation, sender) if takes_files else []
     own = [each for each in message.attachments if not each.is_quoted]
     if (room := uploads.MOST_FILES - len(kept) - len(own)) < 0:
-        raise UsageError(f"There are too many files: give at most {uploads.MOST_FILES}.")
+        raise UsageError(request.phrase("too_many_files", most=uploads.MOST_FILES))
     quoted = [each for each in message.attachments if each.is_quoted and not spec.files_optional]
     question = spec.question and validate_question(spec.question)
     details = JobDetails(
@@ -161,8 +154,8 @@ async def keep_files(request: Request) -> None:
         except UsageError as error:
             await request.reply(str(error))
     if names:
-        them = "it" if len(names) == 1 else "them"
-        await request.reply(KEPT.format(names=", ".join(names), them=them))
+        key = "file_kept" if len(names) == 1 else "files_kept"
+        await request.reply(request.phrase(key, names=", ".join(names)))
 
 
 async def _running(request: Request) -> list[JobRow]:

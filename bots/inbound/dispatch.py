@@ -17,7 +17,6 @@ from twosource.bots.jobs import answers
 from twosource.bots.jobs.runner import Runner
 from twosource.storage import Database, StorageError, inbox, jobs
 
-STOPPED = "Stopped. Nothing was researched."
 ASKING = ("research", "deep", "check")  # the commands that an edit may give again
 
 
@@ -56,7 +55,7 @@ class Dispatcher:
         if (meant := await self._meant(request)) is Meant.NO:
             return False
         try:
-            await self._handle(request, meant, step_aside)
+            await self._handle(await request.with_language(), meant, step_aside)
         except StorageError:
             raise
         except Exception as error:  # noqa: BLE001 - the message boundary
@@ -114,7 +113,7 @@ class Dispatcher:
             if handler := menu.BUTTONS.get(message.press.action):
                 await handler(request)
         elif request.intent.command == "stop" and await self._stops_before_start(request):
-            await request.reply(STOPPED)
+            await request.reply(request.phrase("stopped_before_start"))
         elif await self._interpreter.can_read(request := await self._with_thread(request)):
             await self._interpreter.handle(request, step_aside, as_command)
         else:

@@ -44,7 +44,7 @@ class Interpreter:
         if not (is_readable and config.has_model) or config.mock:
             return False
         try:
-            await request.runner.caps.check(request.person)
+            await request.runner.caps.check(request.person, request.language)
         except UsageError:
             return False
         return await plans.being_edited(request) is None
@@ -104,7 +104,7 @@ class Interpreter:
         message, caps, usd = request.message, request.runner.caps, 0.0
         if not (voices := _voices(message)):
             return request, usd
-        await caps.check(request.person, with_held=True)
+        await caps.check(request.person, request.language, with_held=True)
         words = {False: [message.text], True: [message.quoted]}  # by whether they are quoted
         for voice in voices:
             try:

@@ -24,7 +24,6 @@ THUMBS = {"up": "👍", "down": "👎"}
 
 BUG = "Something went wrong on my side. Try again, or ask whoever runs this bot to check its log."
 NO_STORAGE = "I cannot use my storage. Ask whoever runs this bot to check its log."
-FILE_REFUSED = "I could not send {name} here. Check that I am allowed to upload files."
 
 
 class Reply(NamedTuple):
@@ -49,7 +48,7 @@ def for_report(report: Report, document: Document, job: Job) -> list[Reply]:
             replies = [Reply(of_document(summary), buttons), page]
     except Exception:
         log.exception("Run %s could not be made into a file", report.run_id)
-    return [*replies, *_attachments(report)]
+    return [*replies, *_attachments(report, job.language)]
 
 
 def _buttons(report: Report, document: Document, job: Job) -> tuple[Button, ...]:
@@ -83,20 +82,20 @@ def for_response(response: Response, language: str) -> Reply:
         buttons.append(Button(label, "accept", str(response.offer_id)))
     if response.change_id:
         label = languages.phrase(language, "button_undo")
-        buttons.append(Button(label, "undo", str(response.change_id)))
+        buttons.append(Button(label, "undo", f"{response.change_id}.{language}"))
     return Reply(of_document(response.document), tuple(buttons))
 
 
-def for_plan(plan: WaitingPlan) -> Reply:
-    choices = {"Start": "approve", "Edit": "edit", "Cancel": "cancel"}
-    return Reply(
-        of_document(plan.document),
-        tuple(Button(*choice, plan.run_id) for choice in choices.items()),
+def for_plan(plan: WaitingPlan, language: str) -> Reply:
+    buttons = (
+        Button(languages.phrase(language, f"button_{choice}"), choice, plan.run_id)
+        for choice in ("approve", "edit", "cancel")
     )
+    return Reply(of_document(plan.document), tuple(buttons))
 
 
-def for_file(name: str, data: bytes) -> Reply:
-    return Reply(literal(FILE_REFUSED.format(name=name)), (), name, data)
+def for_file(name: str, data: bytes, language: str) -> Reply:
+    return Reply(literal(languages.phrase(language, "file_refused", name=name)), (), name, data)
 
 
 def for_error(error: Exception) -> Reply:
@@ -114,9 +113,9 @@ def file_name(report: Report, extension: str) -> str:
     return f"report-{report.run_id}.{extension}"
 
 
-def _attachments(report: Report) -> Iterator[Reply]:
+def _attachments(report: Report, language: str) -> Iterator[Reply]:
     for path in map(Path, report.attachments):
         try:
-            yield for_file(path.name, path.read_bytes())
+            yield for_file(path.name, path.read_bytes(), language)
         except OSError as error:
             yield Reply(literal(f"{path.name} could not be attached: {error.strerror}."))

@@ -98,7 +98,7 @@ class Executor:
             if report is None:
                 return Outcome("stopped", [])
             if isinstance(report, WaitingPlan):
-                return Outcome("planned", [answers.for_plan(report)])
+                return Outcome("planned", [answers.for_plan(report, active.job.language)])
             document = await stored.document(self._db, report)
             replies = await asyncio.to_thread(answers.for_report, report, document, active.job)
         except Suspended:
@@ -159,7 +159,7 @@ class Executor:
 
         wanted = budget_for(self._config, job.spec.method)
         await self._take_attachments(active)
-        budget = await self._caps.grant(job.id, job.person, wanted)
+        budget = await self._caps.grant(job.id, job.person, wanted, job.language)
         active.progress.show(progress.first_status(job))
         spec = job.spec.replace(
             conversation=await job.conversation(self._db),
@@ -206,7 +206,7 @@ class Executor:
         """Add a voice note's words to the question, and its cost to the caps, heard or not."""
         job = active.job
         if await spending.held(self._db, job.id) is None:
-            await self._caps.check(job.person, with_held=True)
+            await self._caps.check(job.person, job.language, with_held=True)
         try:
             heard, cost = await files.transcribe(self._config, active.outbox.channel, attachment)
         except Unheard as failure:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from twosource.agent.runtime.spec import RunSpec
 from twosource.agent.schema import Status
+from twosource.agent.text import languages
 from twosource.bots.channel import Attachment, Place
 from twosource.storage import Database, jobs
 from twosource.storage.db import Statement
@@ -62,6 +63,14 @@ class Job:
     def question(self) -> str:
         """Its question, standing alone where a model has made it so."""
         return (self.spec.understanding or self.spec).question
+
+    @property
+    def language(self) -> str:
+        """The asker's language. A voice note's words may have come since the job was stored."""
+        spec, said = self.spec, self.details.language
+        if spec.understanding:
+            return said or spec.understanding.language
+        return languages.of_message(spec.question, said)
 
     def amend(self, **changes: object) -> None:
         """Change fields of the spec. They are stored with the job's next save."""

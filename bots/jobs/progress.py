@@ -182,7 +182,7 @@ class ProgressMessage:
 
     @property
     def _language(self) -> str:
-        return languages.guess(self._job.spec.question)
+        return self._job.language
 
     @property
     def _current(self) -> Status | None:

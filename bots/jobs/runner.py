@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 
 from twosource.agent import Config, UsageError
 from twosource.agent.errors import Suspended
+from twosource.agent.text import languages
 from twosource.bots.delivery.outbox import Outbox
 from twosource.bots.delivery.tasks import Tasks
 from twosource.bots.jobs import progress, publishing
@@ -24,8 +25,6 @@ log = logging.getLogger(__name__)
 CLOSING_SECONDS = 1
 POLL_SECONDS = 0.1
 SUSPEND_SECONDS = 10  # of a storage outage, after which a run's clock must not go on
-
-FULL = "Too many questions are waiting in this chat. Ask again when some are answered."
 
 
 class Runner:
@@ -45,14 +44,14 @@ class Runner:
         """Store a job, in one transaction with `also`, and start it. Raises UsageError."""
         async with self._admitting.setdefault(job.row.conversation, asyncio.Lock()):
             if len(await jobs.open_in(self._db, job.row.conversation)) >= self._queue.most_open:
-                raise UsageError(FULL)
-            await self.caps.check(job.person)
+                raise UsageError(languages.phrase(job.language, "queue_full"))
+            await self.caps.check(job.person, job.language)
             await jobs.create(self._db, job.row, *also)
         self._start(job, outbox)
 
     async def reopen(self, job: Job, outbox: Outbox, *also: Statement) -> bool:
         """Go on with a job whose plan was waiting. False if it has been decided already."""
-        await self.caps.check(job.person)
+        await self.caps.check(job.person, job.language)
         job.row = job.row._replace(state="open")
         if is_ours := await jobs.save_if(self._db, job.stored(), *also, state="waiting"):
             self._start(job, outbox)

@@ -41,7 +41,7 @@ class Slack:
     name = "slack"
     calls_a_second = 100  # Slack's limits are for a channel or a method, and none is for all
     edit_gap = 1.25  # chat.update takes 50 a minute for the whole workspace
-    group_help = "In a channel, mention me or use the command:"
+    group_help = "help_in_channels"
     split = staticmethod(formatting.split)
 
     def __init__(self, client: AsyncWebClient, app_token: str) -> None:

@@ -55,7 +55,7 @@ class Telegram:
     name = "telegram"
     calls_a_second = 30
     edit_gap = 0.1  # leaves most of those calls to answers
-    group_help = "In a group, reply to me or use the command with my name:"
+    group_help = "help_in_groups"
     split = staticmethod(formatting.split)
 
     def __init__(self, bot: Bot, url: str, join_seconds: float) -> None:

@@ -7,6 +7,7 @@ from twosource.agent.report.document import Document
 from twosource.agent.report.export import html, pdf
 from twosource.agent.report.export.brief import arrange
 from twosource.agent.schema import Report
+from twosource.agent.text import languages
 
 Format = Literal["md", "html", "pdf", "docx", "xlsx"]
 FORMATS: tuple[Format, ...] = get_args(Format)
@@ -29,9 +30,9 @@ def export(report: Report, document: Document, format: Format) -> bytes:
     return html.render(brief) if format == "html" else pdf.render(brief)
 
 
-def require(format: Format) -> None:
+def require(format: Format, language: str = languages.ENGLISH) -> None:
     """Raise UsageError now if `export` could write no report in this format."""
     if format not in FORMATS:
-        raise UsageError("That format is unknown: choose md, html, pdf, docx or xlsx.")
+        raise UsageError(languages.phrase(language, "unknown_format"))
     if format == "pdf":
         pdf.require()

@@ -20,6 +20,7 @@ _LATIN_WORD = re.compile("[a-zA-ZÀ-ÖØ-öø-\u024f]+")
 # A word of another script, or one character where the script has no spaces.
 _OTHER_WORD = re.compile(f"[{_HAN}{_KANA}]|[^\\W\\d_\0-\u02ff\u1e00-\u1eff{_HAN}{_KANA}]+")
 _WORDS_A_SIGN = 12  # fewer signs of a language than this in a text are chance
+_TELLING_BYTES = 20  # about four words, in any script
 
 
 class Language(BaseModel, frozen=True):
@@ -172,3 +173,15 @@ def of_text(text: str, said: str) -> str:
     for_ours = telling & stopwords(ours) - stopwords(theirs)
     for_theirs = telling & stopwords(theirs) - stopwords(ours)
     return ours if len(for_ours) > 1 and not for_theirs else theirs
+
+
+def of_message(text: str, usual: str) -> str:
+    """The language of words that no model has read. `usual` is the writer's, where it is known.
+
+    A few words or bare keywords show too little: "東京" may be Chinese, and "CRM 2025" anything.
+    """
+    ours = guess(text)
+    is_telling = ours != ENGLISH and len(text.encode(errors="replace")) >= _TELLING_BYTES
+    if ours == UNKNOWN:
+        return usual or ENGLISH
+    return ours if is_telling or not usual else of_text(text, usual)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from twosource.agent.text import languages, names, ranking, spans, words
@@ -98,9 +100,7 @@ def test_a_negation_is_never_dropped_as_a_small_word(code):
 def test_every_language_has_every_phrase_with_the_same_blanks(code):
     def blanks(language):
         phrases = languages.known()[language].phrases
-        return {
-            k: sorted(p.partition("}")[0] for p in v.split("{")[1:]) for k, v in phrases.items()
-        }
+        return {k: sorted(re.findall(r"{(\w*)", v)) for k, v in phrases.items()}
 
     assert blanks(code) == blanks("en")
 
