@@ -39,7 +39,7 @@ async def snapshot(db: Database, conversation: str) -> Rows:
 
 
 async def record(
-    db: Database, conversation: str, sender: str, summary: str, before: Rows
+    db: Database, conversation: str, sender: str, summary: str, before: Rows, is_undo: bool = False
 ) -> int | None:
     """Store how the rows differ from `before`, and return the change's id. None if they do not."""
     after = await snapshot(db, conversation)
@@ -47,6 +47,7 @@ async def record(
         return None
     details = {
         "version": VERSION,
+        "is_undo": is_undo,
         "added": {table: list(after[table] - before[table]) for table in COLUMNS},
         "removed": {table: list(before[table] - after[table]) for table in COLUMNS},
     }
@@ -73,9 +74,10 @@ async def get(db: Database, conversation: str, change_id: int) -> Change | None:
 
 
 async def latest(db: Database, conversation: str, sender: str) -> Change | None:
+    """Return the sender's newest change that is not itself an undo, so that undoing walks back."""
     sql = (
         "SELECT id, sender, summary, details FROM changes WHERE conversation = ? AND sender = ?"
-        " ORDER BY id DESC LIMIT 1"
+        " AND json_extract(details, '$.is_undo') IS NOT 1 ORDER BY id DESC LIMIT 1"
     )
     return next((Change(*row) for row in await db.read(sql, conversation, sender)), None)
 

@@ -9,10 +9,10 @@ from twosource.agent.text import languages
 
 Kind = Literal[
     "research", "deep", "check", "summarise", "rework", "recall", "recheck", "steer",
-    "stop", "start_plan", "change_plan", "cancel_plan",
+    "stop", "status", "start_plan", "change_plan", "cancel_plan",
     "proof", "export", "usage", "help", "new", "undo", "accept", "watch",
-    "remember", "notes", "forget",
-    "show_audience", "save_audience", "offer_audience", "change_audience",
+    "remember", "notes", "forget", "forget_all",
+    "show_audience", "save_audience", "offer_audience", "change_audience", "clear_audience",
     "leads", "more_leads", "reject_leads", "customers",
     "greeting", "thanks", "ask_what_is_wrong", "unclear", "silence",
 ]  # fmt: skip
@@ -24,8 +24,8 @@ LEAD_SEARCHES: tuple[Kind, ...] = ("leads", "more_leads")
 SMALL_TALK: tuple[Kind, ...] = ("greeting", "thanks", "unclear", "silence")
 # These change what is stored or what is running, so only the asker's own words may cause them.
 CHANGES: tuple[Kind, ...] = (
-    "remember", "forget", "undo", "new", "accept", "watch",
-    "save_audience", "offer_audience", "change_audience",
+    "remember", "forget", "forget_all", "undo", "new", "accept", "watch",
+    "save_audience", "offer_audience", "change_audience", "clear_audience",
     "leads", "more_leads", "reject_leads", "customers",
     "stop", "steer", "start_plan", "change_plan", "cancel_plan",
 )  # fmt: skip
@@ -36,7 +36,7 @@ class Action(BaseModel, frozen=True):
 
     kind: Kind
     language: str = languages.ENGLISH
-    text: str = ""  # always the asker's own words
+    text: str = ""  # the asker's own words, or for a note the quoted text that they point at
     numbers: tuple[int, ...] = ()
     run_id: str | None = None  # the run to recall or look at again, or that a new run builds on
     understanding: Understanding | None = None  # for research of any kind

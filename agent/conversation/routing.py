@@ -1,5 +1,6 @@
 """Routing: one cheap call says what a message asks for, and code checks that it may."""
 
+import re
 from itertools import pairwise
 from typing import Literal
 
@@ -14,6 +15,7 @@ from twosource.agent.runtime.spec import Understanding
 from twosource.agent.text import addresses, figures, languages, names, words
 
 CONTEXT_CHARS = 3000
+BY_A_NOD: tuple[Kind, ...] = ("accept", "start_plan")  # the changes that an emoji can ask for
 
 
 class Routing(BaseModel, frozen=True):
@@ -36,12 +38,22 @@ def route(run: Run, message: Message, state: State) -> Action:
     if len(context) > CONTEXT_CHARS:  # a thread's subject is at its start, and its news at its end
         context = f"{context[: CONTEXT_CHARS // 3]}\n[…]\n{context[-CONTEXT_CHARS * 2 // 3 :]}"
     said = ROUTER.ask(run, message=message, state=state, context=context)
-    if said.action in CHANGES and not any(map(str.isalnum, message.text)):
-        is_a_nod = said.action in ("accept", "start_plan") and message.text and not context
-        said = said if is_a_nod else Routing(action="check" if context else "unclear")
-    elif said.action in CHANGES and context:  # it must follow from the asker's words alone
-        said = ROUTER.ask(run, message=message, state=state, context="")
+    if said.action in CHANGES:
+        said = _from_own_words(run, said, message, state)
     return _checked(said, message, state)
+
+
+def _from_own_words(run: Run, said: Routing, message: Message, state: State) -> Routing:
+    """Return what the asker's words ask for alone, with no quoted text or file's name in view."""
+    if not message.text:
+        return said.model_copy(update={"action": "check" if message.context else "unclear"})
+    if message.context or message.file_names:
+        alone = message.model_copy(update={"file_names": ("a file",) * len(message.file_names)})
+        said = ROUTER.ask(run, message=alone, state=state, context="")
+    needs_words = said.action in CHANGES and said.action not in BY_A_NOD
+    if needs_words and not any(map(str.isalnum, message.text)):
+        return said.model_copy(update={"action": "unclear"})
+    return said
 
 
 def _checked(said: Routing, message: Message, state: State) -> Action:
@@ -69,7 +81,9 @@ def _checked(said: Routing, message: Message, state: State) -> Action:
     text = _own_words(said.text, message.text)
     if kind == "export":
         text = "".join(filter(str.isalpha, said.text.lower()))[:10]
-    elif kind in ("remember", "change_plan", "change_audience", "save_audience", "offer_audience"):
+    elif kind == "remember":
+        text = text or _note(said, message)
+    elif kind in ("change_plan", "change_audience", "save_audience", "offer_audience"):
         text = text or message.text
     return action.model_copy(update={"text": text, "numbers": _numbers(kind, said, message, state)})
 
@@ -89,6 +103,8 @@ def _possible(said: Routing, message: Message, state: State) -> Kind:
         return "rework"
     if lacks.get(kind):
         kind = "research"
+    if kind == "status" and not message.running:
+        return "greeting"
     if kind == "accept" and not (state.offer and state.offer.action):
         kind = "start_plan" if message.has_plan else "unclear"
     if kind in METHODS and not (
@@ -116,8 +132,15 @@ def _numbers(kind: Kind, said: Routing, message: Message, state: State) -> tuple
 
 def _own_words(cut: str, text: str) -> str:
     """Return the stretch of the asker's text that the model cut out, or nothing."""
-    start = text.lower().find(cut.strip().lower()) if cut.strip() else -1
-    return text[start : start + len(cut.strip())] if start >= 0 else ""
+    found = re.search(re.escape(cut.strip()), text, re.IGNORECASE)
+    return found[0] if found else ""
+
+
+def _note(said: Routing, message: Message) -> str:
+    """Return the quoted text if the asker only points at it, or their message if reworded."""
+    if not said.text.strip():
+        return message.context
+    return message.text if set(words.terms(said.text)) & set(words.terms(message.text)) else ""
 
 
 def _understanding(

@@ -1,7 +1,8 @@
 """A message in plain words, and what the conversation holds that may explain it."""
 
+import re
 from datetime import UTC, date, datetime, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
@@ -15,6 +16,8 @@ RECENT_TURNS, RELATED_TURNS, MOST_SEARCHED = 4, 6, 500
 RECENT_NOTES = 5
 ANSWER_CHARS = 900
 OFFER_STANDS = timedelta(minutes=30)  # after which only its button takes it up
+
+_QUOTED_LINE = re.compile(r"^>+(?: (.*))?$\n?", re.MULTILINE)
 
 
 class Message(BaseModel, frozen=True):
@@ -31,6 +34,14 @@ class Message(BaseModel, frozen=True):
     running_id: str | None = None
     is_group: bool = False
     has_plan: bool = False  # a plan of the asker's is waiting
+
+    def with_quotes_apart(self) -> Self:
+        """Return the message with its block quotes, the lines that open with "> ", as context."""
+        if not (quotes := _QUOTED_LINE.findall(self.text)):
+            return self
+        context = "\n".join([self.context, *quotes]).strip()
+        text = _QUOTED_LINE.sub("", self.text).strip()
+        return self.model_copy(update={"text": text, "context": context})
 
 
 class Turn(NamedTuple):

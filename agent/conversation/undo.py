@@ -12,13 +12,17 @@ SUMMARY_CHARS = 200
 
 
 def undoable(
-    db: Database, conversation: str, sender: str, action: Callable[[], Document]
+    db: Database,
+    conversation: str,
+    sender: str,
+    action: Callable[[], Document],
+    is_undo: bool = False,
 ) -> tuple[Document, int | None]:
     """Do an action, and return its reply and the id of its change, if it made one. Blocks."""
     before = db.wait(changes.snapshot(db, conversation))
     reply = action()
     summary = shorten(plain(next(lines_of(reply.blocks[0]))), SUMMARY_CHARS)
-    return reply, db.wait(changes.record(db, conversation, sender, summary, before))
+    return reply, db.wait(changes.record(db, conversation, sender, summary, before, is_undo))
 
 
 async def undo(

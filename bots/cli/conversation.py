@@ -22,6 +22,8 @@ FIXED = {
     "usage": "Each answer ends with what it cost. Daily totals and caps are kept only in chat.",
     "stop": "Nothing is running here.",
     "new": "To start afresh, name another --conversation.",
+    "forget_all": "Delete notes one by one: twosource notes --forget NUMBER.",
+    "clear_audience": "To clear the audience, use: twosource audience --clear.",
     "silence": "",
 }
 

@@ -6,11 +6,14 @@ from collections.abc import Awaitable, Callable
 from twosource.agent import assistant, validate_question
 from twosource.agent.conversation.actions import LEAD_SEARCHES, METHODS, SMALL_TALK, Action
 from twosource.agent.conversation.situation import Message
-from twosource.bots.commands import leads, manual, plans, reports, research
+from twosource.agent.conversation.undo import undo, undoable
+from twosource.agent.report.document import Document
+from twosource.bots.commands import leads, manual, memory, plans, reports, research
 from twosource.bots.commands.request import Request
 from twosource.bots.commands.situation import Situation
 from twosource.bots.jobs import answers
 from twosource.bots.jobs.job import Job
+from twosource.bots.jobs.status import Status
 from twosource.storage import ratings
 
 NOTHING = Situation(None, None, None)
@@ -33,6 +36,14 @@ async def carry_out(request: Request, action: Action, said: Message, situation: 
         await _take_up(request, action.numbers[0])
     elif kind == "steer" and situation.running:
         await _steer(request, action, said, situation.running)
+    elif kind == "status" and situation.running:
+        await request.reply(Status("starting").title(action.language))
+    elif kind == "undo":
+        await _undo(request)
+    elif kind == "forget_all":  # which only asks: its button deletes
+        await memory.forget(request.as_command("forget", "all"))
+    elif kind == "clear_audience":
+        await leads.audience(request.as_command("audience", "clear"))
     elif kind in METHODS:
         await _research(request, action, said)
     elif kind in COMMANDS:
@@ -61,6 +72,18 @@ async def accept(request: Request) -> None:
 async def _take_up(request: Request, offer_id: int) -> None:
     action, said = await assistant.accepted(request.db, request.words, offer_id)
     await carry_out(request, action, said, NOTHING)
+
+
+async def _undo(request: Request) -> None:
+    """Undo the sender's latest change, with a button to bring it back: the model may have erred."""
+    db, message, language = request.db, request.message, request.language
+    whose = db, message.conversation, message.sender
+
+    def work() -> Document:
+        return db.wait(undo(*whose, None, request.handled, language=language))
+
+    done = await asyncio.to_thread(undoable, *whose, work, is_undo=True)
+    await request.answer(answers.for_response(assistant.Response(*done), language))
 
 
 async def _research(request: Request, action: Action, said: Message) -> None:

@@ -39,7 +39,7 @@ async def described(request: Request, situation: Situation) -> Message:
     """Return the message with all that the router may know of its situation."""
     message, running = request.message, situation.running
     kept = await files.kept(request.db, message.conversation, message.sender)
-    return request.words.model_copy(
+    return request.words.with_quotes_apart().model_copy(
         update={
             "file_names": (*(f.name for f in kept), *(f.name for f in message.attachments)),
             "is_addressed": message.addressed,

@@ -21,6 +21,8 @@ from twosource.storage import inbox
 
 Handler = Callable[[Request], Awaitable[None]]
 
+STARTS = (*METHODS, "accept", "start_plan", "change_plan")  # the actions that may start a run
+
 
 @dataclass(eq=False)
 class _Pending:
@@ -68,7 +70,7 @@ class Interpreter:
             while queue[0] is not ours:
                 await queue[0].done.wait()
             request, action, said, found = await self._read(request)
-            if ours.is_stopped and (action is None or action.kind in METHODS):
+            if ours.is_stopped and (action is None or action.kind in STARTS):
                 return
             if action is None:
                 await fall_back(request)

@@ -13,6 +13,7 @@ SHORTCUT = "fact_check"  # its callback_id in the manifest
 _FROM_PEOPLE = (None, "file_share", "thread_broadcast")
 _MENTION = re.compile(r"<(?:@|!(?:here|channel|everyone|subteam))")
 _VERDICTS = {"+1": UP, "thumbsup": UP, "-1": DOWN, "thumbsdown": DOWN}
+_THUMBS = {UP: "👍", DOWN: "👎"}
 
 
 def read(body: Mapping[str, Any], me: str) -> Incoming | None:
@@ -94,6 +95,8 @@ def _read_message(body: Mapping[str, Any], event: Mapping[str, Any], me: str) ->
     if "user" not in event or event.get("subtype") not in _FROM_PEOPLE or event.get("bot_id"):
         return None
     words, mentions = re.subn(rf"<@{me}(?:\|[^>]*)?>[,:]? ?", "", event.get("text") or "")
+    if thumb := re.fullmatch(r"\s*:([^:]+):(?::skin-tone-\d:)?\s*", words):
+        words = _THUMBS.get(_VERDICTS.get(thumb[1], ""), words)
     private = event.get("channel_type") == "im"
     addressed = bool(private or mentions or event["type"] == "app_mention")
     if not (addressed or event.get("thread_ts", event["ts"]) != event["ts"]):

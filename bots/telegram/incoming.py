@@ -25,6 +25,7 @@ from twosource.bots.telegram.formatting import MOST_UNITS, units
 
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+|$)", re.ASCII)
 _MENTION = re.compile(r"(?<![\w/])@\w{3}")
+_QUOTES = (MessageEntity.BLOCKQUOTE, MessageEntity.EXPANDABLE_BLOCKQUOTE)
 _VERDICTS = {"👍": UP, "👎": DOWN}
 
 
@@ -49,6 +50,8 @@ def read(pieces: Sequence[Message], me: User) -> Incoming | None:
         command, addressee, words = match[1].lower(), match[2], words[match.end() :]
         if addressee and addressee.lower() != str(me.username).lower():
             return None
+    if not command:
+        words = "".join(_words(piece, marks_quotes=True) for piece in written)
     words, mentions = re.subn(rf"(?i)(?<![\w/])@{me.username}\b[,:]? ?", "", words)
     replies_to = _replies_to(first, me)
     named = bool(addressee or replies_to or mentions)
@@ -195,20 +198,39 @@ def _quoted(pieces: Sequence[Message], me: User) -> tuple[str, list[Attachment]]
     return "\n\n".join(text.strip() for text in texts if text), files
 
 
-def _words(message: Message) -> str:
-    """Return the text with each hidden link written out, ready for the next piece to follow."""
+def _words(message: Message, marks_quotes: bool = False) -> str:
+    """Return the text with each hidden link written out, ready for the next piece to follow.
+
+    With `marks_quotes`, each line of a block quote opens with "> ".
+    """
     emoji = message.sticker.emoji if message.sticker else None
     words = message.text or message.caption or emoji or ""
     encoded = words.encode("utf-16-le")  # entities count UTF-16 units
-    links = [
-        (2 * (entity.offset + entity.length), entity.url)
-        for entity in (*message.entities, *message.caption_entities)
+    entities = (*message.entities, *message.caption_entities)
+    additions = [
+        (entity.offset + entity.length, f" ({entity.url})")
+        for entity in entities
         if entity.type == MessageEntity.TEXT_LINK and entity.url
     ]
-    for end, url in sorted(links, reverse=True):
-        encoded = encoded[:end] + f" ({url})".encode("utf-16-le") + encoded[end:]
+    for entity in entities:
+        if marks_quotes and entity.type in _QUOTES:
+            additions += _quote_marks(encoded, entity.offset, entity.offset + entity.length)
+    for at, added in sorted(additions, key=lambda each: each[0])[::-1]:
+        encoded = encoded[: 2 * at] + added.encode("utf-16-le") + encoded[2 * at :]
     cut_mid_word = units(words) >= MOST_UNITS
     return encoded.decode("utf-16-le", errors="replace") + ("" if cut_mid_word else "\n")
+
+
+def _quote_marks(encoded: bytes, start: int, end: int) -> Iterator[tuple[int, str]]:
+    """Yield what to insert, and where, to set a quote on lines of its own that open with "> "."""
+
+    def opens_line(at: int) -> bool:
+        return at == 0 or encoded[2 * at - 2 : 2 * at] == "\n".encode("utf-16-le")
+
+    yield start, "> " if opens_line(start) else "\n> "
+    yield from ((at, "> ") for at in range(start + 1, end) if opens_line(at))
+    if not (opens_line(end) or opens_line(end + 1)):
+        yield end, "\n"
 
 
 def _origin(verb: str, origin: MessageOrigin | None) -> str:

@@ -116,3 +116,11 @@ async def test_sources_are_an_expandable_quote_or_else_a_list(telegram, channel,
     [message] = telegram.messages
     assert message.folded == ([] if refused else ["• [0]\n• [1]"])
     assert (message.links, message.bold) == (urls, ["Sources"])
+
+
+async def test_a_block_quote_is_marked_line_by_line_except_after_a_command(telegram, heard):
+    link = {"type": "text_link", "offset": 7, "length": 1, "url": "https://a.example/"}
+    telegram.say("😀 a\nb c ok?", entities=[{"type": "blockquote", "offset": 3, "length": 5}, link])
+    assert (await heard()).text == "😀 \n> a\n> b c (https://a.example/)\n ok?"
+    telegram.say("/check a", entities=[{"type": "blockquote", "offset": 7, "length": 1}])
+    assert (await heard()).text == "a"
