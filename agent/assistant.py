@@ -5,17 +5,26 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from twosource.agent import engine
 from twosource.agent.config import Config
 from twosource.agent.conversation import notes, routing, stored
-from twosource.agent.conversation.actions import LEAD_SEARCHES, METHODS, Action, Offer
+from twosource.agent.conversation.actions import (
+    LEAD_METHODS,
+    LEAD_SEARCHES,
+    METHODS,
+    READ_BY_MODEL,
+    Action,
+    Kind,
+    Offer,
+)
 from twosource.agent.conversation.situation import Message, state_of
-from twosource.agent.conversation.undo import undo, undoable
+from twosource.agent.conversation.undo import Changed, undo, undoable
+from twosource.agent.errand import Bill, errand
 from twosource.agent.errors import UsageError
 from twosource.agent.evidence.independence import site_of
-from twosource.agent.leads import audience, feedback
+from twosource.agent.leads import audience, feedback, saved
 from twosource.agent.report.document import Document, Paragraph, paragraph, shorten
 from twosource.agent.report.opening import opening
+from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.spec import RunSpec, Understanding, new_id
 from twosource.agent.runtime.step import Failure, attempt
 from twosource.agent.schema import Report, Usage
@@ -24,6 +33,7 @@ from twosource.storage import Database, offers, open_database, runs
 from twosource.storage.db import Statement
 
 ROUTING_SECONDS = 20  # after which the message is taken as if there were no model
+READING_SECONDS = 60  # for an audience, or a remark on leads
 LAPSED = "That offer has been taken up, has lapsed, or was made to someone else."
 
 
@@ -43,21 +53,12 @@ def understand(config: Config, message: Message, call_id: str = "") -> Understoo
     """Ask the model what a message wants. Blocks. With the same id, a killed call is replayed."""
     if not config.has_model:
         return Understood(None)
-    if "model_timeout" not in config.model_fields_set:
-        config = config.model_copy(update={"max_seconds": ROUTING_SECONDS})
-    spec = RunSpec(id=call_id or new_id(), question="A message", conversation=message.conversation)
-    with open_database(config.data_dir) as db:
-        run = engine.open_run(config, db, spec, db.wait(runs.get(db, spec.id)), lambda: False, None)
-        try:
-            run.budget.release_reserve()
-            state = db.wait(state_of(db, message))
-            action = attempt(run, routing.route, run, message, state)
-        finally:
-            run.journal.close()
-            db.wait(runs.delete(db, spec.id))  # it is no question, and must not stand for one
+    with errand(config, message.conversation, ROUTING_SECONDS, bill := Bill(), call_id) as run:
+        state = run.db.wait(state_of(run.db, message))
+        action = attempt(run, routing.route, run, message, state)
         if state.offer:
-            db.wait(offers.mark_passed(db, message.conversation, message.sender))
-    return Understood(None if isinstance(action, Failure) else action, run.journal.usage())
+            run.db.wait(offers.mark_passed(run.db, message.conversation, message.sender))
+    return Understood(None if isinstance(action, Failure) else action, bill.usage)
 
 
 async def accepted(db: Database, message: Message, offer_id: int) -> tuple[Action, Message]:
@@ -99,6 +100,7 @@ def act(
     message: Message,
     files: Sequence[Path] = (),
     also: Sequence[Statement] = (),
+    bill: Bill | None = None,
 ) -> Response | None:
     """Carry out an action that starts no run, and return the reply. None for any other.
 
@@ -109,17 +111,15 @@ def act(
         writes: dict[str, Callable[[], Document]] = {
             "remember": lambda: db.wait(notes.remember(db, key, text, *also, language=language)),
             "forget": lambda: db.wait(
-                notes.forget(db, key, action.numbers[0], *also, language=language)
+                notes.forget(db, key, action.numbers, *also, language=language)
             ),
-            "save_audience": partial(audience.save, config, key, text),
-            "change_audience": partial(audience.amend, config, key, text),
-            "reject_leads": partial(feedback.reject, config, key, action.numbers),
-            "customers": partial(_customers, config, key, files),
+            "customers": partial(feedback.exclude_files, db, key, files, text),
+            # A model may have misread the words, so an undo can be undone too.
+            "undo": lambda: db.wait(undo(db, key, message.sender, None, *also, language=language)),
+            "clear_audience": partial(audience.clear, db, key),
         }
         reads: dict[str, Callable[[], Document]] = {
-            "undo": lambda: db.wait(undo(db, key, message.sender, None, *also, language=language)),
             "notes": lambda: db.wait(notes.listed(db, key, text, language)),
-            "show_audience": partial(audience.show, config, key),
             "recall": lambda: db.wait(_recall(db, action)),
             **{
                 kind: partial(_said, action, kind)
@@ -127,29 +127,53 @@ def act(
             },
             "offer_audience": partial(_said, action, "offer_audience"),
         }
-        if action.kind in writes:
-            response = Response(*undoable(db, key, message.sender, writes[action.kind]))
+        if action.kind in READ_BY_MODEL:
+            with errand(config, key, READING_SECONDS, bill or Bill()) as run:
+                response = _about_leads(run, action, message.sender)
+        elif action.kind in writes:
+            is_undo = action.kind == "undo"
+            response = Response(*undoable(db, key, message.sender, writes[action.kind], is_undo))
         elif action.kind in reads:
             response = Response(reads[action.kind]())
         else:
             return None
-        if not (offer := db.wait(_offer(db, action, message))):
+        if not (offer := response.offer or db.wait(_offer(db, action, message))):
             return response
         offer_id = db.wait(offers.add(db, key, message.sender, offer.model_dump_json()))
-    if action.kind == "reject_leads":
-        question = languages.phrase(action.language, "offer_exclusion", kind=text)
-        response = response._replace(document=response.document.plus(question))
     return response._replace(offer=offer, offer_id=offer_id)
 
 
-def prepare_leads(
-    config: Config, action: Action, message: Message
-) -> tuple[Action, Response | None]:
-    """With no audience saved, the kind of company that was asked for becomes the audience."""
-    if action.kind != "leads" or not action.text or audience.saved(config, message.conversation):
-        return action, None
-    saved = act(config, action.model_copy(update={"kind": "save_audience"}), message)
-    return action.model_copy(update={"text": ""}), saved
+def new_audience(config: Config, action: Action, message: Message) -> Action | None:
+    """With no audience saved, return the action that saves the kind of company asked for."""
+    with open_database(config.data_dir) as db:
+        has_one = db.wait(saved.audience(db, message.conversation))
+    if action.kind != "leads" or not action.text or has_one:
+        return None
+    return action.model_copy(update={"kind": "save_audience"})
+
+
+def _about_leads(run: Run, action: Action, sender: str) -> Response:
+    """Carry out an action whose words a model reads, and offer what follows from it."""
+    db, key, text = run.db, run.spec.conversation, action.text
+
+    def offering(done: Changed, kind: Kind, words: str, question: str = "") -> Response:
+        offer = Offer(said=words, action=Action(kind=kind, language=action.language, text=words))
+        return Response(done.reply.plus(question), done.change_id, offer)
+
+    if action.kind == "show_audience":
+        return Response(audience.show(run))
+    if action.kind in ("save_audience", "change_audience"):
+        done = (audience.save if action.kind == "save_audience" else audience.amend)(
+            run, sender, text
+        )
+        is_stale = run.config.has_model and db.wait(saved.stale(db, key))
+        return offering(done, "update_leads", "") if is_stale else Response(*done)
+    said = feedback.understand(run, text, rejects=action.kind == "reject_leads")
+    done = undoable(db, key, sender, partial(feedback.apply, db, key, said))
+    if said.reject and said.kind:
+        question = languages.phrase(action.language, "offer_exclusion", kind=said.kind)
+        return offering(done, "change_audience", f"Exclude: {said.kind}", question)
+    return offering(done, "more_leads", "") if said.like else Response(*done)
 
 
 async def _offer(db: Database, action: Action, message: Message) -> Offer | None:
@@ -158,9 +182,6 @@ async def _offer(db: Database, action: Action, message: Message) -> Offer | None
     if action.kind == "offer_audience":
         saving = Action(kind="save_audience", language=language, text=action.text)
         return Offer(said=action.text, action=saving)
-    if action.kind == "reject_leads" and action.text:
-        text = f"Exclude: {action.text}"
-        return Offer(said=text, action=Action(kind="change_audience", language=language, text=text))
     if action.kind in ("greeting", "unclear") and any(map(str.isalnum, message.text)):
         return Offer(said=message.text)
     if action.kind in ("recall", "ask_what_is_wrong") and (row := await _stored(db, action.run_id)):
@@ -171,20 +192,13 @@ async def _offer(db: Database, action: Action, message: Message) -> Offer | None
             run_id=None if action.kind == "recall" else action.run_id,
             understanding=Understanding(question=question, language=language),
         )
-        is_research = row[1].method not in ("check", "data", "leads", "more")
+        is_research = row[1].method not in ("check", "data", *LEAD_METHODS)
         return Offer(said=question, action=again) if is_research else None
     return None
 
 
 def _said(action: Action, phrase: str) -> Document:
     return Document.of(paragraph(languages.phrase(action.language, phrase)))
-
-
-def _customers(config: Config, conversation: str, files: Sequence[Path]) -> Document:
-    if not files:
-        raise UsageError("Send your customer list (CSV, XLSX or one a line) with those words.")
-    replies = [feedback.exclude_file(config, conversation, path) for path in files]
-    return Document.of(*(block for reply in replies for block in reply.blocks))
 
 
 async def _stored(db: Database, run_id: str | None) -> tuple[runs.RunRow, Report] | None:

@@ -11,12 +11,12 @@ from pathlib import Path
 from twosource.agent import methods
 from twosource.agent.config import Config
 from twosource.agent.conversation import followups, stored, uploads
+from twosource.agent.conversation.actions import LEAD_METHODS
 from twosource.agent.conversation.assembly import conclude
 from twosource.agent.conversation.questions import is_pleasantry, validate_question
 from twosource.agent.deep.planning import WaitingPlan
 from twosource.agent.diagnostics import demo
 from twosource.agent.errors import Stopped, Suspended, UsageError
-from twosource.agent.leads import request
 from twosource.agent.methods.data import is_about_data
 from twosource.agent.report.answer import Answer
 from twosource.agent.report.document import Document
@@ -195,11 +195,11 @@ def _work(run: Run) -> Answer | WaitingPlan:
     elif is_pleasantry(run.question) and not run.files and not run.tables:
         return Answer(answered="yes", remark=run.phrase("welcome"))
     run.log.progress("searching")
-    if run.spec.follows and run.log.method not in ("check", *request.METHODS):
+    if run.spec.follows and run.log.method not in ("check", *LEAD_METHODS):
         run = followups.resolve(run, run.spec.follows)
     if run.log.method == "auto" and is_about_data(run):
         run.log.method = "data"
-    if run.log.method in ("data", *request.METHODS):
+    if run.log.method in ("data", *LEAD_METHODS):
         scans.pass_over_files(run)
     elif isinstance(read := scans.read_files(run), Run):
         run = read

@@ -22,7 +22,10 @@ from benchmarks import outage
 from standins.search import SearchServer
 from standins.web import Web
 from twosource import agent
-from twosource.agent.leads import audience, contacts, discovery
+from twosource.agent import assistant
+from twosource.agent.conversation.actions import Action
+from twosource.agent.conversation.situation import Message
+from twosource.agent.leads import contacts, discovery
 from twosource.integrations.domains import registered_domain
 from twosource.integrations.pages import Page
 from twosource.integrations.pages.extract import extract_all
@@ -69,7 +72,8 @@ def by_search(pages: dict[str, bytes], note: str) -> tuple[agent.Report, Found]:
             proxy=web.url, searxng_url=search.url, search="searxng", readers="direct",
             reranker="off", data_dir=data,
         )  # fmt: skip
-        audience.save(config, "benchmark", note)
+        saving = Action(kind="save_audience", text=note)
+        assistant.act(config, saving, Message(conversation="benchmark", text=note))
         report = agent.run(config, str(len(homes)), method="leads", conversation="benchmark")
         outage.stop_at(config, report)
         text = report.attachments[0].read_text("utf-8-sig") if report.attachments else ""

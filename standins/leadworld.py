@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from html import escape
 
+from twosource.agent.leads import short_form
+
 AUDIENCE = "online shops in Austria, 20-200 staff, ideally hiring support, no agencies"
 LISTICLE = "http://shopblog.example/best-shops"
 DIRECTORY = "http://shopindex.example/"
@@ -80,7 +82,7 @@ def publish(world, firm):
         "about": (size,),
         "imprint": (f"{name} GmbH", f"VAT: {firm.tax_id}", f"Owner: erika.muster@{firm.domain}"),
         "careers": (job,),
-        "contact": ("Fax: +43 1 9990001", f"Phone: {firm.phone}"),
+        "contact": ("Fax: +43 1 9990001", f"Phone: {firm.phone}", "Hauptplatz 4, 8010 Graz"),
     }
     menu = [(path.title(), f"/{path}") for path in pages if path]
     for path, lines in pages.items():
@@ -110,8 +112,28 @@ def populate(world):
         return [REGISTER] if "staff" in query else []
 
     world.find = find
-    world.replies |= {"LeadQueries": plan, "Listing": sort, "Assessment": read, "Judgement": verify}
+    world.replies |= {
+        "AudienceReading": compile_note,
+        "LeadQueries": plan,
+        "Shortlist": shortlist,
+        "Listing": scout,
+        "CompanyReading": read,
+        "Supported": verify,
+    }
     return world
+
+
+def compile_note(call):
+    """Read a note, or an addition to one, as the short form."""
+    text = re.search(r"<text>\n(.*)</text>", call.user, re.S)[1].replace("Changed later: ", "")
+    sizes = re.findall(r"Current (\d+)\. .* staff", call.user)
+    criteria = []
+    for each in short_form.parse(text):
+        criteria.append({"words": each.text, "kind": each.kind, "text": each.text})
+        if size := re.fullmatch(r"(\d+)-(\d+) staff", each.text):
+            replaced = int(sizes[0]) if sizes else 0
+            criteria[-1] |= {"low": int(size[1]), "high": int(size[2]), "replaces": replaced}
+    return {"criteria": criteria, "offer": "".join(re.findall(r"We sell ([^.]+)\.", text))}
 
 
 def plan(call):
@@ -119,11 +141,16 @@ def plan(call):
     return {"queries": [f"shops page {n}" for n in range(tried, min(tried + 3, 6))]}
 
 
-def sort(call):
-    if "# Welcome" in call.user:
-        return {"kind": "company", "companies": []}
-    named = re.findall(r"Also try (\w+)", call.user)
-    return {"kind": "list", "companies": [{"name": name, "site": ""} for name in named]}
+def shortlist(call):
+    hits = [(int(n), site) for n, site in re.findall(r"(?m)^(\d+)\. (\S+) \|", call.user)]
+    lists = [n for n, site in hits if site in LISTICLE]
+    return {"companies": [n for n, _ in hits if n not in lists], "lists": lists}
+
+
+def scout(call):
+    named = [{"name": name, "site": ""} for name in re.findall(r"Also try (\w+)", call.user)]
+    linked = re.search(r"Linked sites: (.*)", call.user)[1].split(", ")
+    return {"companies": [*named, *({"name": site, "site": site} for site in linked)]}
 
 
 def descriptions(call):
@@ -141,20 +168,39 @@ RULES = {  # a word of the description: the sentence that settles it, and what m
 
 def read(call):
     pages, answers = call.user.partition("<page")[2], []
+    if "Shop directory" in pages:
+        return {"kind": "list"}
+
+    def first(pattern):
+        return next(iter(re.findall(pattern, pages)), "")
+
     for number, text in descriptions(call):
         for word, (pattern, mark) in RULES.items():
-            if word in text and (line := re.search(pattern, pages)):
-                verdict = "yes" if mark in line[0] else "no"
+            if word in text and (line := first(pattern)):
+                verdict, amount = "yes" if mark in line else "no", first(r"has (\d+) employees")
                 answers.append(
-                    {"number": number, "quote": line[0], "claim": line[0], "verdict": verdict}
+                    {"number": number, "quotes": [line], "verdict": verdict, "amount": amount}
                 )
-    news = [{"quote": line, "claim": line} for line in re.findall(RULES["hiring"][0], pages)]
-    return {"kind": "company", "answers": answers, "news": news}
+    job = first(RULES["hiring"][0])
+    return {
+        "kind": "company",
+        "answers": answers,
+        "name": first(r"Welcome \| (\w+)"),
+        "legal_name": first(r"\w+ GmbH"),
+        "does": {"text": "online shop", "quote": first(RULES["shops"][0])},
+        "address": {"street": "Hauptplatz 4", "postal_code": "8010", "city": "Graz"},
+        "size": first(r"\d+ employees"),
+        "signal": {"text": job, "quote": job},
+    }
 
 
 def verify(call):
     """A verdict is supported if its quote is the kind of sentence that settles it."""
-    quote = re.search(r"<quote>(.*?)</quote>", call.user, re.S)[1]
-    about = re.search(r"So the description “(.*)”", call.user)
-    holds = not about or any(w in about[1] and re.match(p, quote) for w, (p, _) in RULES.items())
-    return {"reason": "by rule", "verdict": "supported" if holds else "unsupported"}
+
+    def holds(claim, quote):
+        about = re.search("“(.*)”", claim)
+        rules = (w in about[1] and re.match(p, quote) for w, (p, _) in RULES.items())
+        return not about or (quote != BOAST and any(rules))
+
+    claims = re.findall(r"(?m)^(\d+)\. (.*)\n(?:.*<quote>(.*)</quote>)?", call.user)
+    return {"supported": [int(number) for number, claim, quote in claims if holds(claim, quote)]}

@@ -62,11 +62,13 @@ class World(ExitStack):
     """The model follows the demo's rules, except where `replies` has a shape's name.
 
     A reply is a value, or a function of the call. In a tool loop it makes the calls in `rounds`,
-    each a list of (name, arguments). As a router it fails, unless `replies` says otherwise.
+    each a list of (name, arguments). Reading a message or an audience fails,
+    unless `replies` says otherwise.
     """
 
     def __enter__(self):
-        self.hits, self.replies, self.rounds = [], {"Routing": "I cannot tell."}, []
+        self.hits, self.rounds = [], []
+        self.replies = dict.fromkeys(("Routing", "AudienceReading", "Feedback"), "I cannot tell.")
         self.find = lambda query: self.hits
         self.web = self.enter_context(Web())
         self.search = self.enter_context(SearchServer(self._find))

@@ -11,8 +11,9 @@ VERSION = 1
 MOST_KEPT = 50  # for each conversation
 COLUMNS = {
     "notes": ("number", "kind", "text", "created_at"),
-    "audiences": ("text",),
+    "audiences": ("text", "details"),
     "companies": ("domain", "state", "details", "number", "run_id"),
+    "lead_marks": ("number", "mark"),
     "customers": ("key",),
 }
 

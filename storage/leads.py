@@ -1,7 +1,7 @@
 """The companies that a conversation has been shown, has ruled out, or has yet to check."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from twosource.storage import conversations
@@ -9,14 +9,16 @@ from twosource.storage.db import Database
 
 # A lead is shown and has a number. A misfit failed a criterion. The user rejects a lead.
 State = Literal["lead", "misfit", "rejected"]
+Mark = Literal["kept", "liked", "contacted"]
 
 # Numbered here, so that two searches at once share no number and a resumed one adds nothing.
 _ADD = """INSERT INTO companies
     SELECT ?1, ?2, ?3, ?4, CASE WHEN ?3 = 'lead' THEN coalesce(max(number), 0) + 1 END, ?5
     FROM companies WHERE conversation = ?1
-    ON CONFLICT (conversation, domain) DO UPDATE SET state = excluded.state,
-        details = excluded.details, number = excluded.number, run_id = excluded.run_id
-    WHERE state = 'misfit'"""
+    ON CONFLICT (conversation, domain) DO UPDATE SET details = excluded.details,
+        state = CASE state WHEN 'misfit' THEN excluded.state ELSE state END,
+        number = coalesce(number, excluded.number), run_id = excluded.run_id
+    WHERE state != 'rejected'"""
 
 
 class CompanyRow(NamedTuple):
@@ -28,13 +30,14 @@ class CompanyRow(NamedTuple):
 
 
 async def record(
-    db: Database, conversation: str, run_id: str, found: Iterable[CompanyRow], pool: str
+    db: Database, conversation: str, found: Iterable[CompanyRow], pool: str | None = None
 ) -> None:
-    """Store what a search has checked together with what it has left over."""
+    """Store companies, together with what their search has left over. A lead keeps its number."""
+    leftovers = ("INSERT OR REPLACE INTO lead_pools VALUES (?, ?)", (conversation, pool))
     await db.write(
         conversations.ensure(conversation),
-        *((_ADD, (conversation, row.domain, row.state, row.details, run_id)) for row in found),
-        ("INSERT OR REPLACE INTO lead_pools VALUES (?, ?)", (conversation, pool)),
+        *((_ADD, (conversation, row.domain, row.state, row.details, row.run_id)) for row in found),
+        *([leftovers] if pool else []),
     )
 
 
@@ -54,6 +57,16 @@ async def pool(db: Database, conversation: str) -> str | None:
 async def reject(db: Database, conversation: str, numbers: Iterable[int]) -> None:
     sql = "UPDATE companies SET state = 'rejected' WHERE conversation = ? AND number = ?"
     await db.write(*((sql, (conversation, number)) for number in numbers))
+
+
+async def mark(db: Database, conversation: str, marks: Mapping[int, Mark]) -> None:
+    sql = "INSERT OR REPLACE INTO lead_marks VALUES (?, ?, ?)"
+    await db.write(*((sql, (conversation, *pair)) for pair in marks.items()))
+
+
+async def marks(db: Database, conversation: str) -> dict[int, Mark]:
+    sql = "SELECT number, mark FROM lead_marks WHERE conversation = ?"
+    return {row["number"]: row["mark"] for row in await db.read(sql, conversation)}
 
 
 async def add_customers(db: Database, conversation: str, keys: Iterable[str]) -> None:

@@ -295,6 +295,16 @@ MESSAGES = (
     )""",
 )
 
+PROFILES = (
+    "ALTER TABLE audiences ADD COLUMN details TEXT",
+    """CREATE TABLE lead_marks (
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        number INTEGER NOT NULL,
+        mark TEXT NOT NULL,
+        PRIMARY KEY (conversation, number)
+    )""",
+)
+
 MIGRATIONS = (
     Migration("research", RESEARCH),
     Migration("notes", NOTES),
@@ -312,4 +322,5 @@ MIGRATIONS = (
     Migration("relative-paths", RELATIVE_PATHS),
     Migration("changes", CHANGES),
     Migration("messages", MESSAGES),
+    Migration("profiles", PROFILES),
 )

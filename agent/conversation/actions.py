@@ -7,26 +7,36 @@ from pydantic import BaseModel
 from twosource.agent.runtime.spec import Understanding
 from twosource.agent.text import languages
 
-Kind = Literal[
+Spoken = Literal[
     "research", "deep", "check", "summarise", "rework", "recall", "recheck", "steer",
     "stop", "status", "start_plan", "change_plan", "cancel_plan",
     "proof", "export", "usage", "help", "new", "undo", "accept", "watch",
     "remember", "notes", "forget", "forget_all",
     "show_audience", "save_audience", "offer_audience", "change_audience", "clear_audience",
-    "leads", "more_leads", "reject_leads", "customers",
+    "leads", "more_leads", "update_leads", "judge_list", "add_column", "write_email",
+    "lead_feedback", "customers",
     "greeting", "thanks", "ask_what_is_wrong", "unclear", "silence",
 ]  # fmt: skip
+Kind = Spoken | Literal["reject_leads"]  # which takes a command
 METHODS: dict[Kind, str | None] = {
     "research": None, "summarise": None, "recheck": None, "steer": None,
     "deep": "deep", "check": "check", "rework": "rework", "leads": "leads", "more_leads": "more",
+    "update_leads": "update", "judge_list": "qualify", "add_column": "column",
+    "write_email": "outreach",
 }  # fmt: skip
-LEAD_SEARCHES: tuple[Kind, ...] = ("leads", "more_leads")
+LEAD_SEARCHES: tuple[Kind, ...] = (
+    "leads", "more_leads", "update_leads", "judge_list", "add_column", "write_email",
+)  # fmt: skip
+LEAD_METHODS = tuple(str(METHODS[kind]) for kind in LEAD_SEARCHES)
+READ_BY_MODEL: tuple[Kind, ...] = (
+    "show_audience", "save_audience", "change_audience", "lead_feedback", "reject_leads",
+)  # fmt: skip
 SMALL_TALK: tuple[Kind, ...] = ("greeting", "thanks", "unclear", "silence")
 # These change what is stored or what is running, so only the asker's own words may cause them.
 CHANGES: tuple[Kind, ...] = (
     "remember", "forget", "forget_all", "undo", "new", "accept", "watch",
     "save_audience", "offer_audience", "change_audience", "clear_audience",
-    "leads", "more_leads", "reject_leads", "customers",
+    *LEAD_SEARCHES, "lead_feedback", "customers",
     "stop", "steer", "start_plan", "change_plan", "cancel_plan",
 )  # fmt: skip
 

@@ -1,5 +1,7 @@
 """Remembering, finding and forgetting a conversation's notes, for chat and the terminal alike."""
 
+from collections.abc import Sequence
+
 from twosource.agent.errors import UsageError
 from twosource.agent.report.document import Document, paragraph, shorten
 from twosource.agent.text.languages import ENGLISH, phrase
@@ -45,14 +47,21 @@ async def listed(db: Database, conversation: str, words: str, language: str = EN
 
 
 async def forget(
-    db: Database, conversation: str, number: int, *also: Statement, language: str = ENGLISH
+    db: Database,
+    conversation: str,
+    numbers: Sequence[int],
+    *also: Statement,
+    language: str = ENGLISH,
 ) -> Document:
-    """Delete a note, and return the reply. Raises UsageError if there is none."""
-    note = await notes.get(db, conversation, number) if abs(number) < 2**63 else None
-    if note is None:
-        raise UsageError(phrase(language, "note_missing", number=number))
-    await notes.remove(db, conversation, number, *also)
-    return Document.of(paragraph(_about(language, "note_deleted", number, note.text)))
+    """Delete notes, and return the reply. If one is not there, raise UsageError and delete none."""
+    said = []
+    for number in numbers:
+        if not (note := await notes.get(db, conversation, number) if abs(number) < 2**63 else None):
+            raise UsageError(phrase(language, "note_missing", number=number))
+        said.append(paragraph(_about(language, "note_deleted", number, note.text)))
+    for number in numbers:
+        await notes.remove(db, conversation, number, *(also if number == numbers[-1] else ()))
+    return Document.of(*said)
 
 
 def _about(language: str, key: str, number: int, text: str) -> str:

@@ -6,7 +6,14 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from twosource.agent.conversation.actions import CHANGES, LEAD_SEARCHES, METHODS, Action, Kind
+from twosource.agent.conversation.actions import (
+    CHANGES,
+    LEAD_SEARCHES,
+    METHODS,
+    Action,
+    Kind,
+    Spoken,
+)
 from twosource.agent.conversation.situation import Message, State
 from twosource.agent.evidence import checks
 from twosource.agent.runtime.roles import Role
@@ -16,10 +23,13 @@ from twosource.agent.text import addresses, figures, languages, names, words
 
 CONTEXT_CHARS = 3000
 BY_A_NOD: tuple[Kind, ...] = ("accept", "start_plan")  # the changes that an emoji can ask for
+NEED_WORDS = (
+    "change_plan", "change_audience", "save_audience", "offer_audience", "add_column",
+)  # fmt: skip
 
 
 class Routing(BaseModel, frozen=True):
-    action: Kind
+    action: Spoken
     language: str = ""
     text: str = ""
     numbers: list[int] = []
@@ -83,20 +93,27 @@ def _checked(said: Routing, message: Message, state: State) -> Action:
         text = "".join(filter(str.isalpha, said.text.lower()))[:10]
     elif kind == "remember":
         text = text or _note(said, message)
-    elif kind in ("change_plan", "change_audience", "save_audience", "offer_audience"):
+    elif kind in ("lead_feedback", "write_email"):
+        text = message.text
+    elif kind == "customers":
+        text = ""
+    elif kind in NEED_WORDS:
         text = text or message.text
-    return action.model_copy(update={"text": text, "numbers": _numbers(kind, said, message, state)})
+    is_counted = kind not in ("update_leads", "judge_list", "add_column")
+    numbers = _numbers(kind, said, message, state) if is_counted else ()
+    return action.model_copy(update={"text": text, "numbers": numbers})
 
 
 def _possible(said: Routing, message: Message, state: State) -> Kind:
     """Return the model's action, or the nearest one where the conversation does not allow it."""
-    kind = said.action
+    kind: Kind = said.action
     has_text = message.context or message.file_names or addresses.urls(message.text)
     lacks: dict[Kind, object] = {
         "steer": not message.running,
         "rework": not (state.has_facts or message.running),
         "recheck": not state.last_question,
         "summarise": not has_text,
+        "lead_feedback": not state.leads,
         "recall": not (said.numbers and 1 <= said.numbers[0] <= len(state.turns)),
     }
     if kind == "summarise" and lacks[kind] and state.has_facts:
@@ -113,7 +130,7 @@ def _possible(said: Routing, message: Message, state: State) -> Kind:
         return "unclear"
     if kind in ("start_plan", "change_plan", "cancel_plan") and not message.has_plan:
         return "stop" if kind == "cancel_plan" else "unclear"
-    if kind in ("forget", "reject_leads") and not _numbers(kind, said, message, state):
+    if kind == "forget" and not _numbers(kind, said, message, state):
         return "unclear"
     return kind
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel
 
 from twosource.agent.conversation import stored
-from twosource.agent.conversation.actions import Offer
+from twosource.agent.conversation.actions import LEAD_METHODS, Offer
 from twosource.agent.report.document import Paragraph, lines_of, plain, shorten
 from twosource.agent.text import ranking, words
 from twosource.storage import Database, audience, leads, notes, offers, runs
@@ -53,7 +53,7 @@ class Turn(NamedTuple):
 class State(NamedTuple):
     turns: list[Turn]  # the latest, and the earlier ones most like the message; oldest first
     notes: list[notes.Note]
-    audience: str | None
+    has_audience: bool
     leads: int
     offer_id: int | None = None
     offer: Offer | None = None
@@ -68,7 +68,7 @@ async def state_of(db: Database, message: Message) -> State:
     state = State(
         turns=_chosen(await runs.answered(db, key, MOST_SEARCHED), message.text),
         notes=await notes.latest(db, key, RECENT_NOTES),
-        audience=await audience.get(db, key),
+        has_audience=await audience.get(db, key) is not None,
         leads=max((row.number or 0 for row in await leads.companies(db, key)), default=0),
     )
     if offer := await offers.latest(db, key, message.sender, datetime.now(UTC) - OFFER_STANDS):
@@ -81,7 +81,7 @@ async def state_of(db: Database, message: Message) -> State:
     return state._replace(
         last_question=row.resolved or row.question,
         answer=shorten(await answer_text(db, row.report), ANSWER_CHARS),
-        has_facts=bool(assessment.facts) and report.method not in ("data", "leads", "more"),
+        has_facts=bool(assessment.facts) and report.method not in ("data", *LEAD_METHODS),
         is_data=report.method == "data",
     )
 

@@ -1,6 +1,7 @@
 """Undo for whatever changes a conversation's notes, audience, leads or customers."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from twosource.agent.errors import UsageError
 from twosource.agent.report.document import Document, lines_of, paragraph, plain, shorten
@@ -11,18 +12,25 @@ from twosource.storage.db import Statement
 SUMMARY_CHARS = 200
 
 
+class Changed(NamedTuple):
+    reply: Document
+    change_id: int | None  # None if nothing was changed
+
+
 def undoable(
     db: Database,
     conversation: str,
     sender: str,
     action: Callable[[], Document],
     is_undo: bool = False,
-) -> tuple[Document, int | None]:
+) -> Changed:
     """Do an action, and return its reply and the id of its change, if it made one. Blocks."""
     before = db.wait(changes.snapshot(db, conversation))
     reply = action()
     summary = shorten(plain(next(lines_of(reply.blocks[0]))), SUMMARY_CHARS)
-    return reply, db.wait(changes.record(db, conversation, sender, summary, before, is_undo))
+    return Changed(
+        reply, db.wait(changes.record(db, conversation, sender, summary, before, is_undo))
+    )
 
 
 async def undo(

@@ -22,6 +22,7 @@ _EMAIL = re.compile(
 )
 _DIGIT_RUN = re.compile(r"(?:\+ ?)?\(?\d(?:[ ./()–-]{0,3}\d){0,60}")  # worth asking the library
 _FEWEST_DIGITS = 7
+SHORTEST_NAME = 5
 _LABEL = re.compile(
     r"(?i)\b(?:(?P<phone>t[eé]l(?:e(?:fon|phone)\w*|éphone)?|phone|fon|call|hotline|toll.free|[tp](?=:))"
     r"|(?:tele)?fax|f(?=:)|mobile?|cell|handy|iban|vat|ust|uid|hrb)\b"
@@ -37,17 +38,21 @@ class Contact(NamedTuple):
     quote: Quote
 
 
-def emails(page: Page) -> list[Contact]:
-    found = [
-        _contact(page, spans.Span(*match.span()), f"{match[1]}@{match[2]}".lower())
-        for match in _EMAIL.finditer(page.text)
-        if match[1].lower() in MAILBOXES
-    ]
-    return sorted(found, key=lambda each: MAILBOXES.index(each.value.partition("@")[0]))
+def emails(page: Page, name: str = "") -> list[Contact]:
+    """Return a firm's mailboxes, best first. One that is called `name` counts too."""
+    found = []
+    for match in _EMAIL.finditer(page.text):
+        mailbox = match[1].lower()
+        is_named = len(name) > SHORTEST_NAME and name in re.sub(r"[\W_]", "", mailbox)
+        if mailbox in MAILBOXES or is_named:
+            address = f"{mailbox}@{match[2].lower()}"
+            rank = (*MAILBOXES, mailbox).index(mailbox)
+            found.append((rank, _contact(page, spans.Span(*match.span()), address)))
+    return [contact for _, contact in sorted(found, key=lambda pair: pair[0])]
 
 
 def phones(page: Page) -> Iterator[Contact]:
-    """Numbers that are labelled, linked or written as a phone's. No fax, and no mobile."""
+    """Yield in E.164 the numbers that are labelled, linked or written as a phone's. No fax."""
     linked = {digits(link.url) for link in page.links if link.url.startswith("tel:")}
     regions = _regions(page)
     for run in _DIGIT_RUN.finditer(page.text):
@@ -58,15 +63,16 @@ def phones(page: Page) -> Iterator[Contact]:
         if labels or digits(run[0]) in linked or run[0].startswith("+"):
             found = _numbers(run, regions)
         else:
-            found = [s for s in _numbers(run, ["US"]) if _AMERICAN.fullmatch(s.of(page.text))]
-        for span in found:
+            american = _numbers(run, ["US"])
+            found = {s: n for s, n in american.items() if _AMERICAN.fullmatch(s.of(page.text))}
+        for span, number in found.items():
             if page.text[span.end : span.end + 6].lower() != " (fax)":
-                yield _contact(page, span, span.of(page.text))
+                yield _contact(page, span, number)
 
 
-def _numbers(run: re.Match[str], regions: list[str]) -> list[spans.Span]:
+def _numbers(run: re.Match[str], regions: list[str]) -> dict[spans.Span, str]:
     """The numbers in a run of digits that can be dialled, in the first region that has any."""
-    from phonenumbers import Leniency, PhoneNumberMatcher
+    from phonenumbers import Leniency, PhoneNumberFormat, PhoneNumberMatcher, format_number
 
     # One character more on each side lets the library see a letter or a currency sign.
     start = max(run.start() - 1, 0)
@@ -76,7 +82,10 @@ def _numbers(run: re.Match[str], regions: list[str]) -> list[spans.Span]:
     else:
         matchers = [PhoneNumberMatcher(text, region) for region in regions]
     matches = map(list, matchers)
-    return [spans.Span(start + m.start, start + m.end) for m in next(filter(None, matches), [])]
+    return {
+        spans.Span(start + m.start, start + m.end): format_number(m.number, PhoneNumberFormat.E164)
+        for m in next(filter(None, matches), [])
+    }
 
 
 def _regions(page: Page) -> list[str]:

@@ -39,7 +39,7 @@ class CustomerList:
     keys: set[str] = field(default_factory=set)
     rows: int = 0
     understood: int = 0  # of the rows
-    companies: dict[str, None] = field(default_factory=dict)  # as written, in order
+    companies: dict[str, str] = field(default_factory=dict)  # as written, each with its domain
     columns: dict[str, None] = field(default_factory=dict)  # the headings of those that were used
     unclear: dict[str, Row] = field(default_factory=dict)  # a sheet's title and its first row
 
@@ -49,7 +49,7 @@ class CustomerList:
         self.rows += 1
         self.understood += bool(keys)
         if keys:
-            self.companies[name or domains[0]] = None
+            self.companies[name or domains[0]] = domains[0] if domains else ""
 
 
 def read(path: Path, column: str | None = None) -> CustomerList:

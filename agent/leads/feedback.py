@@ -1,122 +1,112 @@
-"""What the user says about leads: these are wrong, and those are customers already."""
+"""What the user says about leads: these are wrong, those are good, and these are customers."""
 
 import re
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
-from twosource.agent.config import Config
+from pydantic import BaseModel
+
 from twosource.agent.errors import UsageError
-from twosource.agent.leads import audience, customers
-from twosource.agent.leads.records import Company
+from twosource.agent.leads import customers, saved
+from twosource.agent.leads.saved import Lead
 from twosource.agent.report.document import Document, paragraph
-from twosource.storage import leads, open_database
+from twosource.agent.runtime.roles import Role
+from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.step import Failure, attempt
+from twosource.agent.text import words
+from twosource.storage import Database, leads
+from twosource.storage.leads import Mark
 
 COMPANIES_SHOWN = 5
-LONGEST_FEEDBACK = 300
+LONGEST_FEEDBACK = 1000
+MOST_SHOWN = 150  # leads that a model sees, the newest
+NEEDS_NUMBERS = "Say which leads you mean, by number or by name, as in “3 and 7 are resellers”."
+MARKED: dict[Mark, str] = {
+    "kept": "Kept, whatever becomes of the audience",
+    "liked": "Further searches will prefer companies like",
+    "contacted": "Marked as contacted",
+}
+_NUMBERS = re.compile(r"(?i)(?:not )?((?:#?\d{1,4}(?: ?[-–] ?\d{1,4})?(?:,? and |, ?| |$))+)(\D*)")
 
-_ITEM = r"#?\d{1,4}(?: ?[-–] ?\d{1,4})?"
-_NUMBERS = (
-    r"(?:(?:leads?|numbers?|nr\.?) )?"
-    rf"(?P<numbers>{_ITEM}(?:(?:,? (?:and|or|und|&) |, ?| ){_ITEM})*)"
-)
-_FORMS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"(?:not|reject|remove|drop|skip|nicht) {_NUMBERS}"
-        r"(?:[,:]? (?:because )?(?:they(?: are|'re)|it(?: is|'s)) (?P<why>.+)|[,:] (?P<note>.+))?",
-        rf"{_NUMBERS} (?:(?:are|is|sind|ist) (?P<why>.+)"
-        r"|(?P<note>(?:do(?:es)?(?: not|n't)) (?:fit|match)|(?:is|are)n't .+))",
+
+class Feedback(BaseModel, frozen=True):
+    reject: list[int]
+    keep: list[int] = []
+    like: list[int] = []
+    contacted: list[int] = []
+    reason: str = ""
+    kind: str = ""  # of company, which could be excluded from now on
+
+
+READER = Role("lead_feedback", "fast", Feedback, max_output_tokens=400)
+
+
+def understand(run: Run, text: str, rejects: bool = False) -> Feedback:
+    """Read a remark on the list. If it surely `rejects`, bare numbers need no model."""
+    text = " ".join(text.split())
+    if len(text) > LONGEST_FEEDBACK:
+        raise UsageError(f"That is too long: keep it to {LONGEST_FEEDBACK:,} characters.")
+    shown = run.db.wait(saved.shown(run.db, run.spec.conversation))
+    match = _NUMBERS.fullmatch(text) if rejects else None
+    if not shown:
+        raise UsageError("No lead has been found here yet.")
+    if run.config.has_model and not run.config.mock and not (match and not match[2]):
+        said = attempt(run, READER.ask, run, leads=shown[-MOST_SHOWN:], text=text, rejects=rejects)
+        if not isinstance(said, Failure):
+            own = {k: v for k in ("reason", "kind") if words.holds(text, v := getattr(said, k))}
+            return said.model_copy(update={"reason": "", "kind": ""} | own)
+        if not match:
+            raise UsageError(f"Nothing was changed. {said.message}")
+    if not match:
+        raise UsageError("With no model, give the numbers of the leads to reject, as in “3, 7”.")
+    spans = re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", match[1])
+    return Feedback(
+        reject=[n for low, high in spans for n in range(int(low), int(high or low) + 1)]
     )
-]
-_CLAUSE = re.compile(r"(?i)(?<=[^\W\d])(?:[,;.] (?:and |but )?| and | but )(?=#?\d)")
-_PRAISE = re.compile(
-    r"(?i)\b(?:good|great|perfect|fine|ok(?:ay)?|right|correct|best|excellent|interesting"
-    r"|promising|ideal|relevant|spot on|nice|useful|favou?rites?|winners?|keepers?|gems?|hot"
-    r"|strong|solid|top|fit|match(?:es)?|yes|gut\w*|super|not (?:too )?bad)\b"
-)
-_DENIED = re.compile(r"(?i)(?:not|no|nicht|keine?)\b(?! (?:too )?bad)")
-_FAULT = re.compile(
-    r"(?i)\b(?:too|wrong|bad|irrelevant|already|duplicates?|closed|bankrupt|gone|zu|falsch|schon)\b"
-    r"|^(?:out|(?:our |existing )+(?:customer|client)s?)$"
-)
-_KIND = re.compile(
-    r"(?i)(?:(?:both|all|just|only) )*"
-    r"(?:(?:an?|eine?|in|based in) [\w&-]+(?: [\w&-]+){0,3}|(?:[\w&-]+ ){0,3}[\w-]+(?<![su])s"
-    r"|(?-i:[A-ZÄÖÜ][\w-]+))"
-)
-_OPINION = re.compile(r"(?i)\b(?:i|we|my|our|ours|us|what|like|leads?|prospects?|targets?)\b")
-_NO_KIND = re.compile(
-    r"(?i)\b(?:not|no|too|wrong|bad|irrelevant|already|ours?|customers?|clients?|duplicates?|same"
-    r"|closed|gone|out|nicht|keine?|zu|falsch|schon|kunden?)\b"
-)
 
 
-class Feedback(NamedTuple):
-    numbers: tuple[int, ...]
-    why: str = ""  # what those companies are, in the user's words
+def apply(db: Database, conversation: str, said: Feedback) -> Document:
+    """Reject and mark leads, and say which. Raises UsageError, with nothing changed."""
+    shown = db.wait(saved.shown(db, conversation))
+    wanted: dict[Mark, list[int]] = {
+        "kept": said.keep,
+        "liked": said.like,
+        "contacted": said.contacted,
+    }
+    marks = {lead.number: mark for mark, ns in wanted.items() for lead in saved.pick(shown, ns)}
+    rejected = [lead for lead in saved.pick(shown, said.reject) if lead.number not in marks]
+    if not (marks or rejected):
+        raise UsageError(NEEDS_NUMBERS)
+    db.wait(leads.reject(db, conversation, [lead.number for lead in rejected]))
+    db.wait(leads.mark(db, conversation, marks))
+    why = f" as “{said.reason}”" if said.reason else ""
+    groups = {f"Rejected{why}, and off the list": rejected} | {
+        MARKED[mark]: [lead for lead in shown if marks.get(lead.number) == mark] for mark in wanted
+    }
+    return Document.of(*(paragraph(f"{what}: {_names(of)}.") for what, of in groups.items() if of))
 
 
-def understand(text: str) -> Feedback | None:
-    """Feedback such as "3 and 7 are resellers" or "not 4". Praise and questions are none."""
-    line = " ".join(text.replace("’", "'").split()).rstrip(".!")
-    if len(line) > LONGEST_FEEDBACK or "?" in line:
-        return None
-    said = list(filter(None, map(_in_clause, _CLAUSE.split(line))))
-    numbers = tuple(dict.fromkeys(number for each in said for number in each.numbers))
-    kinds = [each.why for each in said if _is_kind(each.why)]
-    return Feedback(numbers, kinds[0] if kinds else "") if numbers else None
-
-
-def _in_clause(clause: str) -> Feedback | None:
-    order, remark = (form.fullmatch(clause) for form in _FORMS)
-    match = order or remark
-    if match is None or (not order and match["why"] and not _objects(match["why"])):
-        return None
-    spans = re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", match["numbers"])
-    numbers = [n for low, high in spans for n in range(int(low), int(high or low) + 1)]
-    why = re.sub(r"(?i)^(?:(?:both|all|just|only|an?|eine?) )+", "", match["why"] or "")
-    return Feedback(tuple(numbers), why)
-
-
-def _objects(why: str) -> bool:
-    """A rejection is for good, so it takes a denial, a fault or a plain kind of company."""
-    if _DENIED.match(why):
-        return True
-    is_kind = _KIND.fullmatch(why) and not _OPINION.search(why)
-    return bool(_FAULT.search(why) or is_kind) and not _PRAISE.search(why)
-
-
-def _is_kind(why: str) -> bool:
-    return 0 < len(why.split()) <= 5 and not _NO_KIND.search(why)
-
-
-def reject(config: Config, conversation: str, numbers: tuple[int, ...]) -> Document:
-    """Take leads off the list."""
-    with open_database(config.data_dir) as db:
-        shown = {r.number: r for r in db.wait(leads.companies(db, conversation)) if r.number}
-        if unknown := [number for number in numbers if number not in shown]:
-            hint = f"choose from 1 to {max(shown)}" if shown else "none has been found here yet"
-            raise UsageError(f"There is no lead {unknown[0]}: {hint}.")
-        db.wait(leads.reject(db, conversation, numbers))
-    names = ", ".join(
-        f"{number} ({Company.model_validate_json(shown[number].details).identity.name})"
-        for number in numbers
-    )
-    return Document.of(paragraph(f"Rejected, and off the list: {names}."))
-
-
-def exclude(config: Config, conversation: str, criterion: str) -> Document:
-    return audience.amend(config, conversation, f"Exclude: {' '.join(criterion.split())}")
-
-
-def exclude_file(
-    config: Config, conversation: str, path: Path, column: str | None = None
+def exclude_files(
+    db: Database, conversation: str, paths: Sequence[Path], column: str = ""
 ) -> Document:
-    """Saves a list's companies as customers. The reply names the columns and the first of them."""
-    found = customers.read(path, column)
-    with open_database(config.data_dir) as db:
-        db.wait(leads.add_customers(db, conversation, found.keys))
+    """Save the lists' companies as customers. The reply names the columns and the first of them."""
+    if not paths:
+        raise UsageError("Send your customer list (CSV, XLSX or one a line) with those words.")
+    lists = [customers.read(path, column or None) for path in paths]
+    before = db.wait(saved.shown(db, conversation))
+    db.wait(leads.add_customers(db, conversation, set().union(*(each.keys for each in lists))))
+    left = {lead.number for lead in db.wait(saved.shown(db, conversation))}
+    gone = _names(lead for lead in before if lead.number not in left)
+    reply = Document.of(*(paragraph(_taken(each)) for each in lists))
+    return reply.plus(gone and f"These leads are customers, and off the list: {gone}.")
+
+
+def _names(found: Iterable[Lead]) -> str:
+    return ", ".join(f"{lead.number} ({lead.company.identity.name})" for lead in found)
+
+
+def _taken(found: customers.CustomerList) -> str:
     first = "; ".join(islice(found.companies, COMPANIES_SHOWN))
     more = len(found.companies) - COMPANIES_SHOWN
     noun = "columns" if len(found.columns) > 1 else "column"
@@ -130,4 +120,4 @@ def exclude_file(
     if found.unclear:
         titles = ", ".join(f"“{title}”" for title in found.unclear)
         lines.append(f"Not used, since no column there is headed “Company”: {titles}.")
-    return Document.of(paragraph(" ".join(lines)))
+    return " ".join(lines)

@@ -25,7 +25,8 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
 
 class Identity(BaseModel, frozen=True):
-    name: str
+    name: str  # the one that it trades under
+    legal_name: str = ""
     domain: str
     former: str = ""  # a domain that redirects to it
     tax_ids: tuple[str, ...] = ()
@@ -53,11 +54,12 @@ class Identity(BaseModel, frozen=True):
 
     def is_among(self, customers: Collection[str]) -> bool:
         """In doubt it is: to pitch to a customer is worse than to miss a namesake."""
-        return bool({key(self.name), *map(label, self.domains)}.intersection(customers))
+        keys = {key(self.name), key(self.legal_name), *map(label, self.domains)} - {""}
+        return bool(keys.intersection(customers))
 
 
 def identify(pages: Sequence[Page], asked: str) -> Identity:
-    """From a company's own pages, the home page first."""
+    """Tell who owns these pages as far as code can, before any model reads them."""
     domain = site_of(pages[0].url)
     text = "\n".join(page.text for page in pages)
     name = _name(pages[0].title, text, domain)

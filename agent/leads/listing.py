@@ -1,11 +1,12 @@
 """The answer of a lead search: the count, the best few in full, and the rest by name."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from twosource.agent.evidence.statements import Statement
-from twosource.agent.leads.judging import Checked
+from twosource.agent.leads.evidence import Statements
 from twosource.agent.leads.records import Company, Fact, Verdict
+from twosource.agent.leads.saved import Lead
 from twosource.agent.leads.search import LeadResults
 from twosource.agent.report.answer import Cite
 from twosource.agent.report.document import (
@@ -18,87 +19,132 @@ from twosource.agent.report.document import (
     line,
     link,
     listing,
-    paragraph,
     shorten,
 )
 
 IN_FULL = 5
 QUOTE_CHARS = 140
+NAMED = 5  # of those skipped for one reason
 DRY = "The pool is dry: new searches found no further company. A wider audience may find more."
+EXCLUSION = {
+    "no": "ruled out",
+    "unclear": "no sign of it",
+    "yes": "applies",
+    "suspected": "suspected",
+    "not checked": "not checked",
+}
 
 
-def statements(shown: Mapping[int, Checked]) -> tuple[Statement, ...]:
-    return tuple(lead.findings[fact] for lead in shown.values() for fact in _facts(lead.company))
+def rank(company: Company) -> tuple[object, ...]:
+    """Return a sort key: matches first, and among them the newest dated signal, then the fit."""
+    signal = company.reason
+    newest = -signal.day.toordinal() if signal and signal.is_dated else 0
+    order = ("match", "unclear", "possibly excluded", "no fit").index(company.status)
+    return order, newest, signal is None, -company.fit
 
 
-def blocks(results: LeadResults, shown: Mapping[int, Checked], cite: Cite) -> list[Block]:
-    matches = {number: lead for number, lead in shown.items() if lead.company.is_match}
-    unclear = [number for number in shown if number not in matches]
-    best, rest = list(matches)[:IN_FULL], list(matches)[IN_FULL:]
-    return [
-        paragraph(f"{_count(results)} {_outlook(results)}"),  # chat may show only the opening
-        *(block for number in best for block in _in_full(number, shown[number], cite)),
-        *listing("More matches", (_in_brief(number, shown[number], cite) for number in rest)),
-        *listing("Unclear", (_in_brief(number, shown[number], cite) for number in unclear)),
-    ]
-
-
-def _count(results: LeadResults) -> str:
-    companies = [each.company for each in results.checked]
+def count(companies: Sequence[Company], results: LeadResults, names: bool = False) -> str:
+    """Say what came of the companies, and with `names` which ones were skipped."""
+    statuses = Counter(each.status for each in companies)
     objections = Counter(each.objection for each in companies if each.objection)
-    matches, rejected = sum(each.is_match for each in companies), objections.total()
     why = ", ".join(f"{count} {objection}" for objection, count in objections.most_common())
-    skipped = ", ".join(f"{count} {reason}" for reason, count in sorted(results.skipped.items()))
-    unclear = len(companies) - matches - rejected
-    count = f"Checked {len(companies)}: {matches} match, {unclear} unclear, {rejected} rejected"
-    return count + (f" ({why})." if why else ".") + (f" Skipped {skipped}." if skipped else "")
-
-
-def _outlook(results: LeadResults) -> str:
-    if results.is_dry:
-        return DRY
-    left = len(results.pool.waiting)
+    doubted = f"{n} possibly excluded, " if (n := statuses["possibly excluded"]) else ""
+    skipped = ", ".join(
+        f"{len(found)} {reason}" + (f" ({', '.join(found[:NAMED])})" if names else "")
+        for reason, found in sorted(results.skipped.items())
+    )
     return (
-        f"Candidates left to check: {left}. Ask for more to go on."
-        if left
-        else "Ask for more to search further."
+        f"Checked {len(companies)}: {statuses['match']} match, {statuses['unclear']} unclear, "
+        f"{doubted}{statuses['no fit']} rejected{f' ({why})' if why else ''}."
+        + (f" Skipped {skipped}." if skipped else "")
     )
 
 
-def _title(number: int, company: Company) -> Line:
-    name = Span(text=f"{number}. {company.identity.name}", bold=True)
-    return line(name, " · ", link(company.identity.domain, company.url), f" · fit {company.fit}%")
+def outlook(results: LeadResults) -> str:
+    if results.is_dry:
+        return DRY
+    if left := len(results.pool.waiting):
+        return f"Candidates left to check: {left}. Ask for more to go on."
+    return "Ask for more to search further."
 
 
-def _in_full(number: int, lead: Checked, cite: Cite) -> list[Block]:
-    def cited(text: str, fact: Fact, is_dated: bool = True) -> Line:
-        return line(f"{text} ", cite(lead.findings[fact]), f" ({fact.when})" if is_dated else "")
+@dataclass(frozen=True)
+class Listing:
+    statements: Statements
+    cite: Cite
 
-    def judged(verdict: Verdict) -> Line:
+    def blocks(self, leads: Sequence[Lead]) -> Iterator[Block]:
+        def having(status: str) -> list[Lead]:
+            return [lead for lead in leads if lead.company.status == status]
+
+        for lead in having("match")[:IN_FULL]:
+            yield Paragraph(spans=_title(lead))
+            yield Items(items=tuple(filter(None, self._in_full(lead.company))))
+        yield from listing("More matches", map(self._in_brief, having("match")[IN_FULL:]))
+        yield from listing("Unclear", map(self._in_brief, having("unclear")))
+        yield from listing("Possibly excluded", map(self._set_aside, having("possibly excluded")))
+        yield from listing("Do not fit", map(self._set_aside, having("no fit")))
+
+    def cited(self, fact: Fact, text: str = "") -> Line:
+        statement = self.statements.get(fact)
+        marks = self.cite(statement) if statement else line(link("(source)", fact.url))
+        return line(f"{text or fact.text} ", marks)
+
+    def _in_full(self, company: Company) -> Iterator[Line]:
+        profile = (company.does, company.address, company.size)
+        yield joined((self.cited(fact) for fact in profile if fact), " · ")
+        yield from (self._judged(v) for v in company.verdicts if v.criterion.kind != "exclude")
+        yield _exclusions(company)
+        if reason := company.reason:
+            yield line("Why now: ", self.cited(reason), f" ({reason.when})")
+        for cell in company.cells:
+            yield line(f"{cell.question} ", self.cited(cell.fact)) if cell.fact else ()
+        contacts = [self.cited(c) for c in (company.person, company.email, company.phone) if c]
+        if company.contact_page and not company.email:
+            contacts.append(line(link("contact page", company.contact_page)))
+        if company.linkedin:
+            contacts.append(line(link("LinkedIn", company.linkedin.text)))
+        yield line("Contact: ", joined(contacts, ", ")) if contacts else ()
+
+    def _judged(self, verdict: Verdict) -> Line:
         opening = f"{verdict.criterion.text}: {verdict.outcome}"
         if not (fact := verdict.fact):
             return line(opening)
-        return cited(f"{opening}, “{shorten(fact.quote, QUOTE_CHARS)}”", fact)
+        return self.cited(fact, f"{opening}, “{shorten(fact.quote, QUOTE_CHARS)}”")
 
+    def _in_brief(self, lead: Lead) -> Line:
+        company = lead.company
+        facts = (each.fact for each in company.verdicts if each.fact in self.statements)
+        marks = {m.source: m for fact in facts if fact for m in self.cite(self.statements[fact])}
+        musts = (each for each in company.verdicts if each.criterion.kind == "must")
+        missing = "; ".join(each.criterion.text for each in musts if each.outcome != "yes")
+        parts = [
+            line(_title(lead), " " if marks else "", *marks.values()),
+            line(company.does.text if company.does else ""),
+            line(company.phone.text if company.phone else ""),
+            line(f"not proven: {missing}" if missing else ""),
+            _exclusions(company),
+        ]
+        return joined(parts, " · ")
+
+    def _set_aside(self, lead: Lead) -> Line:
+        company = lead.company
+        proof = next((each.fact for each in company.verdicts if each.objection), None)
+        doubts = (f"may be “{v.criterion.text}”: {v.doubt} (unproven)" for v in company.suspicions)
+        why = company.objection or "; ".join(doubts)
+        return line(_name(lead), " · ", self.cited(proof, why) if proof else why)
+
+
+def _name(lead: Lead) -> Line:
     company = lead.company
-    lines = [judged(each) for each in company.verdicts if each.criterion.kind != "exclude"]
-    if reason := company.reason:
-        lines.append(cited(f"Why now: {reason.text}", reason))
-    if contacts := [cited(c.text, c, is_dated=False) for c in (company.email, company.phone) if c]:
-        lines.append(line("Contact: ", joined(contacts, ", ")))
-    return [Paragraph(spans=_title(number, company)), Items(items=tuple(lines))]
+    name = Span(text=f"{lead.number}. {company.identity.name}", bold=True)
+    return line(name, " · ", link(company.identity.domain, company.url))
 
 
-def _in_brief(number: int, lead: Checked, cite: Cite) -> Line:
-    verdicts = lead.company.verdicts
-    marks = {m.source: m for v in verdicts if v.fact for m in cite(lead.findings[v.fact])}
-    missing = "; ".join(
-        v.criterion.text for v in verdicts if v.criterion.kind == "must" and not v.fact
-    )
-    unproven = f" · not proven: {missing}" if missing else ""
-    return line(_title(number, lead.company), " ", *marks.values(), unproven)
+def _title(lead: Lead) -> Line:
+    return line(_name(lead), f" · fit {lead.company.fit}%")
 
 
-def _facts(company: Company) -> Iterator[Fact]:
-    verdicts = (verdict.fact for verdict in company.verdicts)
-    return filter(None, (*verdicts, company.reason, company.email, company.phone))
+def _exclusions(company: Company) -> Line:
+    found = (each for each in company.verdicts if each.criterion.kind == "exclude")
+    return line("; ".join(f"{each.criterion.text}: {EXCLUSION[each.outcome]}" for each in found))

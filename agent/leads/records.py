@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from datetime import date
 from typing import Literal
+from urllib.parse import urljoin
 
 from pydantic import BaseModel
 
 from twosource.agent.evidence.independence import site_of
-from twosource.agent.evidence.statements import Statement
+from twosource.agent.evidence.quotes import Quote
 from twosource.agent.leads.criteria import Criterion
 from twosource.agent.leads.identity import Identity, key
+from twosource.integrations.pages import Page
 
-Outcome = Literal["yes", "no", "unclear"]
+Outcome = Literal["yes", "no", "unclear", "suspected", "not checked"]
+Status = Literal["match", "unclear", "possibly excluded", "no fit", "kept"]
+GAP = " … "  # between a fact's quotes
 WEIGHTS = {"must": 2, "nice": 1, "exclude": 0}
 NO_EVIDENCE = "without evidence"
 
@@ -24,15 +28,14 @@ class Fact(BaseModel, frozen=True):
     is_dated: bool  # by its page; otherwise `day` is when it was read
 
     @classmethod
-    def of(cls, finding: Statement, text: str = "") -> "Fact":
-        page = finding.quotes[0].page
-        return cls(
-            text=text or finding.text,
-            quote=" … ".join(quote.text for quote in finding.quotes),
-            url=page.url,
-            day=page.dated or page.read_at.date(),
-            is_dated=page.dated is not None,
-        )
+    def of(cls, text: str, *quotes: Quote) -> "Fact":
+        return cls.on(quotes[0].page, text, GAP.join(quote.text for quote in quotes))
+
+    @classmethod
+    def on(cls, page: Page, text: str, quote: str) -> "Fact":
+        """Return a fact from any part of a page, such as a link."""
+        day = page.dated or page.read_at.date()
+        return cls(text=text, quote=quote, url=page.url, day=day, is_dated=page.dated is not None)
 
     @property
     def when(self) -> str:
@@ -44,6 +47,7 @@ class Verdict(BaseModel, frozen=True):
     outcome: Outcome = "unclear"
     fact: Fact | None = None
     size: str = ""  # "too large" or "too small"
+    doubt: str = ""  # why a model suspects that an exclusion applies
 
     @property
     def objection(self) -> str:
@@ -56,24 +60,87 @@ class Verdict(BaseModel, frozen=True):
         return ""
 
 
+class Address(BaseModel, frozen=True):
+    street: str = ""
+    city: str = ""
+    state: str = ""
+    postal_code: str = ""
+
+
+class Cell(BaseModel, frozen=True):
+    """A company's answer in a column that the user has added."""
+
+    question: str
+    fact: Fact | None = None
+
+
 class Company(BaseModel, frozen=True):
-    version: int = 1
+    version: int = 2
     identity: Identity
     url: str
     checked: date
     verdicts: tuple[Verdict, ...]
+    pages: tuple[str, ...] = ()  # its own that were read
+    is_given: bool = False  # from the user's own list, so it is shown even if it does not fit
+    does: Fact | None = None
+    address: Fact | None = None
+    address_parts: Address = Address()
+    size: Fact | None = None
     email: Fact | None = None
     phone: Fact | None = None
+    contact_page: str = ""
+    linkedin: Fact | None = None
+    person: Fact | None = None
     reason: Fact | None = None  # to get in touch now
+    cells: tuple[Cell, ...] = ()
+
+    def replace(self, **changes: object) -> "Company":
+        return self.model_copy(update=changes)
+
+    def under(self, criteria: Sequence[Criterion]) -> "Company":
+        """Return the company with one verdict for each of these criteria, and no others."""
+        known = {each.criterion.key: each for each in self.verdicts}
+        return self.replace(
+            verdicts=tuple(
+                known[criterion.key].model_copy(update={"criterion": criterion})
+                if criterion.key in known
+                else Verdict(criterion=criterion, outcome="not checked")
+                for criterion in criteria
+            )
+        )
+
+    @property
+    def unchecked(self) -> list[Criterion]:
+        return [each.criterion for each in self.verdicts if each.outcome == "not checked"]
+
+    @property
+    def suspicions(self) -> list[Verdict]:
+        excluding = (each for each in self.verdicts if each.criterion.kind == "exclude")
+        return [each for each in excluding if each.outcome == "suspected"]
+
+    @property
+    def status(self) -> Status:
+        if self.objection:
+            return "no fit"
+        if self.suspicions:
+            return "possibly excluded"
+        is_open = any(each.kind == "exclude" for each in self.unchecked)
+        return "match" if self._musts == {"yes"} and not is_open else "unclear"
+
+    @property
+    def facts(self) -> list[Fact]:
+        profile = (self.does, self.address, self.size, self.person, self.email, self.phone)
+        verdicts, cells = (v.fact for v in self.verdicts), (cell.fact for cell in self.cells)
+        return [fact for fact in (*verdicts, self.reason, *profile, *cells) if fact]
 
     @property
     def objection(self) -> str:
         found = next(filter(None, (verdict.objection for verdict in self.verdicts)), "")
-        return found or ("" if "yes" in self._musts else NO_EVIDENCE)
+        return found or ("" if self._musts & {"yes", "not checked"} else NO_EVIDENCE)
 
     @property
     def is_match(self) -> bool:
-        return not self.objection and self._musts == {"yes"}
+        return self.status == "match"
 
     @property
     def fit(self) -> int:
@@ -81,25 +148,21 @@ class Company(BaseModel, frozen=True):
         weighed = [(WEIGHTS[each.criterion.kind], each.outcome == "yes") for each in self.verdicts]
         return round(100 * sum(w for w, is_met in weighed if is_met) / sum(w for w, _ in weighed))
 
-    def still_fails(self, criteria: Sequence[Criterion]) -> bool:
-        """A misfit gets another chance once what ruled it out is no longer asked."""
-        if self.objection == NO_EVIDENCE:
-            return set(criteria) >= {each.criterion for each in self.verdicts}
-        return any(each.objection and each.criterion in criteria for each in self.verdicts)
-
     @property
     def _musts(self) -> set[Outcome]:
         return {each.outcome for each in self.verdicts if each.criterion.kind == "must"}
 
 
 class Candidate(BaseModel, frozen=True):
-    url: str = ""  # empty if a list gives only the name
+    url: str = ""  # with no scheme if a list gives only the domain, and empty if only the name
     name: str = ""
     source: str = ""  # the list that it is on
+    is_list: bool = False  # by its title and snippet
+    is_private: bool = False  # from the user's file, so that nothing about it may be searched
 
     @property
     def key(self) -> str:
-        return site_of(self.url) or key(self.name)
+        return site_of(urljoin("https:", self.url)) if self.url else key(self.name)
 
 
 class Pool(BaseModel, frozen=True):
@@ -108,6 +171,7 @@ class Pool(BaseModel, frozen=True):
     version: int = 1
     most: int
     condition: str = ""
+    criteria: tuple[Criterion, ...] = ()  # those that the condition adds
     queries: tuple[str, ...] = ()
     waiting: tuple[Candidate, ...] = ()
     seen: tuple[str, ...] = ()  # candidates and lists that need no second look

@@ -5,16 +5,21 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from twosource.agent.conversation import stored
 from twosource.agent.evidence.independence import site_of
 from twosource.agent.leads import discovery, identity
+from twosource.agent.leads.excerpts import Excerpt
 from twosource.agent.leads.identity import Identity
+from twosource.agent.leads.records import Company
 from twosource.agent.runtime.parallel import parallel_map
 from twosource.agent.runtime.run import Run
-from twosource.agent.text import ranking, spans
+from twosource.agent.runtime.step import attempt
+from twosource.agent.text import spans
 from twosource.agent.text.spans import Span
 from twosource.integrations.errors import ServiceError
 from twosource.integrations.pages import Page
 from twosource.integrations.search import Query
+from twosource.storage import sources
 
 OUTSIDE_PAGES = 2
 MOST_MENTIONS = 4
@@ -27,34 +32,45 @@ SECTIONS = [
         "contacts?|kontakt|contacto|contatti|get.in.touch",
     )
 ]
-# Where a page speaks of size, seat and jobs, even if not in the criteria's language.
-CUES = "employees staff team founded based hiring Mitarbeiter gegründet Sitz suchen GmbH"
+CONTACT = SECTIONS[-1]
 
 
 class Site(NamedTuple):
     identity: Identity
-    pages: list[Page]  # the home page first
-
-
-class Excerpt(NamedTuple):
-    page: Page
-    parts: list[Span]
+    pages: list[Page]  # the home page first, if it could be read
 
 
 def visit(run: Run, url: str) -> Site:
-    """Home, about, imprint, careers and contact. Raises ServiceError if the first is unreadable."""
-    home = run.gateway.read_whole(url)
-    if home.snapshot:
+    """Read the home page, the page that found the company, and about, imprint, careers, contact.
+
+    Raises ServiceError if neither of the first two can be read.
+    """
+    if url.startswith("//"):  # only a domain is known
+        try:
+            return visit(run, f"https:{url}")
+        except ServiceError:
+            return visit(run, f"http:{url}")
+    starts = dict.fromkeys([discovery.home_of(url), url])
+    outcomes = parallel_map(lambda each: attempt(run, run.gateway.read_whole, each), starts)
+    if not (first := [page for page in outcomes if isinstance(page, Page) and not page.snapshot]):
+        run.gateway.read_whole(url)  # raises what the journal has for it
         raise ServiceError("gone", "Only an archive has the site.")
-    others = [p for p in _read_all(run, _sections(home)) if site_of(p.url) == site_of(home.url)]
-    pages = list({page.url: page for page in (home, *others)}.values())
+    found = (*first, *_read_all(run, _sections(first[0])))
+    pages = list({p.url: p for p in found if site_of(p.url) == site_of(first[0].url)}.values())
     return Site(identity.identify(pages, url), pages)
 
 
-def excerpts(site: Site, asked: Sequence[str], chars: int) -> list[Excerpt]:
-    """Each page's best passages, out of `chars` for a site of one page and twice that for more."""
-    share = min(chars, 2 * chars // len(site.pages))
-    return [Excerpt(p, ranking.best_passages(p.text, [*asked, CUES], share)) for p in site.pages]
+def revisit(run: Run, company: Company, run_id: str) -> Site:
+    """Return a company's pages as that run stored them, or else from the web. Raises as `visit`."""
+    urls = dict.fromkeys([company.url, *company.pages, *(fact.url for fact in company.facts)])
+    rows = filter(None, (run.db.wait(sources.get(run.db, run_id, url)) for url in urls))
+    pages = [run.gateway.admit(stored.page_of(row)) for row in rows]
+    own = [page for page in pages if site_of(page.url) in company.identity.domains]
+    return Site(company.identity, own or visit(run, company.url).pages)
+
+
+def contact_page(site: Site) -> str:
+    return next((page.url for page in site.pages if CONTACT.search(_path(page.url))), "")
 
 
 def elsewhere(run: Run, company: Identity, asked: Sequence[str], source: str) -> list[Excerpt]:

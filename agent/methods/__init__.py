@@ -5,13 +5,14 @@ from functools import partial
 
 from twosource import skills
 from twosource.agent.config import Config
+from twosource.agent.conversation.actions import LEAD_METHODS
 from twosource.agent.deep.planning import WaitingPlan
 from twosource.agent.errors import UsageError
-from twosource.agent.leads import request
 from twosource.agent.methods.check import check
 from twosource.agent.methods.data import data
+from twosource.agent.methods.enrich import column, email
 from twosource.agent.methods.graph import follow
-from twosource.agent.methods.leads import leads, more
+from twosource.agent.methods.leads import leads, qualify, update
 from twosource.agent.methods.quick import quick
 from twosource.agent.methods.quotes import quotes
 from twosource.agent.methods.rework import rework
@@ -33,7 +34,11 @@ METHODS: dict[str, Method] = {
     "check": check,
     "rework": rework,
     "leads": leads,
-    "more": more,
+    "more": leads,
+    "update": update,
+    "qualify": qualify,
+    "column": column,
+    "outreach": email,
     "data": data,
 }
 ALIASES = {"angles": "research-report"}
@@ -42,6 +47,7 @@ KEYLESS = ("quotes", "check")
 
 def choose(config: Config, name: str | None, has_tables: bool = False) -> str:
     """Return the method to run. Raises UsageError for one that does not exist or cannot work."""
+    has_tables = has_tables and name != "qualify"  # whose table is a list of companies
     if has_tables and name not in (None, "auto", "data"):
         raise UsageError("A spreadsheet needs the data method: ask about it on its own.")
     if has_tables or name == "data":
@@ -52,7 +58,7 @@ def choose(config: Config, name: str | None, has_tables: bool = False) -> str:
         return "auto" if config.has_model else "quotes"
     name = config.deep_method if name == "deep" else str(name)
     find(config, name)
-    if name in request.METHODS and not config.has_model:
+    if name in LEAD_METHODS and not config.has_model:
         raise UsageError("A lead search needs a model: set OPENAI_API_KEY or OPENAI_BASE_URL.")
     if name not in KEYLESS and not config.has_model:
         raise UsageError(
@@ -86,4 +92,4 @@ def budget_for(config: Config, name: str | None) -> float:
 
 
 def is_deep(name: str) -> bool:
-    return name in ("team", *request.METHODS) or name not in METHODS
+    return name in ("team", *LEAD_METHODS) or name not in METHODS

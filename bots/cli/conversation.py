@@ -8,6 +8,7 @@ from twosource.agent import assistant, engine
 from twosource.agent.conversation import proof, stored
 from twosource.agent.conversation.actions import METHODS, Action
 from twosource.agent.conversation.situation import Message
+from twosource.agent.errand import Bill
 from twosource.agent.report import export, markdown
 from twosource.agent.report.document import Document, paragraph
 from twosource.agent.runtime.spec import new_id
@@ -23,7 +24,6 @@ FIXED = {
     "stop": "Nothing is running here.",
     "new": "To start afresh, name another --conversation.",
     "forget_all": "Delete notes one by one: twosource notes --forget NUMBER.",
-    "clear_audience": "To clear the audience, use: twosource audience --clear.",
     "silence": "",
 }
 
@@ -39,27 +39,30 @@ def converse(config: agent.Config, text: str, conversation: str, files: list[Pat
         follows=last.id if last else None,
     )
     action, usage = assistant.understand(config, message)
+    bill = Bill()
     if action and action.kind == "accept":
         with open_database(config.data_dir) as db:
             action, message = db.wait(assistant.accepted(db, message, action.numbers[0]))
     if action is None:
         report = terminal.research(config, text, conversation=conversation, files=files)
     elif action.kind in METHODS:
-        action, saved = assistant.prepare_leads(config, action, message)
-        if saved:
-            print(markdown.render(saved.document.plus(UNDO)), file=sys.stderr)
+        if saving := assistant.new_audience(config, action, message):
+            print(markdown.render(_reply(config, saving, message, [], bill)), file=sys.stderr)
+            action = action.model_copy(update={"text": ""})
         with open_database(config.data_dir) as db:
             spec = db.wait(assistant.spec_for(db, action, message, files))
         report = terminal.perform(config, spec)
     else:
-        said = markdown.render(_reply(config, action, message, files))
+        said = markdown.render(_reply(config, action, message, files, bill))
         fields = {"run_id": new_id(), "question": text, "method": "reply", "markdown": said}
         report = agent.Report(status="complete", answered="yes", usage=Usage(cost_usd=0), **fields)
-    return report.model_copy(update={"usage": report.usage.plus(usage)})
+    return report.model_copy(update={"usage": report.usage.plus(usage).plus(bill.usage)})
 
 
-def _reply(config: agent.Config, action: Action, message: Message, files: list[Path]) -> Document:
-    if response := assistant.act(config, action, message, files):
+def _reply(
+    config: agent.Config, action: Action, message: Message, files: list[Path], bill: Bill
+) -> Document:
+    if response := assistant.act(config, action, message, files, bill=bill):
         return response.document.plus(UNDO if response.change_id else "")
     if action.kind in FIXED:
         return Document.of().plus(FIXED[action.kind])

@@ -9,10 +9,19 @@ import typer
 from twosource.bots.cli.research import AsJson
 
 if TYPE_CHECKING:
-    from twosource.agent import Config
+    from twosource.agent import Config, Report
+    from twosource.agent.conversation.actions import Kind
     from twosource.agent.report.document import Document
 
 Conversation = Annotated[str, typer.Option(metavar="NAME", help="Whose audience and leads.")]
+ONE_AT_A_TIME = (
+    "Give one of a search, --update, --judge, --add-column, --email and --no-search at a time."
+)
+NEXT_STEPS = {
+    "change_audience": "Then give audience --amend “{}”.",
+    "more_leads": "To find them, give leads --more.",
+    "update_leads": "To update it, give leads --update.",
+}
 
 
 def audience(
@@ -32,14 +41,14 @@ def audience(
         if sum([bool(text) or amend, file is not None, clear]) > 1:
             raise UsageError("Give one of a text, --file and --clear.")
         if clear:
-            _say(audience.clear(config, conversation))
+            _say(_act(config, conversation, "clear_audience"))
         elif file:
-            _say(audience.save_file(config, conversation, file))
+            _say(_act(config, conversation, "save_audience", audience.note_in(file)))
         elif text or amend:
-            change = audience.amend if amend else audience.save
-            _say(change(config, conversation, terminal.given_or_piped(text) if text else ""))
+            words = terminal.given_or_piped(text) if text else ""
+            _say(_act(config, conversation, "change_audience" if amend else "save_audience", words))
         else:
-            _say(audience.show(config, conversation))
+            _say(_act(config, conversation, "show_audience"))
 
 
 def leads(
@@ -61,35 +70,69 @@ def leads(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write all leads as .csv or .xlsx.")
     ] = None,
+    crm: Annotated[
+        bool, typer.Option("--crm", help="Write --out with HubSpot's columns, evidence apart.")
+    ] = False,
+    no_search: Annotated[
+        bool, typer.Option("--no-search", help="Only write --out, from the saved list.")
+    ] = False,
+    feedback: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Such as “more like 2” or “contacted 3”.")
+    ] = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="Judge the saved list on the changed audience.")
+    ] = False,
+    judge: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Judge the companies in this list.")
+    ] = None,
+    add_column: Annotated[
+        str | None, typer.Option(metavar="QUESTION", help="Answer this for each lead.")
+    ] = None,
+    email: Annotated[
+        int | None, typer.Option(metavar="N", help="Draft a first email to this lead.")
+    ] = None,
     as_json: AsJson = False,
     budget: Annotated[float | None, typer.Option(metavar="USD", help="The most to spend.")] = None,
     conversation: Conversation = "terminal",
 ) -> None:
-    """Find companies that fit the audience. --reject and --exclude alone start no search."""
+    """Find companies that fit the audience. Feedback and --exclude alone start no search."""
     from twosource.agent import UsageError
-    from twosource.agent.leads import audience, feedback, request
+    from twosource.agent.leads import request
     from twosource.bots.cli import terminal
 
     with terminal.settings(budget_usd=budget) as config:
         conversation, question = _name(conversation), " ".join(words or []).strip() or "leads"
         request.parse(question)
+        asked = {
+            "more" if more else "leads": question if words or more else None,
+            "update": "update" if update else None,
+            "qualify": "qualify" if judge else None,
+            "column": None if add_column is None else f"column {add_column}",
+            "outreach": None if email is None else f"outreach {email}",
+        }
+        runs = {method: text for method, text in asked.items() if text}
+        if len(runs) + no_search > 1:
+            raise UsageError(ONE_AT_A_TIME)
         if column and not exclude:
             raise UsageError("--column needs a list: add --exclude FILE.")
+        if (crm or no_search) and not out:
+            raise UsageError("--crm and --no-search need a file to write: add --out FILE.")
         if out:
-            _check_out(out, exclude)
-        searches = bool(words) or more or (reject is None and exclude is None)
+            _check_out(out, exclude or judge)
+        if not (runs or no_search or exclude) and reject is None and feedback is None:
+            runs = {"leads": question}
         if exclude:
-            _say(feedback.exclude_file(config, conversation, exclude, column), aside=searches)
+            _say(_act(config, conversation, "customers", column or "", exclude), aside=bool(runs))
         if reject is not None:
-            _say(_reject(config, conversation, reject), aside=searches)
-        method, report = "more" if more else "leads", None
-        if searches and not (config.has_model or audience.saved(config, conversation)):
-            _say(audience.TEMPLATE, aside=as_json)
-        elif searches:
-            report = terminal.research(config, question, method=method, conversation=conversation)
+            _say(_act(config, conversation, "reject_leads", reject), aside=bool(runs))
+        if feedback is not None:
+            _say(_act(config, conversation, "lead_feedback", feedback), aside=bool(runs))
+        report = None
+        for method, text in runs.items():
+            report = _run(config, conversation, method, text, [judge] if judge else [], as_json)
         try:
             if out and not (report and report.status == "failed"):
-                _write(config, conversation, out)
+                _write(config, conversation, out, crm)
             elif report and report.attachments:
                 print("The whole list:", *report.attachments, sep="\n  ", file=sys.stderr)
         finally:
@@ -97,14 +140,34 @@ def leads(
                 terminal.show(report, as_json)
 
 
-def _reject(config: "Config", conversation: str, text: str) -> "Document":
-    from twosource.agent import UsageError
-    from twosource.agent.leads import feedback
+def _act(
+    config: "Config", conversation: str, kind: "Kind", text: str = "", *files: Path
+) -> "Document":
+    """Do what chat would, and name the option for what it offers next."""
+    from twosource.agent import assistant
+    from twosource.agent.conversation.actions import Action
+    from twosource.agent.conversation.situation import Message
 
-    if not (understood := feedback.understand(text) or feedback.understand(f"not {text}")):
-        raise UsageError("--reject is wrong: give numbers, as in “3 and 7 are resellers”.")
-    reply, offer = feedback.reject(config, conversation, understood.numbers), understood.why
-    return reply.plus(f"Then give audience --amend “no {offer}”.") if offer else reply
+    message = Message(conversation=conversation, text=text)
+    response = assistant.act(config, Action(kind=kind, text=text), message, files)
+    assert response
+    if not (response.offer and (offered := response.offer.action)):
+        return response.document
+    return response.document.plus(NEXT_STEPS[offered.kind].format(offered.text))
+
+
+def _run(
+    config: "Config", conversation: str, method: str, text: str, files: list[Path], as_json: bool
+) -> "Report | None":
+    from twosource.agent.leads import audience, saved
+    from twosource.bots.cli import terminal
+    from twosource.storage import open_database
+
+    with open_database(config.data_dir) as db:
+        if not (config.has_model or db.wait(saved.audience(db, conversation))):
+            _say(audience.TEMPLATE, aside=as_json)
+            return None
+    return terminal.research(config, text, method=method, conversation=conversation, files=files)
 
 
 def _check_out(out: Path, customers: Path | None) -> None:
@@ -118,15 +181,15 @@ def _check_out(out: Path, customers: Path | None) -> None:
     saving.check_writable(out)
 
 
-def _write(config: "Config", conversation: str, out: Path) -> None:
+def _write(config: "Config", conversation: str, out: Path, is_short: bool) -> None:
     from twosource.agent.leads import sheet
     from twosource.bots.cli import saving
     from twosource.storage import open_database
 
     with open_database(config.data_dir) as db:
-        table = sheet.rows(db, conversation)
-    if table[1:]:
-        saving.write(out, (sheet.as_csv if out.suffix.lower() == ".csv" else sheet.as_xlsx)(table))
+        files = sheet.files(db, conversation, is_short)
+    if files:
+        saving.write(out, files[f"leads{out.suffix.lower()}"])
     else:
         print(f"There are no leads, so {out} was not written.", file=sys.stderr)
 

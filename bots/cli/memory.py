@@ -29,7 +29,9 @@ def notes(
             undoable(db, conversation, "", lambda: db.wait(notes.remember(db, conversation, add)))
             print(f"Remembered as note {db.wait(notes.find(db, conversation, '', 1))[0].number}.")
         elif forget is not None:
-            undoable(db, conversation, "", lambda: db.wait(notes.forget(db, conversation, forget)))
+            undoable(
+                db, conversation, "", lambda: db.wait(notes.forget(db, conversation, [forget]))
+            )
             print(f"Forgot note {forget}.")
         else:
             found = db.wait(notes.find(db, conversation, query, MOST_LISTED))

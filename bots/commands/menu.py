@@ -18,8 +18,10 @@ Handler = Callable[[Request], Awaitable[None]]
 
 
 async def unread_words(request: Request) -> None:
-    """Research words that no model has read, unless they change a plan or are about leads."""
-    if not (await plans.take_edit(request) or await leads.take_plain_words(request)):
+    """Research words that no model has read, unless they change a plan or name a list."""
+    if request.intent.text.lower() == "exclude these":
+        await leads.exclude_files(request)
+    elif not await plans.take_edit(request):
         await research.research(request)
 
 

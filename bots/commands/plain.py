@@ -4,10 +4,14 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from twosource.agent import assistant, validate_question
-from twosource.agent.conversation.actions import LEAD_SEARCHES, METHODS, SMALL_TALK, Action
+from twosource.agent.conversation.actions import (
+    LEAD_METHODS,
+    LEAD_SEARCHES,
+    METHODS,
+    SMALL_TALK,
+    Action,
+)
 from twosource.agent.conversation.situation import Message
-from twosource.agent.conversation.undo import undo, undoable
-from twosource.agent.report.document import Document
 from twosource.bots.commands import leads, manual, memory, plans, reports, research
 from twosource.bots.commands.request import Request
 from twosource.bots.commands.situation import Situation
@@ -38,12 +42,8 @@ async def carry_out(request: Request, action: Action, said: Message, situation: 
         await _steer(request, action, said, situation.running)
     elif kind == "status" and situation.running:
         await request.reply(Status("starting").title(action.language))
-    elif kind == "undo":
-        await _undo(request)
     elif kind == "forget_all":  # which only asks: its button deletes
         await memory.forget(request.as_command("forget", "all"))
-    elif kind == "clear_audience":
-        await leads.audience(request.as_command("audience", "clear"))
     elif kind in METHODS:
         await _research(request, action, said)
     elif kind in COMMANDS:
@@ -74,26 +74,14 @@ async def _take_up(request: Request, offer_id: int) -> None:
     await carry_out(request, action, said, NOTHING)
 
 
-async def _undo(request: Request) -> None:
-    """Undo the sender's latest change, with a button to bring it back: the model may have erred."""
-    db, message, language = request.db, request.message, request.language
-    whose = db, message.conversation, message.sender
-
-    def work() -> Document:
-        return db.wait(undo(*whose, None, request.handled, language=language))
-
-    done = await asyncio.to_thread(undoable, *whose, work, is_undo=True)
-    await request.answer(answers.for_response(assistant.Response(*done), language))
-
-
 async def _research(request: Request, action: Action, said: Message) -> None:
     if action.kind not in LEAD_SEARCHES:
         spec = await assistant.spec_for(request.db, action, said)
         await research.enqueue(request, spec, action.deserves_report)
         return
-    action, saved = await asyncio.to_thread(assistant.prepare_leads, request.config, action, said)
-    if saved:
-        await request.answer(answers.for_response(saved, action.language))
+    if saving := await asyncio.to_thread(assistant.new_audience, request.config, action, said):
+        await request.act(saving)
+        action = action.model_copy(update={"text": ""})
     await leads.search(request, (await assistant.spec_for(request.db, action, said)).question)
 
 
@@ -114,7 +102,7 @@ async def _steer(request: Request, action: Action, said: Message, running: Job) 
         await request.outbox.react(message, answers.THUMBS["up"])
         return
     await request.runner.stop([running.id])
-    if method in ("leads", "more"):
+    if method in LEAD_METHODS:
         await leads.search(request, words)
     else:
         spec = await assistant.spec_for(request.db, action, said.model_copy(update={"text": words}))

@@ -7,6 +7,8 @@ from typing import cast
 from twosource.agent import Report, UsageError
 from twosource.agent.conversation import proof as evidence
 from twosource.agent.conversation import stored
+from twosource.agent.conversation.actions import LEAD_METHODS
+from twosource.agent.leads import sheet
 from twosource.agent.report import export
 from twosource.bots.channel.text import of_document
 from twosource.bots.commands.request import Request
@@ -28,12 +30,25 @@ async def proof(request: Request) -> None:
 
 async def export_file(request: Request) -> None:
     word = request.intent.text.lower().removeprefix(".").replace("markdown", "md")
+    if word in ("csv", "xlsx") and (
+        word == "csv" or (await _report(request)).method in LEAD_METHODS
+    ):
+        await _export_leads(request, f"leads.{word}")
+        return
     kind = cast(export.Format, word or "html")
     await asyncio.to_thread(export.require, kind, request.language)
     report = await _report(request)
     document = await stored.document(request.db, report)
     data = await asyncio.to_thread(export.export, report, document, kind)
     await request.answer(answers.for_file(answers.file_name(report, kind), data, request.language))
+
+
+async def _export_leads(request: Request, name: str) -> None:
+    """Send the list as it stands now."""
+    files = await asyncio.to_thread(sheet.files, request.db, request.message.conversation, True)
+    if not files:
+        raise UsageError("Only leads can be sent as CSV, and there are none here.")
+    await request.answer(answers.for_file(name, files[name], request.language))
 
 
 async def _report(request: Request) -> Report:

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from twosource.agent import Config, assistant
-from twosource.agent.conversation.actions import Action, Kind
+from twosource.agent.conversation.actions import READ_BY_MODEL, Action, Kind
 from twosource.agent.conversation.situation import Message
+from twosource.agent.errand import Bill
+from twosource.agent.runtime.spec import new_id
 from twosource.agent.text import languages
 from twosource.bots.channel import Button, ChatError, Incoming, Place
 from twosource.bots.channel.text import literal
@@ -150,8 +152,16 @@ class Request:
 
     async def act(self, action: Action, files: Sequence[Path] = ()) -> None:
         """Carry out an action that starts no run, and reply. Raises UsageError."""
-        arguments = self.config, action, self.words, files, [self.handled]
-        if response := await asyncio.to_thread(assistant.act, *arguments):
+        config, bill, caps = self.config, Bill(), self.runner.caps
+        if action.kind in READ_BY_MODEL and not await caps.allow(self.person):
+            config = config.model_copy(update={"openai_api_key": None, "openai_base_url": None})
+        try:
+            arguments = config, action, self.words, files, [self.handled], bill
+            response = await asyncio.to_thread(assistant.act, *arguments)
+        finally:
+            if bill.usage.model_calls:
+                await caps.add_message(new_id(), self.person, bill.usage.cost_usd, 0)
+        if response:
             response = response._replace(document=response.document.plus(self.intent.note))
             await self.answer(answers.for_response(response, action.language))
 

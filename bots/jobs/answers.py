@@ -8,6 +8,7 @@ from typing import NamedTuple
 from twosource.agent import Report, UsageError
 from twosource.agent.assistant import Response
 from twosource.agent.deep.planning import WaitingPlan
+from twosource.agent.leads import sheet
 from twosource.agent.report import export
 from twosource.agent.report.document import Document
 from twosource.agent.report.opening import opening
@@ -20,6 +21,7 @@ from twosource.storage import StorageError
 log = logging.getLogger(__name__)
 
 LONG_CLAIMS = 6  # from which an answer is offered shorter
+LABELS = {"more": "more_leads"}  # where a step's phrase has another name
 THUMBS = {"up": "👍", "down": "👎"}
 
 BUG = "Something went wrong on my side. Try again, or ask whoever runs this bot to check its log."
@@ -65,7 +67,11 @@ def _buttons(report: Report, document: Document, job: Job) -> tuple[Button, ...]
     }
     return (
         *(
-            Button(languages.phrase(document.language, f"button_{step}"), step, job.id)
+            Button(
+                languages.phrase(document.language, f"button_{LABELS.get(step, step)}"),
+                step,
+                job.id,
+            )
             for step, suits in steps.items()
             if suits
         ),
@@ -115,7 +121,8 @@ def file_name(report: Report, extension: str) -> str:
 
 def _attachments(report: Report, language: str) -> Iterator[Reply]:
     for path in map(Path, report.attachments):
+        short = sheet.short_form_of(path)
         try:
-            yield for_file(path.name, path.read_bytes(), language)
+            yield for_file(path.name, (short if short.exists() else path).read_bytes(), language)
         except OSError as error:
             yield Reply(literal(f"{path.name} could not be attached: {error.strerror}."))

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 
 from twosource.agent import Config, UsageError
 from twosource.agent.report.layout import dollars
-from twosource.agent.text.languages import phrase
+from twosource.agent.text.languages import ENGLISH, phrase
 from twosource.storage import Database, spending
 
 LEAST_USD = 0.02  # with less, a run would end before it found anything
@@ -21,6 +21,14 @@ class Caps:
     async def check(self, person: str, language: str, *, with_held: bool = False) -> None:
         """Raise UsageError if a cap is spent. `with_held` counts running questions' budgets too."""
         await self._left(person, language, with_held=with_held)
+
+    async def allow(self, person: str) -> bool:
+        """Tell whether the person may still cause a model call."""
+        try:
+            await self.check(person, ENGLISH)
+        except UsageError:
+            return False
+        return True
 
     async def add_transcription(self, run_id: str, person: str, usd: float) -> None:
         """Count what hearing a voice note cost."""

@@ -159,7 +159,7 @@ def read_press(body: Mapping[str, Any]) -> Incoming:
         private=lasting and chat.startswith("D"),
         workspace=body["user"].get("team_id"),
         aside=Place(chat, thread=inside, hook=body["response_url"]),
-        press=Press(name, value, container["message_ts"]),
+        press=Press(name, value, container["message_ts"] if lasting else None),
     )
 
 

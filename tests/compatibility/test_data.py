@@ -269,7 +269,7 @@ def test_notes_audience_customers_and_leads_carry_on(quiet, world, folder):
         quiet.ask("leads", "/proof 1", "online shop in Austria")
         quiet.ask("leads", "/more 50", "1 on your customer list")
         listed = csv.DictReader(StringIO(quiet.file("leads", "leads.csv").decode("utf-8-sig")))
-    leads = [(int(row["Number"]), row["Domain"]) for row in listed]
+    leads = [(int(row["Number"]), row["Company domain name"]) for row in listed]
     assert leads[: len(shown)] == shown and len(leads) > len(shown) > 0
     assert not {"kornblume.example", "bergtee.example"} & {domain for _, domain in leads}
     assert_versioned_and_relative(folder)

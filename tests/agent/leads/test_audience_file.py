@@ -1,8 +1,7 @@
 import pytest
 
 from standins.readers import docx
-from twosource.agent import Config
-from twosource.agent.leads import audience
+from twosource.agent.leads import audience, short_form
 
 NOTE = (
     "Must have: online shops in Österreich, 20-200 staff\nNice to have: hiring\nExclude: agencies"
@@ -36,6 +35,5 @@ SAVED = {
 
 @pytest.mark.parametrize("name", SAVED)
 def test_a_file_reads_like_the_typed_note(tmp_path, name):
-    config = Config(data_dir=tmp_path / "data")
     (tmp_path / name).write_bytes(SAVED[name])
-    assert audience.save_file(config, "a", tmp_path / name) == audience.save(config, "b", NOTE)
+    assert short_form.parse(audience.note_in(tmp_path / name)) == short_form.parse(NOTE)

@@ -9,10 +9,12 @@ import pytest
 from standins import leadworld as web
 from standins.slack import Slack
 from standins.telegram import Telegram
+from standins.world import message_of
 from tests.bots.harness import closed_jobs, running, visible, wait_until_closed
 from twosource.agent.engine import perform
 
 PATIENCE = 90
+DOMAIN = "Company domain name"
 
 
 @pytest.fixture(params=[Telegram, Slack])
@@ -59,19 +61,24 @@ def search(chat, text):
 
 def test_audience_leads_feedback_restart_more(world, chat):
     env = chat.env | web.populate(world).env()
+    world.replies["Feedback"] = {"reject": [2, 4], "reason": "resellers", "kind": "resellers"}
+    actions = {"2 and 4 are resellers": {"action": "lead_feedback"}}
+    world.replies["Routing"] = lambda call: actions.get(message_of(call), "I cannot tell.")
     with running(env, perform):
         assert "Nice to have" in ask(chat, f"/audience {web.AUDIENCE}", "Audience saved").text
         said, first = search(chat, "/leads 5")
         assert ": 5 match, " in said.text
         assert all(f"{n}. {row['Company name']}" in said.text for n, row in first.items())
-        quote = first[1]["Must have: 20-200 staff (quote)"]
-        assert quote in answer(chat, "So the description", chat.press, "Proof").bold
+        quotes = answer(chat, "yes", chat.press, "Proof").bold
+        assert "Nordlicht is an online shop in Austria." in quotes
 
         offer = ask(chat, "2 and 4 are resellers", "Rejected")
         assert first[4]["Company name"] in offer.text
         assert "resellers" in answer(chat, "Audience saved", chat.press, "Exclude them").text
+        assert "3 match" in answer(chat, "Checked", chat.press, "Update the list").text
+        wait_until_closed(chat, 2, PATIENCE)
 
-        shown = {row["Domain"] for row in first.values()}
+        shown = {row[DOMAIN] for row in first.values()}
         one, two, *_ = (firm for firm in web.MATCHES[5:] if firm.domain not in shown)
         listed = f"Company,Email\n{one.name} GmbH,\n,jo@{two.domain}\n,al@gmail.com\n".encode()
         answer(chat, "Understood 2 of 3 rows", chat.upload, "ours.csv", listed, "exclude these")
@@ -83,12 +90,11 @@ def test_audience_leads_feedback_restart_more(world, chat):
     assert f"{len(first) + 1}. " in said.text
     assert not any(domain in visible(said.text) for domain in shown)
     assert list(second) == [n for n in range(1, 19) if n not in (2, 4)]
-    found = [row["Domain"] for row in (*second.values(), first[2], first[4])]
+    found = [row[DOMAIN] for row in (*second.values(), first[2], first[4])]
     expected = [f.domain for f in web.MATCHES + web.UNCLEAR if f not in (one, two)]
     assert sorted(d.replace("nordlicht.com", "nordlicht.de") for d in found) == sorted(expected)
-    assert all(row["Email"] == f"info@{row['Domain']}" for row in second.values())
-    assert "Grünzeug GmbH" in [row["Company name"] for row in (*first.values(), *second.values())]
-    assert second[18]["Exclude: resellers"] == "unclear"
+    assert all(row["Email"] == f"info@{row[DOMAIN]}" for row in second.values())
+    assert "Grünzeug GmbH" in [row["Legal name"] for row in (*first.values(), *second.values())]
     assert chat.refused == []
 
 
@@ -116,10 +122,18 @@ def test_a_file_is_a_customer_list_only_when_the_words_say_so(world, chat):
         ask(chat, "/leads", "takes no file")
         ask(chat, "exclude these", "Understood 1 of 1")
         ask(chat, "/exclude", "Send your customer list")
+        world.replies["Routing"] = {"action": "leads", "numbers": [3], "text": "in Graz"}
         finish(chat, "find 3 leads in Graz")
+        world.replies["Routing"] = {"action": "more_leads", "numbers": [5]}
         finish(chat, "5 more please")
+        world.replies["Routing"] = {"action": "add_column", "text": "do they ship?"}
+        finish(chat, "add a column: do they ship?")
+        world.replies["Routing"] = {"action": "judge_list"}
+        answer(chat, "Answer to", chat.upload, "c.csv", table, "which of these fit?")
     assert [(order.method, order.question, len(order.files)) for order in research.orders] == [
         (None, "Exclude refunds and sum the rest", 1),
         ("leads", "leads 3 in Graz", 0),
         ("more", "more 5", 0),
+        ("column", "column do they ship?", 0),
+        ("qualify", "qualify", 1),
     ]

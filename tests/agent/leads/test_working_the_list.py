@@ -1,0 +1,90 @@
+"""Feedback, added columns, emails and the user's own list."""
+
+import pytest
+
+from standins import leadworld as web
+from twosource import agent
+
+QUESTION = "which booking software do they use?"
+BOOKS = web.Firm("Buchwerk", says=("Appointments are booked with Calendo.",), hiring=True)
+
+
+@pytest.fixture
+def listed(desk):
+    desk.only(BOOKS, *web.MATCHES[5:7])
+    desk.run("3")
+    return desk
+
+
+def test_feedback_rejects_and_marks_and_is_undone_whole(world, listed):
+    world.replies["Feedback"] = {"reject": [2, 3], "like": [1], "contacted": [3], "kind": "spies"}
+    before = listed.rows(is_short=True)
+    said = listed.do("lead_feedback", "drop the tea shop, more like Buchwerk, contacted 3")
+    assert "off the list: 2 (Bergtee)." in said and "spies" not in said
+    assert [row["Note"] for row in listed.rows(is_short=True).values()] == ["liked", "contacted"]
+    listed.run("more", "more")
+    assert "Most wanted are those like: online shop" in world.calls("LeadQueries")[-1].user
+    listed.do("undo")
+    assert listed.rows(is_short=True) == before
+
+
+def test_feedback_on_no_lead_changes_nothing(world, listed):
+    for said in ({"reject": [1, 9]}, {"reject": []}, "no JSON"):
+        world.replies["Feedback"] = said
+        with pytest.raises(agent.UsageError):
+            listed.do("lead_feedback", "these are no good")
+    assert len(listed.rows()) == 3
+
+
+def test_a_customer_is_known_by_its_checked_name_and_can_be_undone(world, desk, tmp_path):
+    desk.only(web.Firm("Tarnwerk", domain="best-boots.example"), web.MATCHES[5])
+    (path := tmp_path / "ours.csv").write_text("Company\nTarnwerk\nBergtee GmbH\n")
+    desk.do("customers", "", path)
+    desk.do("undo")
+    desk.run("2")
+    assert "off the list: 1 (Tarnwerk), 2 (Bergtee)" in desk.do("customers", "", path)
+    assert not desk.rows()
+
+
+def test_a_column_has_a_quote_for_each_cell(world, listed):
+    world.replies["ColumnValue"] = {"value": "Calendo", "quote": "booked with Calendo"}
+    world.replies["Supported"] = {"supported": [1]}
+    fetched = len(world.fetched())
+    report = listed.run(f"column {QUESTION}", "column")
+    assert "an answer for 1 of 3 leads" in report.markdown
+    assert [row[QUESTION] for row in listed.rows(is_short=True).values()] == ["Calendo", "", ""]
+    assert listed.rows()[BOOKS.domain][f"{QUESTION} (quote)"] == BOOKS.says[0]
+    assert len(world.fetched()) == fetched
+
+
+def test_an_email_says_only_what_the_facts_and_the_offer_hold(world, listed):
+    sentences = {
+        "I saw that you are hiring a support agent.": list(range(9)),
+        "We sell helpdesk software.": [],
+        "It cuts costs by 40%.": [],
+        "You are losing customers.": [],
+    }
+    body = [{"text": text, "facts": facts} for text, facts in sentences.items()]
+    world.replies["Email"] = {"subject": "Your support team", "paragraphs": [body]}
+    world.replies["EmailCheck"] = {"sound": [1, 2, 3]}
+    report = listed.run("outreach write to Buchwerk", "outreach")
+    assert "info@buchwerk.example" in report.markdown and "Nothing is sent" in report.markdown
+    assert (
+        "> I saw that you are hiring a support agent. We sell helpdesk software.\n"
+        in report.markdown
+    )
+    assert [each.text for each in report.rejected] == list(sentences)[2:]
+    with pytest.raises(agent.UsageError, match="no lead 9"):
+        listed.run("outreach 9", "outreach")
+
+
+def test_the_users_own_list_is_judged_and_never_searched_for(world, desk, tmp_path):
+    (path := tmp_path / "fair.csv").write_text(
+        "Company,Website\nBergtee,bergtee.example\nRiesenrad,riesenrad.example\n"
+        "Nebelhorn,nebelhorn.example\nGeheim GmbH,\n"
+    )
+    report = desk.run("qualify", "qualify", files=[path])
+    statuses = [(row["Company name"], row["Status"]) for row in desk.rows(is_short=True).values()]
+    assert statuses == [("Bergtee", "match"), ("Nebelhorn", "unclear"), ("Riesenrad", "no fit")]
+    assert "Geheim GmbH" in report.notices[0]
+    assert world.search.queries == []
