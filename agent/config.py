@@ -207,7 +207,7 @@ class Config(BaseSettings):
     max_steps: int = Field(150, ge=1, description="Model calls, searches and fetches in one run.")
     max_tokens: int = Field(300_000, ge=1, description="Tokens, in and out, in one run.")
     max_seconds: float = Field(300, gt=0, allow_inf_nan=False, description="Time for one run.")
-    max_runs: int = Field(8, ge=1, description="Runs at once in `serve`; more wait in line.")
+    max_runs: int = Field(8, ge=1, description="Runs at once in `serve` or `mcp`; more wait.")
     daily_usd: float = Field(25, gt=0, allow_inf_nan=False, description="Money a day in chat.")
     daily_user_usd: float = Field(
         5, gt=0, allow_inf_nan=False, description="Money a day for one person in chat."

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from twosource.bots.cli import inspection, leads, memory, operation, research, tables
+from twosource.bots.cli import inspection, leads, mcp, memory, operation, research, tables
 
 app = typer.Typer(
     help="A research agent that checks its claims in code.",
@@ -22,6 +22,7 @@ for command in (
     tables.describe,
     *(inspection.read, inspection.skills, inspection.prompt, inspection.trace),
     *(operation.setup, operation.doctor, operation.serve, operation.health, operation.backup),
+    mcp.mcp,
 ):
     app.command()(command)
 

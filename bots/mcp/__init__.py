@@ -1,0 +1,1 @@
+"""The MCP server, which lets other agents use the research."""
