@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+import typer
 
 from tests.command import twosource
 from twosource.agent.config import Config, variable_name
@@ -12,9 +13,27 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_generated_references_are_fresh():
-    for path, text in runpy.run_path(str(ROOT / "scripts/reference.py"))["pages"]().items():
+@pytest.fixture(scope="module")
+def reference():
+    return runpy.run_path(str(ROOT / "scripts/reference.py"))
+
+
+def test_the_generated_references_are_fresh(reference):
+    for path, text in reference["pages"]().items():
         assert path.read_text() == text, "run scripts/reference.py"
+
+
+def test_each_setting_has_one_row(reference):
+    listed = re.findall(r"^\| `(\w+)` ", reference["settings"](), re.MULTILINE)
+    assert sorted(listed) == sorted(map(variable_name, Config.model_fields))
+
+
+def test_a_subcommand_is_listed_under_its_full_name(reference):
+    app, inner = typer.Typer(), typer.Typer(rich_markup_mode=None)
+    inner.command("add")(lambda: None)
+    app.add_typer(inner, name="basket")
+    text = reference["commands"](typer.main.get_group(app))
+    assert text.startswith("### basket add\n")
 
 
 def test_the_readmes_demo_runs():
