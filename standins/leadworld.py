@@ -198,7 +198,7 @@ def verify(call):
     """A verdict is supported if its quote is the kind of sentence that settles it."""
 
     def holds(claim, quote):
-        about = re.search("“(.*)”", claim)
+        about = re.search("“(.*)” (?:fits|does not fit|counts)", claim)
         rules = (w in about[1] and re.match(p, quote) for w, (p, _) in RULES.items())
         return not about or (quote != BOAST and any(rules))
 

@@ -79,8 +79,9 @@ def _criterion(edit: Edit, old: Criterion | None, typed: str) -> Criterion | Non
     if not text or checks.veto(text, (), known):
         text = own
     written = {float(value) for figure in figures.find(text) for value in figure.values}
-    low, high = edit.low or None, edit.high
-    is_sound = {low, high} <= {None, *written} and (high is None or (low or 0) <= high)
+    low, high = edit.low or None, edit.high  # "under 100" may end at 99
+    lows, highs = ({None, *written, *(value + step for value in written)} for step in (1, -1))
+    is_sound = low in lows and high in highs and (high is None or (low or 0) <= high)
     return Criterion(
         kind=edit.kind,
         text=text,

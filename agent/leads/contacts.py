@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from twosource.agent.evidence.quotes import Quote
 from twosource.agent.text import languages, spans
@@ -40,15 +41,25 @@ class Contact(NamedTuple):
 
 def emails(page: Page, name: str = "") -> list[Contact]:
     """Return a firm's mailboxes, best first. One that is called `name` counts too."""
+    found = _mailboxes(page.text, name)
+    return [_contact(page, span, address) for address, span in found]
+
+
+def linked_emails(page: Page, name: str = "") -> list[str]:
+    """Return the firm's mailboxes that a page links to, best first."""
+    targets = (link.url.partition("?")[0] for link in page.links if link.url.startswith("mailto:"))
+    return [address for address, _ in _mailboxes(unquote(" ".join(targets)), name)]
+
+
+def _mailboxes(text: str, name: str) -> list[tuple[str, spans.Span]]:
     found = []
-    for match in _EMAIL.finditer(page.text):
+    for match in _EMAIL.finditer(text):
         mailbox = match[1].lower()
         is_named = len(name) > SHORTEST_NAME and name in re.sub(r"[\W_]", "", mailbox)
         if mailbox in MAILBOXES or is_named:
-            address = f"{mailbox}@{match[2].lower()}"
             rank = (*MAILBOXES, mailbox).index(mailbox)
-            found.append((rank, _contact(page, spans.Span(*match.span()), address)))
-    return [contact for _, contact in sorted(found, key=lambda pair: pair[0])]
+            found.append((rank, spans.Span(*match.span()), f"{mailbox}@{match[2].lower()}"))
+    return [(address, span) for _, span, address in sorted(found)]
 
 
 def phones(page: Page) -> Iterator[Contact]:

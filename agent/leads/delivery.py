@@ -10,11 +10,14 @@ from twosource.agent.leads.search import Known, Start
 from twosource.agent.runtime.run import Run
 from twosource.storage import conversations, leads
 
+MOST_LIKED = 10  # the newest, as examples for a search
+
 
 def start(run: Run, audience: Audience, pool: Pool) -> Start:
     db, key = run.db, run.spec.conversation
     rows = [(row, saved.company(row)) for row in db.wait(leads.companies(db, key))]
-    liked = (lead.company for lead in db.wait(saved.shown(db, key)) if lead.mark == "liked")
+    shown = db.wait(saved.shown(db, key))
+    liked = [lead.company for lead in shown if lead.mark in ("liked", "contacted")][-MOST_LIKED:]
     return Start(
         audience=audience,
         pool=pool,
@@ -26,6 +29,7 @@ def start(run: Run, audience: Audience, pool: Pool) -> Start:
         rejected=tuple(company.identity for row, company in rows if row.state == "rejected"),
         customers=tuple(db.wait(leads.customers(db, key))),
         liked=tuple(_likeness(company) for company in liked),
+        columns=tuple(dict.fromkeys(q for lead in shown for q in lead.company.questions)),
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from twosource.agent.evidence.quotes import Quote, locate
@@ -12,12 +13,16 @@ from twosource.integrations.pages import Page
 LONGEST_PAGE = 100_000
 PROSE_CHARS, OPENING_SENTENCES, MOST_IMPRINT_LINES = 60, 2, 5
 LINE_CHARS = 130
+ADDRESS_LINES = 3  # above a postcode, where a street may stand
 # Where a page speaks of size, seat, people and jobs, even if not in the criteria's language.
 CUES = (
     "employees staff founded based headquartered owned owner founder hiring "
     "Mitarbeiter gegründet Sitz suchen Inhaber Geschäftsführer GmbH"
 )
 _IMPRINT = re.compile(r"©|[^\W\d],? \d{5}\b|(?:^|, )\d{4,5} [^\W\d]|\b[A-Z]{1,2}\d\w? \d[A-Z]{2}\b")
+_POSTCODE = re.compile(r"\d{4,5}(?:-\d{4})?")  # on a line of its own
+# "12 Kiln Rd" or "Hauptplatz 4a", but not "Suite 5" or "It has 30 employees".
+_STREET = re.compile(r"(?:^|: )\d.*[^\W\d]{2}|[^\W\d]{6}.*\d ?\w?,?$")
 
 
 class Excerpt(NamedTuple):
@@ -55,6 +60,12 @@ def exact(excerpts: Sequence[Excerpt], value: str) -> Quote | None:
     return next((each for each in quotes(excerpts) if words.holds(each.text, value)), None)
 
 
+def anywhere(pages: Sequence[Page], value: str) -> Quote | None:
+    """Return the first sentence that has a value word for word, shown to the model or not."""
+    found = (each for page in pages if words.holds(page.text, value) for each in _sentences(page))
+    return next((each for each in found if words.holds(each.text, value)), None)
+
+
 def quotes(excerpts: Sequence[Excerpt]) -> Iterator[Quote]:
     return (Quote(page=page, start=a, end=b) for page, parts in excerpts for a, b in parts)
 
@@ -88,15 +99,21 @@ def _imprint(pages: Sequence[Page]) -> list[Quote]:
 
 
 def _imprint_lines(page: Page) -> Iterator[Quote]:
-    start = 0
-    found = []
-    for line in page.text.split("\n"):
-        if len(line) <= LINE_CHARS and _IMPRINT.search(line):
-            above = page.text.rfind("\n", 0, max(start - 1, 0)) + 1  # it may hold the street
-            first = above if start - above <= PROSE_CHARS and "©" not in line else start
-            found.append(Quote(page=page, start=first, end=start + len(line)))
-        start += len(line) + 1
+    lines = [Span(*line.span(1)) for line in re.finditer(r"(?:#+ |- )?(.+)", page.text)]
+    texts, found = [line.of(page.text) for line in lines], []
+    for n, text in enumerate(texts):
+        ends_address = n and _POSTCODE.fullmatch(text) and not re.search(r"\d", texts[n - 1])
+        if len(text) <= LINE_CHARS and (ends_address or _IMPRINT.search(text)):
+            first = n if "©" in text else _address_start(texts, n)
+            found.append(Quote(page=page, start=lines[first].start, end=lines[n].end))
     return reversed(found)
+
+
+def _address_start(lines: list[str], last: int) -> int:
+    """Return the line of the street above a postcode, or else the short line just above it."""
+    above = range(last - 1, max(last - 1 - ADDRESS_LINES, -1), -1)
+    short = list(takewhile(lambda n: len(lines[n]) < PROSE_CHARS, above))
+    return next((n for n in short if _STREET.search(lines[n])), short[0] if short else last)
 
 
 def _runs(parts: Sequence[Span]) -> list[Span]:

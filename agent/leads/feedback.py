@@ -26,7 +26,7 @@ MARKED: dict[Mark, str] = {
     "kept": "Kept, whatever becomes of the audience",
     "liked": "Further searches will prefer companies like",
     "contacted": "Marked as contacted",
-}
+}  # each implies those before it
 _NUMBERS = re.compile(r"(?i)(?:not )?((?:#?\d{1,4}(?: ?[-–] ?\d{1,4})?(?:,? and |, ?| |$))+)(\D*)")
 
 
@@ -75,11 +75,14 @@ def apply(db: Database, conversation: str, said: Feedback) -> Document:
         "contacted": said.contacted,
     }
     marks = {lead.number: mark for mark, ns in wanted.items() for lead in saved.pick(shown, ns)}
-    rejected = [lead for lead in saved.pick(shown, said.reject) if lead.number not in marks]
+    praised = {*said.keep, *said.like}
+    rejected = [lead for lead in saved.pick(shown, said.reject) if lead.number not in praised]
     if not (marks or rejected):
         raise UsageError(NEEDS_NUMBERS)
     db.wait(leads.reject(db, conversation, [lead.number for lead in rejected]))
-    db.wait(leads.mark(db, conversation, marks))
+    had = {lead.number: lead.mark for lead in shown if lead.mark}
+    strongest = {n: max(m, had.get(n, m), key=list(MARKED).index) for n, m in marks.items()}
+    db.wait(leads.mark(db, conversation, strongest))
     why = f" as “{said.reason}”" if said.reason else ""
     groups = {f"Rejected{why}, and off the list": rejected} | {
         MARKED[mark]: [lead for lead in shown if marks.get(lead.number) == mark] for mark in wanted

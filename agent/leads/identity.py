@@ -93,12 +93,17 @@ def resembles(name: str, domain: str) -> bool:
     return a == b or (min(len(a), len(b)) > 3 and fuzz.partial_ratio(a, b) >= LIKENESS)
 
 
+def is_host(name: str, domain: str) -> bool:
+    """Tell whether a name is only the site's address, as the title of a page that has none is."""
+    return name.endswith(f".{domain}")
+
+
 def _name(title: str, text: str, domain: str) -> str:
     """The legal name, or else a part of the title, if it is like the domain; or else the domain."""
     legal = [match[0] for match in _LEGAL_NAME.finditer(text[:200_000])]
     tails = [" ".join(name.split()[i:]) for name in legal for i in range(len(name.split()) - 1)]
     for names in (tails, re.split(r" [|–—·•-] |: ", title)):
         alike = [name for name in names if len(name) <= LONGEST_NAME and resembles(name, domain)]
-        if alike:
+        if alike := [name for name in alike if not is_host(name, domain)]:
             return tidy(max(alike, key=lambda name: fuzz.ratio(key(name), label(domain))))
     return domain

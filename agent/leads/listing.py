@@ -94,7 +94,7 @@ class Listing:
         profile = (company.does, company.address, company.size)
         yield joined((self.cited(fact) for fact in profile if fact), " · ")
         yield from (self._judged(v) for v in company.verdicts if v.criterion.kind != "exclude")
-        yield _exclusions(company)
+        yield self._exclusions(company)
         if reason := company.reason:
             yield line("Why now: ", self.cited(reason), f" ({reason.when})")
         for cell in company.cells:
@@ -110,7 +110,14 @@ class Listing:
         opening = f"{verdict.criterion.text}: {verdict.outcome}"
         if not (fact := verdict.fact):
             return line(opening)
-        return self.cited(fact, f"{opening}, “{shorten(fact.quote, QUOTE_CHARS)}”")
+        return self.cited(fact, f"{opening}, “{shorten(fact.wording, QUOTE_CHARS)}”")
+
+    def _exclusions(self, company: Company) -> Line:
+        def state(verdict: Verdict) -> Line:
+            text = f"{verdict.criterion.text}: {EXCLUSION[verdict.outcome]}"
+            return self.cited(verdict.fact, text) if verdict.fact else line(text)
+
+        return joined((state(v) for v in company.verdicts if v.criterion.kind == "exclude"), "; ")
 
     def _in_brief(self, lead: Lead) -> Line:
         company = lead.company
@@ -123,7 +130,7 @@ class Listing:
             line(company.does.text if company.does else ""),
             line(company.phone.text if company.phone else ""),
             line(f"not proven: {missing}" if missing else ""),
-            _exclusions(company),
+            self._exclusions(company),
         ]
         return joined(parts, " · ")
 
@@ -143,8 +150,3 @@ def _name(lead: Lead) -> Line:
 
 def _title(lead: Lead) -> Line:
     return line(_name(lead), f" · fit {lead.company.fit}%")
-
-
-def _exclusions(company: Company) -> Line:
-    found = (each for each in company.verdicts if each.criterion.kind == "exclude")
-    return line("; ".join(f"{each.criterion.text}: {EXCLUSION[each.outcome]}" for each in found))

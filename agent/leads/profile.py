@@ -10,17 +10,20 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from twosource.agent.evidence import checks
+from twosource.agent.evidence.quotes import Quote
 from twosource.agent.leads import amounts, contacts, excerpts, identity, sites
 from twosource.agent.leads.excerpts import Excerpt
 from twosource.agent.leads.identity import Identity
 from twosource.agent.leads.records import Address, Company, Fact
 from twosource.agent.leads.sites import Site
 from twosource.agent.leads.verifying import Claim
-from twosource.agent.text import figures, words
+from twosource.agent.text import figures, spans, words
+from twosource.integrations.pages import Page
 
 RECENT = timedelta(days=365)
 PHONES_TRIED = 2
 LONGEST_VALUE = 160
+ADDRESS_CHARS = 80  # after its street
 _LINKEDIN = re.compile(r"https?://(?:\w+\.)?linkedin\.com/company/([\w%.&-]+)")
 
 
@@ -71,19 +74,22 @@ def filled(company: Company, found: list[Value], upheld: set[Claim]) -> Company:
 
 
 def _names(site: Site, said: Profile, shown: list[Excerpt]) -> Iterator[Value]:
-    for field, meaning in (("name", "trades as"), ("legal_name", "has the legal name")):
+    """Yield names that a page's text has. One in a title alone must be like the domain."""
+    domain = site.identity.domain
+    for field, meaning in (("name", "business name"), ("legal_name", "legal name")):
         name = checks.tidy(getattr(said, field))
-        quote = excerpts.exact(shown, name)
-        title = next((page.title for page in site.pages if words.holds(page.title, name)), "")
-        if len(name) > identity.LONGEST_NAME or not (quote or title):
+        if len(name) > identity.LONGEST_NAME or identity.is_host(name, domain):
             continue
-        if identity.key(name) == identity.label(site.identity.domain):
+        quote = excerpts.exact(shown, name) or excerpts.anywhere(site.pages, name)
+        title = next((page.title for page in site.pages if words.holds(page.title, name)), "")
+        if not (quote or (title and identity.resembles(name, domain))):
+            continue
+        if identity.key(name) == identity.label(domain):
             yield Value({field: name})
         else:
+            text = f"The site's owner uses “{name}” as its {meaning}, not just as a search phrase."
             quotes, evidence = (quote,) if quote else (), title and f"Page title: {title}"
-            yield Value(
-                {field: name}, Claim(f"The site's owner {meaning} {name}.", quotes, evidence)
-            )
+            yield Value({field: name}, Claim(text, quotes, evidence))
 
 
 def _in_words(field: str, label: str, said: Remark, shown: list[Excerpt]) -> Iterator[Value]:
@@ -112,7 +118,8 @@ def _address(said: Address, shown: list[Excerpt]) -> Iterator[Value]:
     """Yield the parts that stand together with the street, or else with the city."""
     parts = {name: checks.tidy(text) for name, text in said}
     anchor = parts["street"] or parts["city"]
-    places = [each for each in excerpts.quotes(shown) if words.holds(each.text, anchor)]
+    starts = (each for each in excerpts.quotes(shown) if words.holds(each.text, anchor))
+    places = [place for start in starts for place in _with_next_lines(start)]
     if not places:
         return
     quote = max(places, key=lambda each: sum(words.holds(each.text, p) for p in parts.values()))
@@ -120,6 +127,14 @@ def _address(said: Address, shown: list[Excerpt]) -> Iterator[Value]:
     text = ", ".join(held.values())
     fields = {"address": Fact.of(text, quote), "address_parts": Address(**held)}
     yield Value(dict(fields), Claim(f"It has an office at: {text}", (quote,)))
+
+
+def _with_next_lines(quote: Quote) -> list[Quote]:
+    """Return a quote, and then ever longer ones, since an address may run over several lines."""
+    text, reach = quote.page.text, quote.end + ADDRESS_CHARS
+    following = spans.sentences(text, spans.Span(quote.end, min(reach, len(text))))
+    ends = [each.end for each in following if quote.end < each.end <= reach]
+    return [quote, *(quote.model_copy(update={"end": end}) for end in ends)]
 
 
 def _size(size: str, shown: list[Excerpt]) -> Iterator[Value]:
@@ -136,15 +151,24 @@ def _person(said: Profile, shown: list[Excerpt]) -> Iterator[Value]:
         yield Value({"person": Fact.of(f"{name}, {role}", quote)}, claim)
 
 
+def _emails(pages: list[Page], label: str) -> Iterator[Fact]:
+    """Yield the mailboxes that are written out, and then those behind an icon or a button."""
+    for page in pages:
+        yield from (Fact.of(each.value, each.quote) for each in contacts.emails(page, label))
+    for page in pages:
+        for address in contacts.linked_emails(page, label):
+            yield Fact.on(page, address, f"mailto:{address}")
+
+
 def _contacts(site: Site) -> Iterator[Value]:
     """Yield what code finds. The verifier tells the firm's phone from its web designer's."""
     company, pages = site.identity, site.pages[::-1]  # the contact page first
     label = identity.label(company.domain)
-    for email in (each for page in pages for each in contacts.emails(page, label)):
-        mailbox, _, domain = email.value.partition("@")
+    for email in _emails(pages, label):
+        mailbox, _, domain = email.text.partition("@")
         owners = (identity.label(domain), identity.key(mailbox))
         if any(label in owner for owner in owners) or owners[0] == identity.key(company.name):
-            yield Value({"email": Fact.of(email.value, email.quote)})
+            yield Value({"email": email})
     phones = [each for page in pages for each in contacts.phones(page)]
     for number, _ in Counter(each.value for each in phones).most_common(PHONES_TRIED):
         phone = next(each for each in phones if each.value == number)

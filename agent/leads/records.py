@@ -1,5 +1,6 @@
 """What is stored about a company and a search. It outlives the run and its pages."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from typing import Literal
@@ -18,6 +19,7 @@ Status = Literal["match", "unclear", "possibly excluded", "no fit", "kept"]
 GAP = " … "  # between a fact's quotes
 WEIGHTS = {"must": 2, "nice": 1, "exclude": 0}
 NO_EVIDENCE = "without evidence"
+_LINE_MARK = re.compile(r"(?m)^(?:#+|-) ")
 
 
 class Fact(BaseModel, frozen=True):
@@ -36,6 +38,11 @@ class Fact(BaseModel, frozen=True):
         """Return a fact from any part of a page, such as a link."""
         day = page.dated or page.read_at.date()
         return cls(text=text, quote=quote, url=page.url, day=day, is_dated=page.dated is not None)
+
+    @property
+    def wording(self) -> str:
+        """The quote as a person saw it, without our marks for headings and list items."""
+        return _LINE_MARK.sub("", self.quote)
 
     @property
     def when(self) -> str:
@@ -108,6 +115,11 @@ class Company(BaseModel, frozen=True):
                 for criterion in criteria
             )
         )
+
+    @property
+    def questions(self) -> list[str]:
+        """The added columns that have been looked up for it, with or without an answer."""
+        return [cell.question for cell in self.cells]
 
     @property
     def unchecked(self) -> list[Criterion]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
-from twosource.agent.leads import discovery, identity, judging, sites
+from twosource.agent.leads import columns, discovery, identity, judging, sites
 from twosource.agent.leads.criteria import Audience
 from twosource.agent.leads.identity import Identity
 from twosource.agent.leads.records import Candidate, Company, Pool
@@ -20,6 +20,7 @@ MOST_ROUNDS = 6  # of searching
 EMPTY_ROUNDS = 2  # in a row, after which the pool is dry
 PASSING = ("timeout", "rate_limit", "budget")  # a site that failed so is tried again next time
 CUSTOMER, UNREADABLE = "on your customer list", "without a readable site"
+REJECTED = "that you rejected"
 
 
 class Known(BaseModel, frozen=True):
@@ -39,6 +40,7 @@ class Start(BaseModel, frozen=True):
     rejected: tuple[Identity, ...]
     customers: tuple[str, ...]
     liked: tuple[str, ...] = ()  # what the leads do that the user wants more of
+    columns: tuple[str, ...] = ()  # the questions that the user has added
 
 
 class LeadResults(BaseModel, frozen=True):
@@ -81,7 +83,9 @@ class LeadSearch:
 
     def check(self, candidates: Iterable[Candidate]) -> None:
         """Check these candidates, whatever comes of them, and look for no others."""
-        self._add(candidates)
+        for candidate in candidates:
+            if not self._recall(candidate, Identity(name=candidate.key, domain=candidate.key)):
+                self._add([candidate])
         while (fresh := self._fresh()) and not self._is_halted:
             self._check_all(fresh[:AT_ONCE], is_given=True)
 
@@ -164,7 +168,8 @@ class LeadSearch:
         self._tried.update(map(_key, batch))
         self._run.log.progress("reading")
         visits = parallel_map(lambda each: attempt(self._run, self._visit, each), batch)
-        new = [(c, site) for c, v in zip(batch, visits, strict=True) if (site := self._admit(c, v))]
+        pairs = zip(batch, visits, strict=True)
+        new = [(c, site) for c, visit in pairs if (site := self._admit(c, visit, is_given))]
         self._run.log.progress("checking")
         outcomes = parallel_map(lambda pair: self._check(*pair, is_given), new)
         for (candidate, _), outcome in zip(new, outcomes, strict=True):
@@ -180,7 +185,9 @@ class LeadSearch:
         url = candidate.url or discovery.website(self._run, candidate.name, about)
         return sites.visit(self._run, url) if url else None
 
-    def _admit(self, candidate: Candidate, site: Site | Failure | None) -> Site | None:
+    def _admit(
+        self, candidate: Candidate, site: Site | Failure | None, is_given: bool
+    ) -> Site | None:
         """Return the site, if it is of a company that is new."""
         if isinstance(site, Failure) and site.cause in PASSING:
             self._is_halted |= site.cause == "budget"
@@ -188,6 +195,8 @@ class LeadSearch:
             self._done(candidate, UNREADABLE)
         elif site.identity.is_among(self._customers):
             self._done(candidate, CUSTOMER)
+        elif is_given and self._recall(candidate, site.identity):
+            pass
         elif any(site.identity.is_same(other) for other in self._known):
             self._done(candidate, "already known under another address")
         else:
@@ -196,6 +205,21 @@ class LeadSearch:
                 self._checked[site.identity.domain] = None
             return site
         return None
+
+    def _recall(self, candidate: Candidate, given: Identity) -> bool:
+        """Answer for a company on the user's list from what is stored. Tell whether it was."""
+        known = next((k for k in self._start.known if given.is_same(k.company.identity)), None)
+        if any(map(given.is_same, self._start.rejected)):
+            self._done(candidate, REJECTED)
+        elif not known:
+            return False
+        elif known.company.identity.is_among(self._customers):
+            self._done(candidate, CUSTOMER)
+        else:
+            company = self._checked.get(known.company.identity.domain) or known.company
+            self._done(candidate)
+            self._check_again(known.model_copy(update={"company": company.replace(is_given=True)}))
+        return True
 
     def _check(self, candidate: Candidate, site: Site, is_given: bool) -> object:
         found = attempt(self._run, judging.examine, self._run, site, self._audience, candidate)
@@ -206,9 +230,10 @@ class LeadSearch:
         elif found.identity.is_among(self._customers):
             self._done(candidate, CUSTOMER)
         else:
+            company = self._with_columns(found.replace(is_given=is_given), site)
             with self._lock:
                 self._done(candidate)
-                self._keep(found.replace(is_given=is_given))
+                self._keep(company)
         return found
 
     def _check_again(self, known: Known) -> None:
@@ -216,10 +241,11 @@ class LeadSearch:
 
         def judge() -> object:
             site = sites.revisit(run, company, known.run_id)
-            if not company.under(self._audience.criteria).unchecked:
-                return company
-            candidate = Candidate(url=company.url, is_private=company.is_given)
-            return judging.examine(run, site, self._audience, candidate, company)
+            found: object = company
+            if company.under(self._audience.criteria).unchecked:
+                candidate = Candidate(url=company.url, is_private=company.is_given)
+                found = judging.examine(run, site, self._audience, candidate, company)
+            return self._with_columns(found, site) if isinstance(found, Company) else found
 
         if isinstance(found := attempt(run, judge), Company):
             self._keep(found)
@@ -228,6 +254,18 @@ class LeadSearch:
                 f"{company.identity.name} was not judged again: {found.message}", "partial"
             )
             self._is_halted |= found.cause == "budget"
+
+    def _with_columns(self, company: Company, site: Site) -> Company:
+        """Answer the added columns for a company that goes on the sheet. A failure leaves a gap."""
+        status = company.under(self._audience.criteria).status
+        if company.is_given or status in ("match", "unclear"):
+            for question in (each for each in self._start.columns if each not in company.questions):
+                filled = attempt(self._run, columns.fill, self._run, company, site, question)
+                if isinstance(filled, Failure):
+                    self._run.log.notice(f"“{question}” has gaps: {filled.message}", "partial")
+                    break
+                company = filled
+        return company
 
     def _keep(self, company: Company) -> None:
         name, domain = company.identity.name, company.identity.domain

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from twosource.agent.leads import amounts, saved
+from twosource.agent.leads.discovery import home_of
 from twosource.agent.leads.records import Company, Fact, Verdict
 from twosource.agent.leads.saved import Lead
 from twosource.agent.leads.workbook import Cell, Rows, as_csv, as_xlsx
@@ -55,7 +56,7 @@ def _profile(lead: Lead) -> list[Cell]:
     company, address = lead.company, lead.company.address_parts
     low, high = amounts.bounds(_text(company.size)) or (0, -1)
     return [
-        *(lead.number, company.identity.name, company.identity.domain, company.url),
+        *(lead.number, company.identity.name, company.identity.domain, home_of(company.url)),
         *(_text(company.does), _text(company.phone)),
         *(address.street, address.city, address.state, address.postal_code),
         int(low) if low == high else "",  # HubSpot takes only a number here
@@ -112,7 +113,7 @@ def _wide_row(lead: Lead, asked: list[str], questions: list[str]) -> list[Cell]:
 
 
 def _questions(leads: Sequence[Lead]) -> list[str]:
-    return list(dict.fromkeys(cell.question for lead in leads for cell in lead.company.cells))
+    return list(dict.fromkeys(question for lead in leads for question in lead.company.questions))
 
 
 def _answers(company: Company, questions: list[str]) -> list[str]:
@@ -131,4 +132,4 @@ def _text(fact: Fact | None) -> str:
 
 
 def _source(fact: Fact | None) -> list[str]:
-    return [fact.quote, fact.url, str(fact.day)] if fact else [""] * 3
+    return [fact.wording, fact.url, str(fact.day)] if fact else [""] * 3

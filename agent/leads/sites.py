@@ -70,7 +70,9 @@ def revisit(run: Run, company: Company, run_id: str) -> Site:
 
 
 def contact_page(site: Site) -> str:
-    return next((page.url for page in site.pages if CONTACT.search(_path(page.url))), "")
+    """Return the contact page, even if it could not be read: a form often needs JavaScript."""
+    read = (page.url for page in site.pages if CONTACT.search(_path(page.url)))
+    return _section(site.pages[0], CONTACT) or next(read, "")
 
 
 def elsewhere(run: Run, company: Identity, asked: Sequence[str], source: str) -> list[Excerpt]:
@@ -88,13 +90,13 @@ def elsewhere(run: Run, company: Identity, asked: Sequence[str], source: str) ->
 
 
 def _sections(home: Page) -> list[str]:
-    own = [link for link in home.links if site_of(link.url) == site_of(home.url)]
-    own.sort(key=lambda link: len(link.url))
-    found = (
-        next((k.url for k in own if section.search(f"{k.text[:30]} {_path(k.url)}")), "")
-        for section in SECTIONS
-    )
-    return list(dict.fromkeys(filter(None, found)))
+    return list(dict.fromkeys(filter(None, (_section(home, section) for section in SECTIONS))))
+
+
+def _section(home: Page, section: re.Pattern[str]) -> str:
+    own = (link for link in home.links if site_of(link.url) == site_of(home.url))
+    found = (k.url for k in own if section.search(f"{k.text[:30]} {_path(k.url)}"))
+    return min((url for url in found if url.startswith("http")), key=len, default="")
 
 
 def _path(url: str) -> str:

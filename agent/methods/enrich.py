@@ -39,7 +39,7 @@ def column(run: Run) -> Answer:
     def fill(lead: Lead) -> Company:
         company = whole[lead.number]
         site = sites.revisit(run, company, lead.run_id)
-        if not any(cell.question == question for cell in company.cells):
+        if question not in company.questions:
             company = columns.fill(run, company, site, question)
         delivery.store(run, [(company, True)])
         return company

@@ -2,6 +2,7 @@
 
 import pytest
 
+from standins import leadworld as web
 from standins.model import NO_CREDIT
 from twosource import agent
 from twosource.agent.leads import short_form
@@ -24,6 +25,21 @@ def test_each_part_is_tied_to_the_notes_words(blank):
     assert "trade firm (from “pest control, cleaning or HVAC firms”)" in said
     assert "- 5 to 50 vans\n" in said and "You sell: rotas" in said
     assert not any(word in said for word in ("Texas", "500", "CEO", "Acme", "simple rules"))
+
+
+@pytest.mark.parametrize(
+    ("size", "low", "high", "count"),
+    [
+        ("under 50 staff", None, 49, "1 too large"),
+        ("more than fifty staff", 51, None, "1 too small"),
+        ("under 50 staff", None, 5, "1 match"),  # no range, so the scripted yes stands
+    ],
+)
+def test_a_bound_may_be_next_to_the_written_number(blank, size, low, high, count):
+    reads(blank, {"words": size, "kind": "must", "text": size, "low": low, "high": high})
+    blank.do("save_audience", size)
+    blank.only(web.Firm("Halbwerk", staff=50))
+    assert count in blank.run("1").markdown
 
 
 def test_an_amendment_is_an_edit_with_a_difference_and_undo(blank):

@@ -6,6 +6,7 @@ from standins import leadworld as web
 from twosource import agent
 
 QUESTION = "which booking software do they use?"
+CALENDO = {"value": "Calendo", "quote": "booked with Calendo"}
 BOOKS = web.Firm("Buchwerk", says=("Appointments are booked with Calendo.",), hiring=True)
 
 
@@ -17,7 +18,7 @@ def listed(desk):
 
 
 def test_feedback_rejects_and_marks_and_is_undone_whole(world, listed):
-    world.replies["Feedback"] = {"reject": [2, 3], "like": [1], "contacted": [3], "kind": "spies"}
+    world.replies["Feedback"] = {"reject": [1, 2], "like": [1], "contacted": [3], "kind": "spies"}
     before = listed.rows(is_short=True)
     said = listed.do("lead_feedback", "drop the tea shop, more like Buchwerk, contacted 3")
     assert "off the list: 2 (Bergtee)." in said and "spies" not in said
@@ -26,6 +27,17 @@ def test_feedback_rejects_and_marks_and_is_undone_whole(world, listed):
     assert "Most wanted are those like: online shop" in world.calls("LeadQueries")[-1].user
     listed.do("undo")
     assert listed.rows(is_short=True) == before
+
+
+def test_a_contacted_lead_stays_so_is_an_example_and_can_be_dropped(world, listed):
+    for said in ({"contacted": [1]}, {"keep": [1]}, {"reject": [2], "contacted": [2]}):
+        world.replies["Feedback"] = {"reject": []} | said
+        listed.do("lead_feedback", "a remark")
+    assert [(r["Number"], r["Note"]) for r in listed.rows(is_short=True).values()] == [
+        *(("1", "contacted"), ("3", ""))
+    ]
+    listed.run("more", "more")
+    assert "Most wanted are those like: online shop" in world.calls("LeadQueries")[-1].user
 
 
 def test_feedback_on_no_lead_changes_nothing(world, listed):
@@ -47,7 +59,7 @@ def test_a_customer_is_known_by_its_checked_name_and_can_be_undone(world, desk, 
 
 
 def test_a_column_has_a_quote_for_each_cell(world, listed):
-    world.replies["ColumnValue"] = {"value": "Calendo", "quote": "booked with Calendo"}
+    world.replies["ColumnValue"] = CALENDO
     world.replies["Supported"] = {"supported": [1]}
     fetched = len(world.fetched())
     report = listed.run(f"column {QUESTION}", "column")
@@ -55,6 +67,20 @@ def test_a_column_has_a_quote_for_each_cell(world, listed):
     assert [row[QUESTION] for row in listed.rows(is_short=True).values()] == ["Calendo", "", ""]
     assert listed.rows()[BOOKS.domain][f"{QUESTION} (quote)"] == BOOKS.says[0]
     assert len(world.fetched()) == fetched
+
+
+@pytest.mark.parametrize(("reply", "status"), [(CALENDO, "complete"), ("no JSON", "partial")])
+def test_a_column_is_filled_for_later_leads_and_a_failure_loses_none(world, desk, reply, status):
+    desk.only(web.MATCHES[5], BOOKS, web.MISFITS[1])
+    desk.run("1")
+    world.replies["ColumnValue"] = {"value": ""}
+    desk.run(f"column {QUESTION}", "column")
+    world.replies["ColumnValue"] = reply
+    world.replies["Supported"] = {"supported": list(range(30))}
+    assert desk.run("more 5", "more").status == status
+    cells = [row[QUESTION] for row in desk.rows(is_short=True).values()]
+    assert cells == ["", "Calendo" if reply is CALENDO else ""]
+    assert not any(web.MISFITS[1].domain in call.user for call in world.calls("ColumnValue"))
 
 
 def test_an_email_says_only_what_the_facts_and_the_offer_hold(world, listed):
@@ -88,3 +114,16 @@ def test_the_users_own_list_is_judged_and_never_searched_for(world, desk, tmp_pa
     assert statuses == [("Bergtee", "match"), ("Nebelhorn", "unclear"), ("Riesenrad", "no fit")]
     assert "Geheim GmbH" in report.notices[0]
     assert world.search.queries == []
+
+
+def test_the_users_own_list_has_an_answer_for_companies_met_before(world, desk):
+    desk.only(web.NORDLICHT, web.MATCHES[5], web.MATCHES[6], web.MISFITS[1])
+    desk.run()
+    desk.do("reject_leads", desk.rows()["dachstube.example"]["Number"])
+    readings = len(world.calls("CompanyReading"))
+    given = "nordlicht.com, http://bergtee.example, http://dachstube.example, "
+    said = desk.run(f"qualify http://{given}{web.MISFITS[1].url}", "qualify").markdown
+    assert said.startswith("Checked 3: 2 match, 0 unclear, 1 rejected (1 too large).")
+    assert "Skipped 1 that you rejected (dachstube.example)" in said
+    assert list(desk.rows()) == ["nordlicht.de", "bergtee.example", "knappvorbei.example"]
+    assert len(world.calls("CompanyReading")) == readings

@@ -95,6 +95,29 @@ def test_audience_leads_feedback_restart_more(world, chat):
     assert sorted(d.replace("nordlicht.com", "nordlicht.de") for d in found) == sorted(expected)
     assert all(row["Email"] == f"info@{row[DOMAIN]}" for row in second.values())
     assert "Grünzeug GmbH" in [row["Legal name"] for row in (*first.values(), *second.values())]
+    # A slow search fills Slack's progress stream, and the progress goes on as a plain message.
+    assert set(chat.refused) <= {("chat.appendStream", "msg_too_long")}
+
+
+def test_a_column_an_email_and_a_list_of_ones_own(world, chat):
+    env = chat.env | web.populate(world).env()
+    world.replies["ColumnValue"] = {"value": "Austria", "quote": "is an online shop in Austria"}
+    world.replies["Email"] = {"subject": "Desks", "paragraphs": [[{"text": "We sell desks."}]]}
+    world.replies["EmailCheck"] = {"sound": [1, 2]}
+    with running(env, perform):
+        ask(chat, f"/audience We sell desks. {web.AUDIENCE}", "Audience saved")
+        _, rows = search(chat, "/leads 2")
+        world.replies["Supported"] = {"supported": [1]}
+        world.replies["Routing"] = {"action": "add_column", "text": "where are they?"}
+        finish(chat, "Add a column: where are they?")
+        world.replies["Routing"] = {"action": "write_email", "numbers": [2]}
+        finish(chat, "Write a first email to 2")
+        world.replies["Routing"] = {"action": "judge_list"}
+        listed = f"Website\n{rows[1][DOMAIN]}\n".encode()
+        answer(chat, "Checked 1: 1 match", chat.upload, "fair.csv", listed, "which of these fit?")
+    said = "\n".join(visible(message.text) for message in chat.messages)
+    assert "an answer for 2 of 2 leads" in said
+    assert f"A draft for 2, {rows[2]['Company name']} ({rows[2]['Email']})" in said
     assert chat.refused == []
 
 
