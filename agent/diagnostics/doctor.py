@@ -16,6 +16,7 @@ from twosource.agent.runtime.domains import DomainFilter
 from twosource.agent.runtime.parallel import spawn
 from twosource.integrations.attempts import Deadline
 from twosource.integrations.errors import ServiceError
+from twosource.integrations.network import CERTIFICATE_FIX
 from twosource.integrations.notebook import Notebook
 from twosource.integrations.pages.outside import OutsideReader
 from twosource.integrations.pages.routes import Routes
@@ -26,7 +27,8 @@ from twosource.storage import StorageError, backup, open_database
 
 SECONDS = 20.0
 PAGE = "https://example.com/"  # reserved for such uses, and never down
-NO_ROUTE = ("gone", "private", "timeout")  # what a page that is there gives on a closed network
+# What a page that is there gives on a closed network.
+NO_ROUTE = ("gone", "private", "timeout", "unreachable")
 
 
 Checks = dict[str, Callable[[], Result]]
@@ -98,7 +100,8 @@ def _page(config: Config) -> Result:
     try:
         routes.read(PAGE, Deadline(SECONDS))
     except ServiceError as error:
-        fix = " Check the network, or set HTTPS_PROXY." if error.cause in NO_ROUTE else ""
+        lacks_fix = error.cause in NO_ROUTE and CERTIFICATE_FIX not in str(error)
+        fix = " Check the network and HTTPS_PROXY." if lacks_fix else ""
         return Result("broken", f"{PAGE} cannot be read. {error}{fix}")
     return Result("ok", f"It read {PAGE}")
 

@@ -1,5 +1,7 @@
 """Setup, doctor, notes and --out, run in this process for speed."""
 
+import socket
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -90,6 +92,22 @@ def test_doctor_says_how_to_mend_each_fault(world, services):
     assert unnamed == ["TWOSOURCE_ARCHIVE_URL"]  # the index stands in for it
     assert (done.exit_code, done.stdout.splitlines()[-1]) == (1, "Broken: 11 of 15.")
     assert "secret" not in done.output
+
+
+def test_doctor_blames_the_network_for_a_lost_page_but_not_for_a_certificate(core):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        proxy = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        lost = run("doctor", env=core | {"TWOSOURCE_PROXY": proxy})
+    assert "Check the network" in line(lost, "Pages")
+    untrusted = line(run("doctor", env=core | {"SSL_CERT_FILE": ""}), "Pages")
+    assert "SSL_CERT_FILE" in untrusted
+    assert "Check the network" not in untrusted
+
+
+def test_version_is_that_of_the_installed_package():
+    done = run("--version")
+    assert (done.exit_code, done.stdout) == (0, f"twosource {version('twosource')}\n")
 
 
 def small(call):
