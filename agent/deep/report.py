@@ -1,9 +1,12 @@
 """The long report: outlined from the question and all the facts, and written in sections."""
 
+from dataclasses import replace
+
 from pydantic import BaseModel
 
 from twosource.agent.deep.researchers import Research
 from twosource.agent.evidence.facts import Assessment
+from twosource.agent.evidence.neighbours import neighbours
 from twosource.agent.report.answer import Answer
 from twosource.agent.research.assess import assess
 from twosource.agent.research.check import Reviewer
@@ -49,6 +52,8 @@ def write_report(
     if not assessment.facts:
         return compose(run, assessment)
     run.log.progress("writing")
+    beside = neighbours(list(assessment.findings.values()), found.evidence.retracted)
+    assessment = replace(assessment, beside=beside)
     missing = list(dict.fromkeys([*found.not_found, *(each.what for each in assessment.missing)]))
     outline = write(run.replace(guidance=instructions), EDITOR, assessment, missing=missing)
     if isinstance(outline, Failure):

@@ -1,8 +1,8 @@
 """Facts: findings grouped by what they are about, and by the value that they give."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 from weakref import WeakKeyDictionary
@@ -61,11 +61,17 @@ class Assessment:
     first_hand: frozenset[Finding] = frozenset()
     sellers: frozenset[Finding] = frozenset()
     origins: Mapping[Quote, Quote] = field(default_factory=dict)  # equal for repeats of one report
+    # The sentences next to a finding. A writer may cite them, though no reader noted them.
+    beside: Mapping[Finding, tuple[Finding, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def _citable(self) -> list[Fact]:
+        return [*self.facts, *(Fact.of(each) for near in self.beside.values() for each in near)]
 
     @cached_property
     def findings(self) -> dict[int, Finding]:
         """Those that were kept, by the numbers under which writers cite them."""
-        return dict(enumerate((each for fact in self.facts for each in fact.findings), 1))
+        return dict(enumerate((each for fact in self._citable for each in fact.findings), 1))
 
     @cached_property
     def numbers(self) -> dict[Finding, int]:
@@ -73,11 +79,11 @@ class Assessment:
 
     @cached_property
     def value_of(self) -> dict[Finding, Value]:
-        return {each: v for fact in self.facts for v in fact.values for each in v.findings}
+        return {each: v for fact in self._citable for v in fact.values for each in v.findings}
 
     @cached_property
     def fact_of(self) -> dict[Finding, Fact]:
-        return {finding: fact for fact in self.facts for finding in fact.findings}
+        return {finding: fact for fact in self._citable for finding in fact.findings}
 
     @cached_property
     def _reports(self) -> set[tuple[str, Quote]]:
@@ -92,6 +98,14 @@ class Assessment:
     @property
     def asked(self) -> Fact | None:
         return next((fact for fact in self.facts if fact.asked), None)
+
+    def keeping(self, cited: Collection[Finding]) -> "Assessment":
+        """Return it with the cited neighbours as facts, and without the others."""
+        if not self.beside:
+            return self
+        kept = [each for near in self.beside.values() for each in near if each in cited]
+        evidence = self.evidence.plus(Evidence(findings=kept))
+        return replace(self, evidence=evidence, facts=[*self.facts, *map(Fact.of, kept)], beside={})
 
     def independent(self, quotes: Iterable[Quote]) -> list[Quote]:
         """Return the quotes that each add a source to those before them."""

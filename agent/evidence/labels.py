@@ -11,9 +11,9 @@ from twosource.agent.evidence.independence import site_of
 from twosource.agent.evidence.quotes import Quote
 from twosource.agent.evidence.rivals import Side
 from twosource.agent.evidence.statements import CONFLICTS, Mark, Rival, Statement, Supported, Trust
-from twosource.agent.evidence.terms import Term, names_in, terms_of
+from twosource.agent.evidence.terms import Term, gist, is_amount, names_in, terms_of
 from twosource.agent.schema import Label
-from twosource.agent.text import figures, words
+from twosource.agent.text import figures, names, words
 from twosource.agent.text.figures.comparison import relation
 from twosource.agent.text.spans import Span
 
@@ -50,11 +50,9 @@ class Labels:
             said: terms_of(said, cited_values(assessment, said), given) for said in supported
         }
         self._given = given
-        self._uses: dict[Fact, _Use] = {}
-        for said in supported:
-            for fact in dict.fromkeys(assessment.fact_of[finding] for finding in said.cited):
-                if fact not in self._uses:
-                    self._uses[fact] = self._use(fact, said, contradicting)
+        self._contradicting = contradicting
+        cited = (assessment.fact_of[finding] for said in supported for finding in said.cited)
+        self._uses = {fact: self._use(fact) for fact in dict.fromkeys(cited)}
         self.statements = {said: self._statement(said) for said in supported}
 
     def trust(self) -> list[Trust]:
@@ -66,13 +64,26 @@ class Labels:
             if use.fact.asked or any(side.relation in ("differs", "newer") for side in use.sides)
         ]
 
-    def _use(self, fact: Fact, said: Supported, contradicting: Collection[Finding]) -> _Use:
-        value = next(v for v in fact.values if set(v.findings) & set(said.cited))
-        citing = (each for each in self._supported if set(value.findings) & set(each.cited))
+    def _use(self, fact: Fact) -> _Use:
+        cited = [
+            (said, value)
+            for said in self._supported
+            for value in fact.values
+            if set(value.findings) & set(said.cited)
+        ]
+        # An amount that the answer does not give is in no dispute, though its quote is cited.
+        shown = [
+            (said, value)
+            for said, value in cited
+            if fact.asked or not is_amount(value.text) or self._may_give(said, value)
+        ]
+        said, value = (shown or cited)[0]
+        citing = (each for each, its in cited if its is value)
         said = next((each for each in citing if self._of_value(each, value)), said)
-        sides = rivals.sides(self._assessment, fact, value, fact.asked, contradicting)
         own = self._of_value(said, value)
-        label = weakest(map(self._count, [term.vouchers(said.quotes) for term in own]))
+        sides = self._sides(fact, value, is_stance=not own) if shown else []
+        quotes = self._stating_all(said, value, own)
+        label = weakest(map(self._count, [term.vouchers(quotes) for term in own]))
         label = label or self._count(
             [] if self._only_repeats_the_user(said) else _stating(said, value)
         )
@@ -92,6 +103,37 @@ class Labels:
         label = "unconfirmed" if is_withheld else label
         return _Use(fact, value, said, sides, label, other_end, is_withheld)
 
+    def _may_give(self, said: Supported, value: Value) -> bool:
+        """Tell whether it has the value as a model worded it, or some figure from its quotes."""
+        quotes = [finding.quote for finding in value.findings]
+        return any(
+            _gives(value, term) or (term.figure and term.vouchers(quotes))
+            for term in self._terms[said]
+        )
+
+    def _sides(self, fact: Fact, value: Value, is_stance: bool) -> list[Side]:
+        found = rivals.sides(self._assessment, fact, value, fact.asked, self._contradicting)
+        found = [side for side in found if rivals.is_worth_a_line(side, self._contradicting)]
+        return rivals.as_one_stance(found) if is_stance else found
+
+    def _stating_all(self, said: Supported, value: Value, own: list[Term]) -> Sequence[Quote]:
+        """Return the quotes that may vouch for a phrase with names in it, by all its words.
+
+        "Sunday, November 3" has the names of "the first Sunday of November", but not the value.
+        """
+        if not own or own[0].figure:
+            return said.quotes
+        text, grouped = gist(value.text), _grouped(said, value)
+        rest = words.vocabulary(text) - words.vocabulary(
+            " ".join([self._given, *(term.text for term in own)])
+        )
+        is_copied = any(words.holds(quote.text, text) for quote in grouped)
+        return [
+            quote
+            for quote in said.quotes
+            if rest <= words.vocabulary(quote.in_place) or (quote in grouped and not is_copied)
+        ]
+
     def _only_repeats_the_user(self, said: Supported) -> bool:
         """Tell whether its only figures are given ones, which prove nothing about the world."""
         absent = figures.missing(said.text, "\n".join(quote.framed for quote in said.quotes))
@@ -103,9 +145,15 @@ class Labels:
         return is_near and self._count([*term.vouchers(said.quotes), finding.quote]) == "confirmed"
 
     def _of_value(self, said: Supported, value: Value) -> list[Term]:
-        wordings = [value.text, *(each.value for each in value.findings if each in said.cited)]
+        """Return the terms that give the value itself, and not a figure that goes with it."""
+        wordings = [
+            gist(each.value)
+            for each in value.findings
+            if each in said.cited
+            and (each.direct or is_amount(value.text) or not (value.text and is_amount(each.value)))
+        ]
         terms = [term for term in self._terms[said] if term.operand is None]
-        own = [term for term in terms if term.is_part_of(wordings[0])]
+        own = [term for term in terms if term.is_part_of(gist(value.text))]
         own = own or [term for term in terms if any(map(term.is_part_of, wordings))]
         return [term for term in own if term.figure] or own
 
@@ -122,8 +170,25 @@ class Labels:
         )
         return "disputed" if is_rival else "confirmed"
 
+    def _is_contested(self, term: Term, value: Value) -> bool:
+        """Tell whether a rival has something else in this term's place."""
+        use = self._uses[self._assessment.fact_of[value.findings[0]]]
+        opposed = (f for s in use.sides if s.relation in ("differs", "newer") for f in s.findings)
+        for finding in opposed if value is use.value else use.value.findings:
+            theirs = finding.value or finding.quote.text
+            if term.figure:
+                is_other = relation(term.text, theirs) != "unrelated"
+            else:
+                is_other = is_amount(theirs) if term.operand else bool(rivals.own_words(finding))
+            if is_other and not term.is_part_of(theirs):
+                return True
+        return False
+
     def _of_term(self, said: Supported, term: Term, values: list[Value]) -> Label:
         vouchers = term.vouchers(said.quotes)
+        for value in values:
+            if term in (own := self._of_value(said, value)) and value.text:
+                vouchers = [q for q in vouchers if q in self._stating_all(said, value, own)]
         for other in self._terms[said]:  # both ends of a narrow range are shown
             if term.figure and other.figure and relation(term.text, other.text) == "close":
                 theirs = other.vouchers(said.quotes)
@@ -135,7 +200,12 @@ class Labels:
         for use in self._uses.values():
             if use.other_end and use.value in values and term.is_part_of(use.value.text):
                 vouchers.append(use.other_end.quote)
-        limits = [self._limit(value) for value in values if _gives(value, term)]
+        limits = [
+            limit
+            for value in values
+            if _gives(value, term)
+            and ((limit := self._limit(value)) != "disputed" or self._is_contested(term, value))
+        ]
         return weakest([self._count(vouchers), *limits]) or "unconfirmed"
 
     def _fact_at(self, said: Supported, quote: Quote) -> Fact | None:
@@ -166,7 +236,8 @@ class Labels:
             or not _is_covered(said, value, sources)
         ]
         sure += ["unconfirmed"] if self._only_repeats_the_user(said) else []
-        label = weakest([*labels.values(), *sure]) or "unconfirmed"
+        limits = (self._limit(v) for v in values if any(_gives(v, term) for term in terms))
+        label = weakest([*labels.values(), *sure, *limits]) or "unconfirmed"
         return Statement(
             text=said.text,
             quotes=shown,
@@ -212,7 +283,7 @@ class Labels:
             if term in labels or is_plain_word or len(term.text) < 2 or not said.quotes:
                 continue
             pages = {*self._assessment.evidence.pages, *(quote.page for quote in said.quotes)}
-            having = {site_of(p.url) for p in pages if words.holds(f"{p.title} {p.text}", name[-1])}
+            having = {site_of(p.url) for p in pages if _has_name(f"{p.title} {p.text}", name)}
             if len(having) == 1:
                 return [Mark(_end(term), "unconfirmed")]
         return []
@@ -238,7 +309,7 @@ class Labels:
 
     def _wording(self, use: _Use) -> str:
         """Return the value in words that its statement has, or nothing if they would mislead."""
-        own, text = self._of_value(use.said, use.value), use.value.text
+        own, text = self._of_value(use.said, use.value), gist(use.value.text)
         if not own:  # it is only an input of a sum, or a stance
             cited = next(each for each in use.value.findings if each in use.said.cited)
             return rivals.own_words(cited) if use.said.sums else ""
@@ -276,6 +347,8 @@ class Labels:
         ]
         ours = self._of_value(said, use.value)
         others = [term for term in self._terms[said] if term not in ours]
+        if any(is_amount(finding.value) for finding in shown):
+            others = [term for term in others if term.figure or term.operand is not None]
         is_stance = not any(figures.find(finding.value) for finding in shown)
         return any(term.is_part_of(finding.value) for term in others for finding in shown) or bool(
             shown and is_stance and said != use.said and not ours
@@ -287,7 +360,9 @@ class Labels:
         label: Label = "disputed" if side.relation in CONFLICTS else "unconfirmed"
         own = Statement(" ".join(quotes[0].text.split()), tuple(quotes), label)
         statement = next((self.statements[said] for said in telling if said != use.said), own)
-        value = "" if side.relation == "scope" else rivals.own_words(side.findings[0])
+        value = next(
+            filter(None, (rivals.own_words(f) for f in side.findings if f.quote == quotes[0])), ""
+        )
         return Rival(side.relation, value, statement, is_told=bool(telling))
 
 
@@ -302,6 +377,17 @@ def weakest(labels: Iterable[Label]) -> Label | None:
 
 def _gives(value: Value, term: Term) -> bool:
     return any(map(term.is_part_of, [value.text, *(each.value for each in value.findings)]))
+
+
+def _has_name(text: str, name: list[str]) -> bool:
+    """Tell by its last word, or in its other form: "US" and "United States" are one name."""
+    is_short_form = not name[1:] and name[0].isupper()
+    initials = "".join(word[0] for word in name)
+    return (
+        words.holds(text, name[-1])
+        or (is_short_form and names.is_in(name, text))
+        or (len(name) > 1 and initials in text.replace(".", "").split())
+    )
 
 
 def _grouped(said: Supported, value: Value) -> list[Quote]:

@@ -53,6 +53,26 @@ def alike(wordings: Sequence[str], pages: Iterable[Page], least: float) -> list[
     return [Quote(page=page, start=span.start, end=span.end) for page, span in best]
 
 
+def mentions(value: str, clause: str, pages: Iterable[Page], least: float) -> list[Quote]:
+    """Return the places with a value's very text and `least` of a clause's other words, best first.
+
+    A value on a line of its own, as in a timeline, is taken with the two sentences after it.
+    """
+    scored = []
+    for page in (page for page in pages if value in page.text):
+        language = languages.guess(page.text)
+        own = words.query_terms(value, language)
+        wanted, sentences = words.query_terms(clause, language) - own, indexed_sentences(page)
+        for at, (span, terms) in enumerate(sentences):
+            if value in span.of(page.text):
+                taken = sentences[at : at + (3 if terms <= own else 1)]
+                shared = wanted & frozenset().union(*(terms for _, terms in taken))
+                if shared and len(shared) >= least * len(wanted):
+                    quote = Quote(page=page, start=span.start, end=taken[-1][0].end)
+                    scored.append((len(shared), quote))
+    return [quote for _, quote in nlargest(MOST_ALIKE, scored, key=itemgetter(0))]
+
+
 # Kept while some run holds the page: a cache of fixed size would thrash, or hold on to huge PDFs.
 @cached(WeakKeyDictionary(), key=lambda page: page, condition=threading.Condition())
 def indexed_sentences(page: Page) -> tuple[tuple[Span, frozenset[str]], ...]:

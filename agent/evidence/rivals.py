@@ -6,6 +6,7 @@ from typing import NamedTuple
 from twosource.agent.evidence.facts import Assessment, Fact, Value
 from twosource.agent.evidence.findings import Finding
 from twosource.agent.evidence.statements import Relation
+from twosource.agent.evidence.terms import gist, is_amount
 from twosource.agent.text import figures, names, words
 from twosource.agent.text.figures.comparison import relation
 
@@ -26,7 +27,9 @@ def sides(
     """
     ours = _wording(used)
     found = list(_other_values(fact, used, ours))
-    if asked:
+    if not asked:
+        found = [side for side in found if not _is_variant(side, used)]
+    else:
         listed = {finding for side in found for finding in side.findings}
         for finding in assessment.evidence.findings:
             if finding.direct and finding not in listed:
@@ -49,11 +52,36 @@ def has_vetoed_rival(assessment: Assessment, used: Value) -> bool:
 def own_words(finding: Finding) -> str:
     """Return a finding's value if it is a figure or name that its quote has word for word."""
     value, quote = finding.value, finding.quote
-    found = figures.find(value)
-    is_name = names.find(value, quote.page.text) and value[:1].isupper()
-    if len(value) <= LONGEST_VALUE and words.holds(quote.text, value) and (found or is_name):
-        return value
+    for text in (value, gist(value)):
+        is_name = names.find(text, quote.page.text) and text[:1].isupper()
+        is_quoted = len(text) <= LONGEST_VALUE and words.holds(quote.text, text)
+        if is_quoted and (figures.find(text) or is_name):
+            return text
+    found = figures.find(gist(value))
     return found[0].text if len(found) == 1 and not found[0].hedge else ""
+
+
+def is_worth_a_line(side: Side, contradicting: Collection[Finding]) -> bool:
+    """An old or otherwise scoped answer is not, if it is no figure or name and contradicts none."""
+    return side.relation not in ("older", "scope") or any(
+        own_words(each) or is_amount(each.value) or each in contradicting for each in side.findings
+    )
+
+
+def as_one_stance(found: list[Side]) -> list[Side]:
+    """Join the stances that oppose the answer's, so that one quote speaks for them."""
+    opposed = [s for s in found if s.relation == "differs" and not own_words(s.findings[0])]
+    opposed = [side for side in opposed if not is_amount(side.findings[0].value)]
+    joined = Side("differs", tuple(each for side in opposed for each in side.findings))
+    return [*([joined] if opposed else []), *(side for side in found if side not in opposed)]
+
+
+def _is_variant(side: Side, used: Value) -> bool:
+    """Tell whether only pages with our amount give the other: they list two plans or trims."""
+    voices = {(each.page.url, each.speaker) for each in used.findings}
+    return side.relation == "differs" and all(
+        is_amount(each.value) and (each.page.url, each.speaker) in voices for each in side.findings
+    )
 
 
 def _wording(value: Value) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import pairwise
 
@@ -10,10 +10,12 @@ from twosource.agent.evidence.quotes import Quote
 from twosource.agent.evidence.statements import Supported
 from twosource.agent.text import figures, names, words
 from twosource.agent.text.figures import Figure
+from twosource.agent.text.figures.calculation import CONSTANTS
 from twosource.agent.text.figures.headers import framed
 from twosource.agent.text.spans import Span
 
 BOUNDS = ("over", "under")
+ASIDE = re.compile(r"\([^()]*\)")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Term:
     place: Span
     figure: Figure | None = None
     operand: Decimal | None = None
+    is_bound: bool = False  # every cited value has it as a limit: "up to 5.5", for "can reach 5.5"
 
     @property
     def text(self) -> str:
@@ -38,7 +41,8 @@ class Term:
         stating = [quote for quote in quotes if self._is_in(_own_words(quote, self.figure))]
         stating = [quote for quote in stating if not _has_other_period(quote, self.figure)]
         exact = [quote for quote in stating if not _only_bounds(quote, self.figure)]
-        return stating if self.figure in _bounds(self.statement) or not exact else exact
+        is_bound = self.is_bound or self.figure in _bounds(self.statement)
+        return stating if is_bound or not exact else exact
 
     def is_part_of(self, value: str) -> bool:
         """Tell whether a value, as a reader or the assessor put it, holds this term."""
@@ -62,21 +66,39 @@ def terms_of(said: Supported, values: Sequence[str], given: str) -> list[Term]:
     """
     text = said.text
     found = [Term(text, each.place, operand=value) for each in said.sums for value in each.inputs]
+    found = [t for t in found if any(map(t.is_part_of, values)) or not _is_factor(t, said, given)]
     not_given = figures.missing(text, given)
     for figure in figures.find(text):
         term = Term(text, Span(figure.start, figure.end), figure)
         if any(figure.start < s.place.end and s.place.start < figure.end for s in said.sums):
             continue
-        is_name = figure.kind == "name" or (figure.label and not figure.unit)
+        is_word = figure.kind == "ordinal" and text.startswith("-", figure.end)  # third-party
+        is_name = figure.kind == "name" or (figure.label and not figure.unit) or is_word
         is_stated = any(
             term._is_in(quote.in_place if figure.days else quote.framed) for quote in said.quotes
         )
-        if any(map(term.is_part_of, values)) or (is_stated and figure in not_given and not is_name):
-            found.append(term)
-    worded = [value for value in values if not figures.find(value)]
+        holding = list(filter(term.is_part_of, values))
+        if holding or (is_stated and figure in not_given and not is_name):
+            is_bound = bool(holding) and all(_is_limit(figure, value) for value in holding)
+            found.append(replace(term, is_bound=is_bound))
+    worded = [gist(value) for value in values if not is_amount(value)]
     named = (term for term in names_in(said, given, worded) if any(map(term.is_part_of, worded)))
     found += (term for term in named if term.vouchers(said.quotes))
     return sorted(found, key=lambda term: term.place)
+
+
+def gist(value: str) -> str:
+    """Return a value without its asides: "Ada Roux" for "Ada Roux (since 2019)" or "…, 52"."""
+    bare = " ".join(ASIDE.sub(" ", value).split()) or value
+    opening = bare.partition(", ")[0]
+    is_name = all(word[0].isupper() for word in opening.split())
+    has_aside = is_name and figures.find(bare) and figures.find(bare)[0].start > len(opening)
+    return opening if has_aside else bare
+
+
+def is_amount(value: str) -> bool:
+    """Tell whether a value is a figure or date, and not a name or a stance."""
+    return bool(figures.find(gist(value)))
 
 
 def names_in(said: Supported, given: str, values: Sequence[str] = ()) -> list[Term]:
@@ -93,6 +115,18 @@ def names_in(said: Supported, given: str, values: Sequence[str] = ()) -> list[Te
         and not _words(name) <= known
         and re.sub(r"\W", "", words.fold(name)) not in sites.replace("-", "")
     ]
+
+
+def _is_factor(term: Term, said: Supported, given: str) -> bool:
+    """Tell whether a sum's input is the user's or the calendar's, and on a page only by chance."""
+    quoted = (figure for quote in said.quotes for figure in framed(quote.framed))
+    is_measure = any(f.kind in ("money", "percent") and term.operand in f.values for f in quoted)
+    return not is_measure and (term.operand in CONSTANTS or term.is_part_of(given))
+
+
+def _is_limit(figure: Figure, value: str) -> bool:
+    equal = [each for each in figures.find(value) if each.values == figure.values]
+    return bool(equal) and all(each.hedge in BOUNDS for each in equal)
 
 
 def _words(text: str) -> set[str]:

@@ -19,4 +19,4 @@ def rework(run: Run) -> Answer:
     run.budget.release_reserve()
     run.log.progress("writing")
     draft = write(run, REWORKER, earlier.assessment, typed=earlier.typed, answer=earlier.answer)
-    return finish(run, earlier.assessment, draft, may_repair=False)
+    return finish(run, earlier.assessment, draft, may_repair=False).ready_to_send()

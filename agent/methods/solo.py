@@ -1,5 +1,9 @@
 """`solo`: the first round, then a researcher with tools for what is missing. `auto` chooses."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from twosource.agent.evidence.facts import Assessment
 from twosource.agent.loop.researcher import fill_gaps
 from twosource.agent.methods.quick import quick
 from twosource.agent.report.answer import Answer
@@ -14,15 +18,19 @@ def solo(run: Run, started: Start | None = None) -> Answer:
     if started.plan.scope == "summary":
         return quick(run, started)
     assessment = first_facts(run, started)
+
+    def written(found: Assessment, not_found: Sequence[str] = ()) -> Answer:
+        return compose(run, replace(found, has_one_value=started.plan.scope == "fact"), not_found)
+
     is_enough = assessment.facts and not assessment.missing and started.plan.scope != "dig"
     if is_chosen and is_enough:
-        return compose(run, assessment)
+        return written(assessment)
     state = fill_gaps(
         run, run.question, assessment.evidence, started.plan.queries, assessment.missing
     )
     if not state.has_used_tools:
-        return compose(run, second_round(run, assessment))
-    answer = compose(run, reassess(run, assessment, state.evidence()), state.not_found)
+        return written(second_round(run, assessment))
+    answer = written(reassess(run, assessment, state.evidence()), state.not_found)
     if state.appendices and not answer.claims:
         answer = answer.replace(answered="yes" if state.is_list_enough else "partly")
     return answer.replace(appendices=tuple(state.appendices))

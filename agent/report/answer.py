@@ -74,6 +74,13 @@ class Answer:
     def replace(self, **changes: Any) -> "Answer":
         return dataclasses.replace(self, **changes)
 
+    def ready_to_send(self) -> "Answer":
+        """Return it bare, if all that it claims is in a message. Its proof is stored as ever."""
+        claiming = [part for part in self.parts if any(s.is_claim for s in part.statements)]
+        if claiming and all(isinstance(p, Prose) and p.kind == "message" for p in claiming):
+            return self.replace(trust=(), shows_marks=False, lists_sources=False)
+        return self
+
     def _claims(self) -> Iterator[Statement]:
         for part in self.parts:
             is_own = isinstance(part, Layout)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from twosource.agent.evidence.independence import site_of
-from twosource.agent.evidence.statements import Statement
+from twosource.agent.evidence.statements import Rival, Statement, Trust
 from twosource.agent.report import trust
 from twosource.agent.report.answer import Answer, Comparison, Layout, Part, Prose
 from twosource.agent.report.citations import Citations
@@ -26,10 +26,11 @@ from twosource.agent.report.document import (
     shorten,
 )
 from twosource.agent.report.trust import Signs
-from twosource.agent.schema import Source, Status, Usage
+from twosource.agent.schema import Label, Source, Status, Usage
 from twosource.agent.text import languages
 
 LONGEST_TITLE = 70
+MOST_TRIED = 5  # searches, named under an answer that has only the nearest facts
 
 
 class Outcome(NamedTuple):
@@ -71,16 +72,20 @@ class _Page:
         whole = [each for statements in stated for each in statements]
         if once := trust.in_words(whole, say):  # then no section needs to say it again
             stated = [whole] * len(stated)
+        explained: set[Label] = set()
         for position, (parts, statements) in enumerate(zip(sections, stated, strict=True)):
             for part in parts:
                 yield from self._part(part, trust.signs_for(statements) if statements else {})
             in_words = trust.in_words(statements, say) if position == 0 or not once else ""
             asked = (each for each in answer.trust if each.asked and position == 0)
-            news = (e for e in asked if e.label != "unconfirmed" or e.rivals or not in_words)
+            news = [e for e in asked if e.label != "unconfirmed" or e.rivals or not in_words]
+            explained |= {e.label for e in news if e.label == "disputed" or not e.is_withheld}
             yield from _notes(
                 *(trust.verdict(each, say, self._cite) for each in news), line(in_words)
             )
-        yield from self._closing(trust.legend(stated, say))
+        if not answer.is_report and any(map(_untold, answer.trust)):
+            explained.add("disputed")
+        yield from self._closing(trust.legend(stated, say, () if answer.is_report else explained))
         lists: dict[str, list[Line]] = {}
         for appendix in answer.appendices:
             lists.setdefault(appendix.heading, []).extend(appendix.lines)
@@ -119,7 +124,8 @@ class _Page:
         if part.kind == "message":  # its citations stand behind it, so that it can be copied
             text = " ".join(trust.marked(each, signs) for each in part.statements)
             marks = {mark.source: mark for each in part.statements for mark in self._cite(each)}
-            return Quotation(spans=joined([line(text), tuple(marks.values())], " "))
+            behind = tuple(marks.values()) if self._answer.lists_sources else ()
+            return Quotation(spans=joined([line(text), behind], " "))
         lines = tuple(self._cited(each, signs) for each in part.statements)
         if part.kind in ("steps", "list"):
             return Items(items=lines, ordered=part.kind == "steps")
@@ -166,8 +172,15 @@ class _Page:
         if answer.gaps:
             gaps = "; ".join(gap.rstrip(".") for gap in answer.gaps)
             yield paragraph(f"{say('gaps')}: {gaps}.")
+        if (
+            answer.answered == "no"
+            and answer.assessment
+            and self._outcome.status != "nothing_found"
+        ):
+            tried = "; ".join(self._outcome.queries[-MOST_TRIED:])
+            yield from _notes(line(f"{say('queries_tried')}: {tried}" if tried else ""))
         for each in others:
-            if untold := [rival for rival in each.rivals if not rival.is_told]:
+            if untold := _untold(each):
                 yield from _notes(line("‡ ", trust.dispute(each, untold, say, self._cite)))
         yield from _notes(line(legend))
 
@@ -207,6 +220,11 @@ def _sections(parts: Sequence[Part]) -> list[list[Part]]:
             sections.append([])
         sections[-1].append(part)
     return sections
+
+
+def _untold(standing: Trust) -> list[Rival]:
+    """Return the rivals that need a line of their own, those of the value asked apart."""
+    return [rival for rival in standing.rivals if not rival.is_told and not standing.asked]
 
 
 def _is_bare(statement: Statement) -> bool:

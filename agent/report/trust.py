@@ -1,6 +1,6 @@
 """Showing trust: a line for the value that was asked, and compact marks on the others."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import groupby
 
 from twosource.agent.evidence.statements import Rival, Statement, Trust
@@ -41,14 +41,15 @@ def in_words(statements: Sequence[Statement], say: Say) -> str:
     return say("mostly_one_source" if has_ticks else "all_one_source")
 
 
-def legend(sections: Iterable[Sequence[Statement]], say: Say) -> str:
+def legend(sections: Iterable[Sequence[Statement]], say: Say, said: Collection[Label]) -> str:
+    """Return the meaning of each mark that is used, unless a line has `said` it already."""
     used = {
         mark.label
         for statements in sections
         for signs in [signs_for(statements)]
         for statement in statements
         for mark in statement.marks
-        if mark.label in signs
+        if mark.label in signs and mark.label not in said
     }
     labels: tuple[Label, ...] = ("unconfirmed", "disputed")
     return " · ".join(

@@ -1,18 +1,19 @@
 """Checking a writer's lines: code first, then one batched verifier, then one repair."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from pydantic import BaseModel
 
 from twosource.agent.evidence import checks, sums
 from twosource.agent.evidence.facts import Assessment
-from twosource.agent.evidence.findings import Finding
+from twosource.agent.evidence.findings import Evidence, Finding
 from twosource.agent.evidence.labels import cited_values
-from twosource.agent.evidence.pages import alike
+from twosource.agent.evidence.pages import alike, mentions
 from twosource.agent.evidence.quotes import Quote
 from twosource.agent.evidence.statements import Supported
-from twosource.agent.evidence.terms import terms_of
+from twosource.agent.evidence.terms import Term, terms_of
 from twosource.agent.research.draft import TOPIC, Line, Sentence, clean, cleaned, gap_lines
 from twosource.agent.research.verify import verify
 from twosource.agent.research.write import write
@@ -25,6 +26,8 @@ from twosource.agent.text import addresses, words
 SOURCES_A_VALUE = 3  # put before the verifier
 MOST_ECHOES = 3  # for one statement
 ECHO_OVERLAP = 0.25  # the share of a statement's words in a sentence that may bear it out
+CLAUSE_CHARS = 45  # on either side of a value
+CLAUSE_OVERLAP = 0.2
 
 
 class Mended(BaseModel, frozen=True):
@@ -58,6 +61,15 @@ class Checked:
     demanded: list[Line] = field(default_factory=list)  # the gaps that a reviewer added
     contradicting: set[Quote] = field(default_factory=set)
     conflicts: list[tuple[Finding, Finding]] = field(default_factory=list)
+    closing: dict[Line, list[Supported]] = field(default_factory=dict)  # what gives a gap's thing
+
+    def drop_closed_gaps(self) -> None:
+        """Take out each gap whose thing is given by statements that have all passed."""
+        standing = {(said.context, said.text) for said in self.passed.values() if said.quotes}
+        for gap, giving in self.closing.items():
+            if giving and all((said.context, said.text) in standing for said in giving):
+                self.passed.pop(gap, None)
+                self.demanded = [each for each in self.demanded if each != gap]
 
 
 def check(
@@ -81,7 +93,8 @@ def check(
         _, review = _examine(run, assessment, again, checked, reviewer, order)
         if late := _new_gaps(review, order):
             checked.demanded += late
-            _examine(run, assessment, {gap: gap for gap in late}, checked, None)
+            _examine(run, assessment, {gap: gap for gap in late}, checked, None, [*order, *late])
+    checked.drop_closed_gaps()
     return checked
 
 
@@ -137,7 +150,7 @@ def _examine(
     reviewing = spawn(reviewer, list(whole.values())) if reviewer and whole else None
     is_lead = next(iter(whole), None) in ready and assessment.asked
     direct = [f.quote for f in assessment.evidence.findings if f.direct] if is_lead else []
-    verified = verify(run, list(ready.values()), direct)
+    verified = verify(run, list(ready.values()), direct, answer=list(whole.values()))
     review = reviewing.result() if reviewing else Review()
     checked.contradicting |= verified.contradicting
     checked.conflicts += review.conflicts
@@ -147,6 +160,7 @@ def _examine(
             checked.passed.pop(line, None)
         elif said in verified.passed:
             checked.passed[line] = verified.passed[said]
+            checked.closing[line] = verified.closing.get(said, [])
             run.log.accept()
     for line, fault in faults.items():
         run.log.reject(whole[line].text if line in whole else lines[line].text, fault)
@@ -206,6 +220,26 @@ def _echoes(run: Run, assessment: Assessment, said: Supported) -> list[Quote]:
             )
             likely = [*noted, *alike(wordings, pages, ECHO_OVERLAP)]
             likely = [q for q in likely if not any(map(q.overlaps, (*evidence.retracted, *found)))]
-        second = (q for q in term.vouchers(likely) if assessment.independent([*sources, q])[1:])
+        candidates = chain(likely, _with_its_words(term, said, evidence, found))
+        second = (
+            q
+            for q in candidates
+            if term.vouchers([q]) and assessment.independent([*sources, q])[1:]
+        )
         found += [quote for quote in [next(second, None)] if quote]
     return found[len(said.quotes) :][:MOST_ECHOES]
+
+
+def _with_its_words(
+    term: Term, said: Supported, evidence: Evidence, known: Sequence[Quote]
+) -> Iterator[Quote]:
+    """Yield sentences with a value's very words, and like the clause in which it stands.
+
+    A long statement has too many other words for such a sentence to be like the whole of it.
+    """
+    start, end = term.place
+    clause = f"{said.context} {said.text[max(start - CLAUSE_CHARS, 0) : end + CLAUSE_CHARS]}"
+    text = term.text if term.operand is None else f"{term.operand:,f}"
+    for quote in mentions(text, clause, evidence.pages, CLAUSE_OVERLAP):
+        if not any(map(quote.overlaps, (*evidence.retracted, *known))):
+            yield quote

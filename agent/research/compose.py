@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from twosource.agent.evidence import checks
 from twosource.agent.evidence.facts import Assessment, Fact
@@ -38,7 +39,9 @@ def finish(
     may_repair: bool = True,
 ) -> Answer:
     """Check a draft and label what passes."""
-    evidence = assessment.evidence._replace(findings=list(assessment.findings.values()))
+    evidence = assessment.evidence._replace(
+        findings=[each for fact in assessment.facts for each in fact.findings]
+    )
     if isinstance(draft, Failure):
         announce(run, draft)
         return fall_back(run, evidence)
@@ -59,8 +62,12 @@ def finish(
     said = {line: checked.passed[line] for line in body if line in checked.passed}
     if draft.answered != "no" and not any(each.quotes or each.sums for each in said.values()):
         return fall_back(run, evidence)
+    cited = {finding for each in said.values() for finding in each.cited}
+    assessment = assessment.keeping({*cited, *chain(*checked.conflicts)})
     assessment = _with_conflicts(assessment, checked.conflicts)
     contradicting = [f for f in assessment.evidence.findings if f.quote in checked.contradicting]
+    if draft.answered == "no" or (not contradicting and _gives_scopes(assessment, cited)):
+        assessment = replace(assessment, facts=[replace(f, asked=False) for f in assessment.facts])
     labels = Labels(assessment, list(said.values()), contradicting, run.given)
     gaps = tuple(each.text for line, each in checked.passed.items() if line.context == GAP)
     if any(line not in checked.passed for line in checked.demanded):
@@ -77,11 +84,7 @@ def finish(
             drafts.parts_of(blocks, {line: labels.statements[s] for line, s in said.items()})
         ),
         answered=answered,
-        trust=tuple(
-            _with_checked_topic(each, topics, checked)
-            for each in labels.trust()
-            if answered != "no" or not each.asked
-        ),
+        trust=tuple(_with_checked_topic(each, topics, checked) for each in labels.trust()),
         gaps=tuple(dict.fromkeys(gaps)),
         assessment=assessment,
     )
@@ -94,6 +97,14 @@ def _with_asked(assessment: Assessment, lines: list[Line]) -> Assessment:
     if not (assessment.has_one_value and direct) or any(fact.asked for fact in cited):
         return assessment
     return replace(assessment, facts=[replace(f, asked=f is direct) for f in assessment.facts])
+
+
+def _gives_scopes(assessment: Assessment, cited: set[Finding]) -> bool:
+    """Tell whether a broad question gets a value for each of several scopes, and so not one."""
+    fact = assessment.asked
+    if assessment.has_one_value or not fact or fact.standing != "scope":
+        return False
+    return sum(not cited.isdisjoint(value.findings) for value in fact.values) > 1
 
 
 def _cited_facts(assessment: Assessment, lines: list[Line]) -> list[Fact]:

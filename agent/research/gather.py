@@ -1,4 +1,4 @@
-"""Gathering the facts for one question: the first round, and one more for what is missing."""
+"""Gathering the facts for one question: the first round, and more for what is missing."""
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
@@ -11,7 +11,7 @@ from twosource.agent.evidence.independence import site_of
 from twosource.agent.evidence.pages import bears_on, private_words
 from twosource.agent.research.assess import assess
 from twosource.agent.research.fetch import Quota, given_pages
-from twosource.agent.research.plan import SearchPlan, as_query, plan_question
+from twosource.agent.research.plan import SearchPlan, as_query, other_queries, plan_question
 from twosource.agent.research.read import Focus, extract_all
 from twosource.agent.research.rounds import FIRST_ROUND, research_round
 from twosource.agent.research.search import Searches, start_searches
@@ -64,7 +64,28 @@ def first_facts(run: Run, started: Start) -> Assessment:
 
 
 def second_round(run: Run, assessment: Assessment) -> Assessment:
-    """Search for what is missing, and for a second source if the value asked has only one."""
+    """Search for what is missing, and for a second source if the value asked has only one.
+
+    If that finds only the first step of two, the second step gets a round of its own.
+    """
+    after = _round(run, _with_queries(run, assessment))
+    tried = {query.casefold() for query in run.log.queries}
+    new = [each for each in after.missing if each.query.casefold() not in tried]
+    has_step = len(after.findings) > len(assessment.findings)
+    if after.asked or not (new and has_step) or any(f.direct for f in after.findings.values()):
+        return after
+    return _round(run, replace(after, missing=new))
+
+
+def _with_queries(run: Run, assessment: Assessment) -> Assessment:
+    """After a miss the assessor has nothing to go on, so the planner gives other queries."""
+    is_miss = not (assessment.facts or assessment.missing or run.log.excuses)
+    if not is_miss or run.log.status != "complete" or run.earlier.is_private:
+        return assessment
+    return replace(assessment, missing=[Missing(run.question, q) for q in other_queries(run)])
+
+
+def _round(run: Run, assessment: Assessment) -> Assessment:
     if run.log.status != "complete" or run.earlier.is_private:
         return assessment
     known = assessment.evidence
@@ -72,7 +93,7 @@ def second_round(run: Run, assessment: Assessment) -> Assessment:
     queries = {Query(text=each.query): each for each in missing} or _second_source(run, assessment)
     if not queries:
         return assessment
-    wanted = "; ".join(each.what for each in queries.values())
+    wanted = "; ".join(dict.fromkeys(each.what for each in queries.values()))
     focus = Focus(run.question, [query.text for query in queries], len(queries) + 1, wanted=wanted)
     stored = [page for page in known.pages if missing and bears_on(page, focus.queries)]
     rereading = spawn(extract_all, run, focus, _best(stored, focus.queries)[:MOST_REREAD])

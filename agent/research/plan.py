@@ -13,6 +13,7 @@ from twosource.agent.runtime.step import attempt
 from twosource.agent.text import addresses, words
 
 FEWEST_QUERIES, MOST_QUERIES = 3, 5
+AFTER_A_MISS = 2  # queries
 LONGEST_QUERY = 400
 PLANNING_SHARE = 0.15  # of the run's time
 
@@ -44,7 +45,7 @@ def plan_question(run: Run) -> SearchPlan:
 
 
 def _in_time(run: Run) -> SearchPlan | None:
-    values = {"question": run.question, "has_files": bool(run.files)}
+    values = {"question": run.question, "has_files": bool(run.files), "tried": ()}
     planning = start_call(lambda: attempt(run, PLANNER.ask, run, **values))
 
     def is_done() -> list[str]:
@@ -52,6 +53,14 @@ def _in_time(run: Run) -> SearchPlan | None:
 
     plan = planning.result() if run.journal.choice("plan", [], is_done) else None
     return plan if isinstance(plan, SearchPlan) else None
+
+
+def other_queries(run: Run) -> list[str]:
+    """Return a model's new queries, after all those tried have found nothing."""
+    tried = _unique(run.log.queries)
+    plan = attempt(run, PLANNER.ask, run, question=run.question, has_files=False, tried=tried)
+    proposed = plan.queries if isinstance(plan, SearchPlan) else []
+    return _unique([*tried, *map(as_query, proposed)])[len(tried) :][:AFTER_A_MISS]
 
 
 def queries_for(run: Run, question: str, proposed: list[str]) -> list[str]:

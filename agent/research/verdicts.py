@@ -138,13 +138,18 @@ def _is_mended(ruling: Ruling, text: str, changes: dict[str, str]) -> bool:
 
 
 def _edited(text: str, changes: dict[str, str]) -> str:
-    """Make each change at its place in the original. Returns nothing if two overlap."""
+    """Make each change at its place in the original. Returns nothing if two overlap.
+
+    Only the paragraphs or messages that change come back.
+    """
     places = sorted((_place(old, text), new) for old, new in changes.items())
     if any(a.end > b.start for (a, _), (b, _) in pairwise(places)):
         return ""
+    mended = text
     for place, new in reversed(places):
-        text = text[: place.start] + new + text[place.end :]
-    return text
+        mended = mended[: place.start] + new + mended[place.end :]
+    unchanged = set(text.splitlines())
+    return "\n".join(each for each in mended.splitlines() if each not in unchanged)
 
 
 def _case(

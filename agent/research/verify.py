@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from twosource.agent.evidence import checks
 from twosource.agent.evidence.quotes import Quote
 from twosource.agent.evidence.statements import Supported
+from twosource.agent.research.draft import GAP
 from twosource.agent.runtime.parallel import parallel_map
 from twosource.agent.runtime.roles import Role, shrink_until_fits
 from twosource.agent.runtime.run import Run
@@ -17,12 +18,13 @@ from twosource.agent.runtime.step import Failure, announce, attempt
 from twosource.agent.text.figures.headers import framed
 
 BATCH = 20  # statements
+MOST_OF_ANSWER = 120  # statements, shown beside the gaps
 NO_VERDICT = "the verifier gave no verdict on it"
 
 
 class Verdict(BaseModel, frozen=True):
     n: int
-    verdict: Literal["supported", "follows", "neutral", "unsupported"]
+    verdict: Literal["supported", "follows", "neutral", "answered", "unsupported"]
     quotes: list[int] = []
     reason: str = ""
 
@@ -42,20 +44,29 @@ class Verified:
     passed: dict[Supported, Supported] = field(default_factory=dict)  # with the accepted quotes
     faults: dict[Supported, str] = field(default_factory=dict)
     contradicting: set[Quote] = field(default_factory=set)
+    closing: dict[Supported, list[Supported]] = field(default_factory=dict)  # by the gap
 
 
 def verify(
-    run: Run, statements: Sequence[Supported], direct: Sequence[Quote] = (), batch: int = BATCH
+    run: Run,
+    statements: Sequence[Supported],
+    direct: Sequence[Quote] = (),
+    batch: int = BATCH,
+    answer: Sequence[Supported] = (),
 ) -> Verified:
-    """Judge statements that code has passed. `direct` are the pages' answers to the question."""
+    """Judge statements that code has passed. `direct` are the pages' answers to the question.
+
+    A gap is held against the whole `answer`, which may give what it calls not found.
+    """
     verified = Verified()
 
     def in_batches(room: float) -> None:
         left = [s for s in dict.fromkeys(statements) if s not in verified.passed | verified.faults]
         size = math.ceil(len(left) / math.ceil(len(left) / max(int(batch * room), 1)))
         batches = [left[start : start + size] for start in range(0, len(left), size)]
+        told = [said for said in answer if said.quotes][: int(MOST_OF_ANSWER * room)]
         parallel_map(
-            lambda some: _judge(run, some, direct if statements[0] in some else (), verified),
+            lambda some: _judge(run, some, direct if statements[0] in some else (), told, verified),
             batches,
         )
 
@@ -64,7 +75,13 @@ def verify(
     return verified
 
 
-def _judge(run: Run, batch: list[Supported], direct: Sequence[Quote], verified: Verified) -> None:
+def _judge(
+    run: Run,
+    batch: list[Supported],
+    direct: Sequence[Quote],
+    answer: Sequence[Supported],
+    verified: Verified,
+) -> None:
     quotes = list(dict.fromkeys([*(quote for said in batch for quote in said.quotes), *direct]))
     numbers = {quote: number for number, quote in enumerate(quotes, 1)}
     doubts = {said: list(checks.doubts(_own_words(said), said.quotes, run.given)) for said in batch}
@@ -77,6 +94,7 @@ def _judge(run: Run, batch: list[Supported], direct: Sequence[Quote], verified: 
         doubts=doubts,
         numbers=numbers,
         direct=direct,
+        answer=answer if any(said.context == GAP for said in batch) else (),
     )
     verified.contradicting.update(
         quote for quote in direct if numbers[quote] in reply.contradicting
@@ -87,6 +105,9 @@ def _judge(run: Run, batch: list[Supported], direct: Sequence[Quote], verified: 
     }
     for number, said in enumerate(batch, 1):
         verdict = verdicts.get(number)
+        if verdict and verdict.verdict == "answered" and said.context == GAP:
+            verified.closing[said] = [s for n, s in enumerate(answer, 1) if n in verdict.quotes]
+            verdict = Verdict(n=number, verdict="neutral")
         named = [quote for quote in said.quotes if verdict and numbers[quote] in verdict.quotes]
         if isinstance(outcome := _outcome(run, said, verdict, named), str):
             verified.faults[said] = outcome
@@ -97,7 +118,7 @@ def _judge(run: Run, batch: list[Supported], direct: Sequence[Quote], verified: 
 def _outcome(
     run: Run, said: Supported, verdict: Verdict | None, named: list[Quote]
 ) -> Supported | str:
-    if verdict is None:
+    if verdict is None or verdict.verdict == "answered":
         return NO_VERDICT
     if verdict.verdict == "unsupported":
         return f"unsupported: {checks.tidy(verdict.reason)[:200]}"

@@ -34,23 +34,32 @@ def write(
 ) -> Output | Failure:
     """Ask a role that writes from the facts. If not all fit, the `needed` findings come first."""
     wanted = {assessment.findings.get(number) for number in needed or ()}
+    wanted |= {finding for finding, near in assessment.beside.items() if wanted & set(near)}
     first = [fact for fact in assessment.facts if fact.asked or wanted & set(fact.findings)]
 
     def ask(room: float) -> Output:
         shown = _fitting(assessment.facts, first, int(MOST_QUOTES * room))
+        beside = {
+            finding: near
+            for finding, near in assessment.beside.items()
+            if wanted & set(near) or (room == 1 and (needed is None or finding in wanted))
+        }
         reply = writer.on(run.tier).ask(
             run,
             question=run.question,
             language=languages.name(run.log.language),
             assessment=assessment,
             facts=shown,
+            beside=beside,
             standings=STANDINGS,
             quotes_a_value=QUOTES_A_VALUE,
             **values,
         )
         if needed is None and len(shown) < len(assessment.facts):
-            used = sum(1 for fact in shown for _ in fact.findings)
-            said = run.phrase("facts_left_out", used=used, found=len(assessment.findings))
+            used, found = (
+                sum(1 for f in facts for _ in f.findings) for facts in (shown, assessment.facts)
+            )
+            said = run.phrase("facts_left_out", used=used, found=found)
             run.log.notice(said, "partial")
         return reply
 

@@ -12,7 +12,7 @@ from twosource.agent.text.figures.units import SUFFIXES, convert, dimension, sam
 
 _MAX_LENGTH = 200
 _MAX_VALUE = Decimal("1e21")
-_CONSTANTS = frozenset({2, 3, 4, 5, 7, 10, 12, 24, 30, 52, 60, 100, 365, 1000})  # only as factors
+CONSTANTS = frozenset({2, 3, 4, 5, 7, 10, 12, 24, 30, 52, 60, 100, 365, 1000})  # only as factors
 _SYMBOLS = {ast.Add: "+", ast.Sub: "−", ast.Mult: "×", ast.Div: "÷"}
 _GROUPING = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _CONVERSION = re.compile(r"(-?\d+(?:\.\d+)?) ?([^\d\s.].*?) (?:to|in|into) (.+)")
@@ -154,7 +154,7 @@ def _add(left: _Term, symbol: str, right: _Term) -> _Term:
 def _multiply(left: _Term, symbol: str, right: _Term) -> _Term:
     for term, other in ((left, right), (right, left)):
         is_factor = term is right or symbol == "×"
-        is_constant = term.value in _CONSTANTS or term.value == other.terms > 1
+        is_constant = term.value in CONSTANTS or term.value == other.terms > 1
         if not term.has_origin and not (is_factor and is_constant and other.has_origin):
             raise ValueError(f"{term.formula} is not in the evidence.")
     if symbol == "÷" and not right.value:

@@ -401,3 +401,19 @@ def test_pages_that_no_researcher_could_read_are_not_nothing_found(world):
     report = world.ask(method="team")
     assert report.status == "partial"
     assert report.notices == ["A page could not be read: It does not exist (HTTP 404)."]
+
+
+def test_a_caveat_next_to_a_quote_can_be_cited(world):
+    caveat = "In summer it doubles."
+    world.publish("http://toll.example/", f"{PARTS['toll']} {caveat} Cards are taken.")
+    world.replies |= {
+        "Outline": outlines("toll"),
+        "SectionDraft": lambda call: {"blocks": [block(call, (caveat, caveat))]},
+        "Verdicts": agrees,
+    }
+    report = world.ask(method="team")
+    assert [each.quote for each in report.claims[1].evidence] == [caveat]
+    assert all(
+        f"after it: “{caveat}”" in world.calls(s)[0].user for s in ("Outline", "SectionDraft")
+    )
+    assert caveat not in world.calls("Sorting")[0].user

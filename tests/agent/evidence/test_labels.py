@@ -244,3 +244,95 @@ def test_a_sentence_without_the_value_does_not_confirm_it(texts):
     said = [Supported(text, both, tuple(each.quote for each in both)) for text in texts]
     (trust,) = Labels(Assessment(Evidence(findings=both), [fact(both)]), said, (), "").trust()
     assert (trust.label, trust.statement.text) == ("unconfirmed", texts[-1])
+
+
+@pytest.mark.parametrize("is_grouped", [True, False])
+@pytest.mark.parametrize(
+    ("other", "label"),
+    [
+        ("It was run on Sunday, November 3.", "unconfirmed"),
+        ("It is on November's first Sunday.", "confirmed"),
+    ],
+)
+def test_the_names_in_a_phrase_do_not_confirm_the_phrase(other, label, is_grouped):
+    ours = on("a", "It is held on the first Sunday of November.", "first Sunday of November")
+    theirs = on("b", other, direct=False)
+    facts = [fact([ours, theirs])] if is_grouped else [fact([ours]), Fact.of(theirs)]
+    statement, trust = labelled(ours.claim, [ours, theirs], *facts)
+    assert (trust.value, trust.label, statement.label) == (ours.value, label, label)
+
+
+@pytest.mark.parametrize("value", ["Ada Roux (58 bridges)", "Ada Roux, 58 bridges"])
+def test_the_line_is_for_the_value_asked_and_not_for_a_figure_beside_it(value):
+    ours = on("a", "The record is held by Ada Roux, with 58 bridges.", value)
+    theirs = on("b", "The record is 58 bridges.", "58 bridges")
+    _, trust = labelled(ours.claim, [ours, theirs], fact([ours, theirs]))
+    assert (trust.value, trust.label) == ("Ada Roux", "unconfirmed")
+
+
+def test_a_limit_confirms_what_every_reader_took_for_a_limit():
+    ours = on("a", "Tremors register up to mB=5.5 there.", "up to 5.5")
+    theirs = on("b", "Tremors register up to 5.5 on that scale.", "up to 5.5")
+    both = fact([ours, theirs], asked=False)
+    assert marks(labelled("Tremors can reach 5.5.", [ours, theirs], both)[0]) == [
+        ("5.5", "confirmed")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "other"),
+    [
+        ("It is a third-party toll.", "It is dear."),
+        ("It was copied in the US.", "The United States has one too."),
+        ("It was copied in the United States.", "The U.S. has one too."),
+    ],
+)
+def test_trivia_and_another_form_of_a_name_get_no_mark(text, other):
+    ours, theirs = on("a", text), on("b", other)
+    assert labelled(text, [ours, theirs], Fact.of(ours), Fact.of(theirs))[0].marks == ()
+
+
+def test_only_the_disputed_part_of_a_value_is_marked_as_disputed():
+    ours, theirs = (
+        on(site, f"The toll was {toll} in 2019.", f"{toll} in 2019")
+        for site, toll in (("a", "$9"), ("b", "$14"))
+    )
+    statement, _ = labelled(ours.claim, [ours], fact([ours], [theirs], asked=False))
+    assert marks(statement) == [("$9", "disputed"), ("2019", "unconfirmed")]
+
+
+def test_an_amount_that_the_answer_does_not_give_is_in_no_dispute():
+    both = fact([A], [OTHER], standing="disputed", asked=False)
+    statement, trust = labelled("It is a long viaduct.", [A], both)
+    assert (statement.label, trust) == ("unconfirmed", None)
+
+
+@pytest.mark.parametrize(("speaker", "label"), [("", "unconfirmed"), ("Bolt", "disputed")])
+def test_two_amounts_in_one_pages_own_voice_are_two_plans(speaker, label):
+    page = on("a", "The base trim costs $30,000. The top trim costs $45,000.")
+    base, top = (
+        page.model_copy(
+            update={"quote": page.quote.model_copy(update=span), "value": price, "speaker": who}
+        )
+        for span, price, who in (({"end": 28}, "$30,000", ""), ({"start": 29}, "$45,000", speaker))
+    )
+    assert labelled(base.quote.text, [base], fact([base], [top], asked=False))[0].label == label
+
+
+@pytest.mark.parametrize("standing", ["scope", "changed"])
+def test_an_old_or_scoped_answer_is_a_value_and_a_quote_only_if_it_contradicts(standing):
+    ours, named = on("a", "It is by Eiffage.", "Eiffage"), on("b", "It is by Vinci.", "Vinci")
+    vague = on("c", "A group of firms built it.", "a consortium")
+    facts = fact([ours], [named], [vague], standing=standing)
+    assert [r.value for r in labelled(ours.claim, [ours], facts)[1].rivals] == ["Vinci"]
+    assert len(labelled(ours.claim, [ours], facts, contradicting=[vague])[1].rivals) == 2
+
+
+def test_one_quote_speaks_for_the_opposing_stances():
+    ours, *theirs = (
+        on(site, f"It is {view}.", view)
+        for site, view in zip("abc", ("fine", "dull", "ugly"), strict=True)
+    )
+    views = fact([ours], *([each] for each in theirs), standing="disputed")
+    (rival,) = labelled(ours.claim, [ours], views)[1].rivals
+    assert rival.statement.quotes == tuple(each.quote for each in theirs)

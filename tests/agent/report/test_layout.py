@@ -73,3 +73,22 @@ def test_no_english_is_left_in_another_languages_report(language):
     assert not re.search(
         r"disagree|unconfirmed|other page|Not found|Stopped|directly|unknown", text
     )
+
+
+@pytest.mark.parametrize(
+    ("label", "words"), [("unconfirmed", "one source"), ("disputed", "disagree")]
+)
+def test_no_legend_repeats_the_line_for_the_value_asked(label, words):
+    ours = said(11, label).replace(marks=())
+    text = shown(ours, said(12, label), trust=(Trust(ours, "11", label),))
+    assert text.count(words) == 1
+
+
+def test_a_message_that_is_ready_to_send_is_bare():
+    ours = said(11)
+    answer = Answer((Prose("message", (ours,)),), "yes", (Trust(ours, "11", "unconfirmed"),))
+    outcome = Outcome("en", "complete", (), (), Usage())
+    document = lay_out(answer.ready_to_send(), Citations(answer.claims, {}), outcome)
+    assert render(document).split("\n\n")[:-1] == ["> It is 11."]
+    mixed = answer.replace(parts=(*answer.parts, Prose("paragraph", (said(12),))))
+    assert mixed.ready_to_send() == mixed

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from standins.world import FACT, filler, honest
-from tests.replies import agrees, block, sentence, sorts, verifies, writes
+from tests.replies import agrees, block, reads, sentence, sorts, verifies, writes
 from twosource import agent
 
 OTHER = "The Tarn viaduct is 2,640 metres long."
@@ -70,7 +70,7 @@ def test_two_halves_from_two_sites_are_not_confirmed(world):
     report = world.ask(method="quick")
     assert (report.claims[0].text, report.claims[0].label) == (both, "unconfirmed")
     assert "has 7† piers. [1][2]" in shown(report)
-    assert "† unconfirmed: one source" in shown(report)
+    assert shown(report).count("unconfirmed") == 1
     assert "a.example, 2011-01-01" in shown(report)
 
 
@@ -219,3 +219,77 @@ def test_the_demo_shows_a_confirmed_a_single_source_and_a_conflicting_figure():
     for position in conflict.claims:
         assert report.claims[position].label == "disputed"
         assert re.search(r"€?\d[\d,.]*\d", report.claims[position].text)[0] in text
+
+
+@pytest.mark.parametrize(
+    "other", ["Work on its ramps ended in 1951.", "1951</p><p>Ramps</p><p>They came last."]
+)
+def test_a_second_site_is_found_for_a_value_in_a_long_sentence(world, other):
+    said = "Drivers, cyclists and walkers cross the windy gorge daily, using ramps from 1951."
+    world.publish("http://a.example/", FACT, said)
+    world.publish("http://b.example/", FACT, other)
+    world.replies |= {
+        "PageNotes": lambda call: reads(said, value="1951") if said in call.user else honest(call),
+        "Draft": writes((said, said)),
+        "Verdicts": agrees,
+    }
+    assert world.ask(method="quick").claims[0].label == "confirmed"
+
+
+def test_a_factor_that_a_heading_has_by_chance_is_no_value_of_a_sum(world):
+    price = "The Acme Pro plan costs $49 a month."
+    world.publish("http://a.example/", price, title="12 best plans")
+    world.publish("http://b.example/", f"Buyers agree. {price}")
+    world.replies |= {"Draft": writes(("It is ${= 49 * 12} a year.", "$49")), "Verdicts": agrees}
+    assert shown(world.ask(PRICE, method="quick")).startswith("It is $588 a year. [1][2]")
+
+
+@pytest.mark.parametrize(("scope", "has_line"), [("broad", False), ("fact", True)])
+def test_a_broad_answer_with_a_value_for_each_scope_has_no_tick_for_one(world, scope, has_line):
+    world.publish_many(FACT, count=2)
+    world.publish("http://other.example/", OTHER)
+    world.replies |= {
+        "SearchPlan": {"language": "en", "queries": [], "scope": scope},
+        "Sorting": sorts(("2,460 metres", FACT), ("2,640 metres", OTHER), standing="scope"),
+        "Draft": writes((FACT, FACT), (OTHER, OTHER)),
+        "Verdicts": agrees,
+    }
+    assert ("✓" in str(world.ask(method="quick"))) == has_line
+
+
+def test_without_an_answer_the_searches_are_named_and_a_dispute_keeps_its_rival(world):
+    world.publish("http://a.example/", FACT)
+    world.publish("http://b.example/", OTHER)
+    world.replies["Draft"] = writes((FACT, FACT), answered="no")
+    text = shown(world.ask(method="quick"))
+    assert "Searched for: How long is the Tarn viaduct?; " in text
+    assert "2,460 metres‡" in text and "One other page says 2,640 metres [2]" in text
+
+
+@pytest.mark.parametrize(
+    ("giving", "gaps"), [([2], []), ([3], ["its piers"]), ([9], ["its piers"])]
+)
+def test_a_gap_goes_if_a_statement_that_passed_gives_the_thing(world, giving, gaps):
+    world.publish_many(FACT, PIERS, count=2)
+    said = (FACT, FACT), (PIERS, PIERS), ("Its piers are red.", PIERS)
+
+    def verifier(call):
+        changes = {3: {"verdict": "unsupported"}, 4: {"verdict": "answered", "quotes": giving}}
+        return {"statements": [v | changes.get(v["n"], {}) for v in agrees(call)["statements"]]}
+
+    world.replies |= {
+        "Draft": writes(*said, gaps=["its piers"]),
+        "Verdicts": verifier,
+        "Repairs": {"lines": []},
+    }
+    assert world.ask(method="quick").gaps == gaps
+    assert f"a2 {PIERS}" in world.calls("Verdicts")[0].user
+
+
+def test_answered_is_no_verdict_on_a_statement(world):
+    world.publish_many(FACT, count=2)
+    world.replies |= {
+        "Draft": writes(("It is red.", FACT)),
+        "Verdicts": {"statements": [{"n": 1, "verdict": "answered", "quotes": [1]}]},
+    }
+    assert "It is red" not in str(world.ask(method="quick"))

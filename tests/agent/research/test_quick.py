@@ -420,3 +420,29 @@ def test_research_goes_on_without_a_hanging_planner(world, hang):
     world.replies["SearchPlan"] = lambda call: hang("late")
     assert world.ask(method="quick", max_seconds=15).claims[0].text == FACT
     assert not hang.ended
+
+
+def test_a_miss_gets_a_second_search_and_then_its_second_step(world):
+    first, second = "Ada Roux designed the Tarn viaduct.", "Ada Roux was born in Albi."
+    world.publish("http://a.example/", first, listed=False)
+    world.publish("http://b.example/", second, listed=False)
+    hits = {"Tarn viaduct architect": ["http://a.example/"], "Ada Roux born": ["http://b.example/"]}
+    world.find = lambda query: hits.get(query, [])
+
+    def planner(call):
+        queries = ["Tarn viaduct architect"] if "found nothing" in call.user else []
+        return {"language": "en", "scope": "fact", "queries": queries}
+
+    def assessor(call):
+        if second in call.user:
+            return {"facts": [], "alone": [1, 2]}
+        return {"facts": [], "alone": [1], "missing": [{"what": "where", "query": "Ada Roux born"}]}
+
+    world.replies |= {
+        "SearchPlan": planner,
+        "PageNotes": lambda call: reads(first if first in call.user else second),
+        "Sorting": assessor,
+        "Draft": writes((second, second)),
+    }
+    report = world.ask("Where was the designer of the Tarn viaduct born?", "quick")
+    assert ([claim.text for claim in report.claims], report.answered) == ([second], "yes")

@@ -227,3 +227,16 @@ def test_a_files_words_are_not_searched_for_want_of_a_topic(world, tmp_path, que
     report = world.ask("Check this", "check", [file], model=query is not None)
     assert (world.search.queries, report.claims[0].verdict) == ([], "unverifiable")
     assert "a file's words stay private" in report.notices[0]
+
+
+def test_only_the_messages_that_change_come_back_corrected(world):
+    def judge(call):
+        against = cites(call, RIGHT)
+        return {
+            "verdicts": [{"claim": 1, "verdict": "wrong", "against": against, "correction": RIGHT}],
+            "edits": [{"old": TOLL, "new": RIGHT, "cites": against}],
+        }
+
+    world.replies |= {"ClaimList": split(TOLL), "Rulings": judge, "Verdicts": agrees}
+    report = world.ask(f"Ann: Who drives?\nBo: I do. {TOLL}\nAnn: Thanks!", "check")
+    assert f"**Corrected text**\n\n> Bo: I do. {RIGHT}\n\n**Sources" in str(report)
