@@ -29,7 +29,10 @@ from twosource.agent.runtime.spec import RunSpec, Understanding, new_id
 from twosource.agent.runtime.step import Failure, attempt
 from twosource.agent.schema import Report, Usage
 from twosource.agent.text import languages
-from twosource.storage import Database, offers, open_database, runs
+from twosource.agent.watches import wishes
+from twosource.agent.watches.records import Watch
+from twosource.agent.watches.wishes import Wish
+from twosource.storage import Database, offers, open_database, runs, watches
 from twosource.storage.db import Statement
 
 ROUTING_SECONDS = 20  # after which the message is taken as if there were no model
@@ -123,7 +126,7 @@ def act(
             "recall": lambda: db.wait(_recall(db, action)),
             **{
                 kind: partial(_said, action, kind)
-                for kind in ("greeting", "thanks", "ask_what_is_wrong", "unclear", "watch")
+                for kind in ("greeting", "thanks", "ask_what_is_wrong", "unclear")
             },
             "offer_audience": partial(_said, action, "offer_audience"),
         }
@@ -141,6 +144,22 @@ def act(
             return response
         offer_id = db.wait(offers.add(db, key, message.sender, offer.model_dump_json()))
     return response._replace(offer=offer, offer_id=offer_id)
+
+
+def watch_wish(config: Config, message: Message, bill: Bill) -> Wish:
+    """Return what a message wants done about watches. Blocks. Raises UsageError."""
+    by_form, is_certain = wishes.short_form(message.text)
+    if is_certain or not config.has_model:
+        return by_form
+    with errand(config, message.conversation, READING_SECONDS, bill) as run:
+        rows = run.db.wait(watches.of(run.db, message.conversation))
+        existing = [(row.number, Watch.model_validate_json(row.details)) for row in rows]
+        last = run.db.wait(_stored(run.db, message.follows))
+        question = (last[0].resolved or last[0].question) if last else ""
+        wish = attempt(run, wishes.read, run, message.text, question, existing)
+    if isinstance(wish, Failure):
+        raise UsageError(wish.message)
+    return wish
 
 
 def new_audience(config: Config, action: Action, message: Message) -> Action | None:

@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
+from zoneinfo import available_timezones
 
 import platformdirs
 from dotenv import dotenv_values
@@ -69,6 +70,12 @@ def _contact(value: str) -> str:
     if not re.fullmatch(r"(https?://|[!-~]+@)[!-~]+", value := value.strip()):
         raise ValueError("it should be an email address or a URL, in ASCII")
     return value
+
+
+def _time_zone(name: str) -> str:
+    if (name := name.strip()) not in available_timezones():
+        raise ValueError("it should name a time zone, such as Europe/Vienna")
+    return name
 
 
 def _token(value: SecretStr) -> SecretStr:
@@ -221,6 +228,10 @@ class Config(BaseSettings):
         default_factory=lambda: platformdirs.user_data_path("twosource"),
         description="The database's folder; by default the platform's user data folder.",
     )
+    timezone: Annotated[str, AfterValidator(_time_zone)] | None = Field(
+        None, description="For schedules, where the platform gives none. Unset, the machine's."
+    )
+    watch_monthly_usd: float = Field(5, gt=0, description="Money a month for one watch.")
     retention_days: int = Field(
         365, ge=0, le=36_500, description="Days for which `serve` keeps a run; 0 keeps all."
     )

@@ -18,6 +18,7 @@ from twosource.agent.deep.planning import WaitingPlan
 from twosource.agent.diagnostics import demo
 from twosource.agent.errors import Stopped, Suspended, UsageError
 from twosource.agent.methods.data import is_about_data
+from twosource.agent.methods.watch import watch
 from twosource.agent.report.answer import Answer
 from twosource.agent.report.document import Document
 from twosource.agent.research import scans
@@ -144,7 +145,7 @@ def open_run(
         db.wait(runs.create(db, row))
     frozen = Frozen.model_validate_json(row.frozen)
     config = frozen.applied_to(config)
-    services = demo.services() if config.mock else wiring.services(config, db)
+    services = demo.services() if config.mock else wiring.services(config, db, bool(spec.watch))
     budget = Budget(
         Amount(config.max_steps, config.max_tokens, config.budget_usd), config.max_seconds
     )
@@ -188,6 +189,8 @@ def _database(config: Config) -> Iterator[Database]:
 
 
 def _work(run: Run) -> Answer | WaitingPlan:
+    if run.spec.watch:
+        return watch(run)
     if understood := run.spec.understanding:
         run = run.replace(question=understood.question)
         run.settle_language(understood.language)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
+WatchStatus = Literal["baseline", "unchanged", "changed", "failed"]
 Status = Literal["complete", "partial", "nothing_found", "stopped", "failed"]
 Label = Literal["confirmed", "unconfirmed", "disputed", "calculated", "inferred"]
 Verdict = Literal["verified", "disputed", "unverifiable"]
@@ -63,6 +64,26 @@ class Usage(BaseModel, frozen=True):
         )
 
 
+class Sighting(BaseModel, frozen=True):
+    quote: str
+    url: str
+    read_at: datetime
+
+
+class Change(BaseModel, frozen=True):
+    text: str
+    before: Sighting | None = None  # None for a fact that is new
+    after: Sighting | None = None  # None for one that is gone
+
+
+class WatchRun(BaseModel, frozen=True):
+    watch: int
+    status: WatchStatus
+    unread: list[str] = []
+    changes: list[Change] = []
+    is_news: bool = True  # false if a scheduled run says nothing
+
+
 class Report(BaseModel, frozen=True):
     run_id: str
     question: str
@@ -78,6 +99,7 @@ class Report(BaseModel, frozen=True):
     notices: list[str] = []  # why the report is partial or failed, and other caveats
     attachments: list[Path] = []  # files that belong to it
     usage: Usage = Usage()
+    watch: WatchRun | None = Field(None, exclude_if=lambda watch: watch is None)
 
     @model_validator(mode="before")
     @classmethod

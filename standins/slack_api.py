@@ -22,6 +22,7 @@ NEEDS = {  # the scope that a method or an event takes
     "agent_session_stopped": "assistant:write",
 }
 HISTORY = {"C": "channels:history", "G": "groups:history", "D": "im:history"}
+INFO = {"C": "channels:read", "G": "groups:read", "D": "im:read"}
 A_MINUTE = {"chat.update": 50, "chat.delete": 50, "conversations.replies": 50, "reactions.add": 50}
 A_MINUTE |= {"chat.startStream": 20, "chat.stopStream": 20, "chat.appendStream": 100}
 EMOJI = {"+1": "👍", "-1": "👎", "eyes": "👀", "ok_hand": "👌", "thinking_face": "🤔"}
@@ -44,6 +45,8 @@ class WebApi(ChatServer):
         scope = NEEDS.get(call.method)
         if call.method == "conversations.replies":
             scope = HISTORY[call.params["channel"][0]]
+        if call.method == "conversations.info":
+            scope = INFO[call.params["channel"][0]]
         if scope and scope not in self.scopes:
             raise Refusal(200, "missing_scope")
         if self.rate_limits and call.method in A_MINUTE:
@@ -70,6 +73,11 @@ class WebApi(ChatServer):
                 return {"url": f"{self.url.replace('http', 'ws', 1)}/socket?ticket={ticket}"}
             case "conversations.open":
                 return {"channel": {"id": dm_of(params["users"])}}
+            case "conversations.info":
+                if (chat := params["channel"])[0] != "C":  # only a public one is seen from outside
+                    self._check_member(chat)
+                is_member = chat in self.joined
+                return {"channel": {"id": chat, "is_member": is_member, "is_archived": False}}
             case "chat.postMessage":
                 return {"channel": params["channel"], "ts": self._post(params).id}
             case "chat.update":

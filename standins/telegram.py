@@ -52,6 +52,7 @@ class Telegram(ChatServer):
         self.privacy = False
         self.menu = {}
         self.is_admin = False  # the bot, which then hears of reactions in groups
+        self.gone = set()  # each a chat and who has left it, or blocked the bot in it
         self._said = set()  # the chat and id of each user's message
         self._uploads = {}
         self._moved = {}
@@ -221,12 +222,17 @@ class Telegram(ChatServer):
         if new := self._moved.get(int(params.get("chat_id", 0))):
             upgraded = "Bad Request: group chat was upgraded to a supergroup chat"
             raise Refusal(400, upgraded, migrate_to_chat_id=new)
+        if (chat := int(params.get("chat_id", 0)), BOT["id"]) in self.gone:
+            why = "was blocked by the user" if chat > 0 else "was kicked from the supergroup chat"
+            raise Refusal(403, f"Forbidden: bot {why}")
         if method in WRITES and self._too_fast(params["chat_id"]):
             raise Refusal(429, "Too Many Requests: retry after 1", retry_after=1)
         match method:
             case "getMe":
                 return BOT
-            case "deleteWebhook":
+            case "sendChatAction" if params["action"] != "typing":
+                raise bad("wrong parameter action in request")
+            case "deleteWebhook" | "sendChatAction":
                 return True
             case "getUpdates":
                 self._allowed = params.get("allowed_updates", self._allowed)
@@ -257,6 +263,7 @@ class Telegram(ChatServer):
             case "getChatMember":
                 user = {"id": int(params["user_id"]), "is_bot": False, "first_name": "User"}
                 status = "creator" if user["id"] in self.admins else "member"
+                status = "left" if (chat, user["id"]) in self.gone else status
                 return {"status": status, "user": user, "is_anonymous": False}
             case "setMyCommands":
                 return self._set_menu({c["command"]: c["description"] for c in params["commands"]})

@@ -26,6 +26,7 @@ class JobRow(NamedTuple):
 
 
 _SELECT = f"SELECT {', '.join(JobRow._fields)} FROM jobs"
+_ASKED = "json_extract(details, '$.is_scheduled') IS NOT 1"  # by a person, and not by a watch
 
 
 def post_statement(job_id: str | None, chat: str, message_id: str) -> Statement:
@@ -122,17 +123,17 @@ async def rerouted(db: Database, sender: str, chat: str, message_id: str) -> Job
 
 
 async def last_asked(db: Database, conversation: str, thread: str | None) -> JobRow | None:
-    return await _latest(db, "conversation = ? AND thread IS ?", conversation, thread)
+    return await _latest(db, f"conversation = ? AND thread IS ? AND {_ASKED}", conversation, thread)
 
 
 async def last_of(db: Database, conversation: str, sender: str) -> JobRow | None:
-    return await _latest(db, "conversation = ? AND sender = ?", conversation, sender)
+    return await _latest(db, f"conversation = ? AND sender = ? AND {_ASKED}", conversation, sender)
 
 
 async def last_in_thread_of(
     db: Database, conversation: str, thread: str | None, sender: str
 ) -> JobRow | None:
-    where = "conversation = ? AND thread IS ? AND sender = ?"
+    where = f"conversation = ? AND thread IS ? AND sender = ? AND {_ASKED}"
     return await _latest(db, where, conversation, thread, sender)
 
 

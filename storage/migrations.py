@@ -305,6 +305,23 @@ PROFILES = (
     )""",
 )
 
+WATCHES = (
+    """CREATE TABLE watches (
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE ON UPDATE CASCADE,
+        number INTEGER NOT NULL,
+        platform TEXT NOT NULL,
+        owner TEXT NOT NULL,
+        destination TEXT NOT NULL,
+        details TEXT NOT NULL,
+        next_run TEXT NOT NULL,
+        state TEXT NOT NULL,
+        tally TEXT NOT NULL,
+        baseline TEXT,
+        PRIMARY KEY (conversation, number)
+    )""",
+    "CREATE INDEX watches_by_next_run ON watches (platform, state, next_run)",
+)
+
 MIGRATIONS = (
     Migration("research", RESEARCH),
     Migration("notes", NOTES),
@@ -323,4 +340,5 @@ MIGRATIONS = (
     Migration("changes", CHANGES),
     Migration("messages", MESSAGES),
     Migration("profiles", PROFILES),
+    Migration("watches", WATCHES),
 )

@@ -96,12 +96,15 @@ async def link(db: Database, run_id: str, follows: str | None, resolved: str) ->
     await db.write((sql, (follows, resolved, run_id)))
 
 
-async def finish(db: Database, run_id: str, ending: Ending, findings: Iterable[FindingRow]) -> None:
+async def finish(
+    db: Database, run_id: str, ending: Ending, findings: Iterable[FindingRow], *also: Statement
+) -> None:
     update = "UPDATE runs SET status = ?, report = ?, document = ?, facts = ? WHERE id = ?"
     insert = f"INSERT INTO findings (run_id, {FINDING_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
     await db.write(
         (update, (*ending, run_id)),
         *((insert, (run_id, *finding)) for finding in findings),
+        *also,
     )
 
 

@@ -41,6 +41,7 @@ def conclude(run: Run, answer: Answer) -> Report:
         notices=list(outcome.notices),
         attachments=list(answer.attachments),
         usage=outcome.usage,
+        watch=answer.watch,
     )
     ending = runs.Ending(
         status="remark" if answer.remark else report.status,
@@ -48,7 +49,7 @@ def conclude(run: Run, answer: Answer) -> Report:
         document=document.model_dump_json(),
         facts=stored.facts_json(answer.assessment),
     )
-    db.wait(runs.finish(db, run.spec.id, ending, citations.rows()))
+    db.wait(runs.finish(db, run.spec.id, ending, citations.rows(), *answer.writes))
     return report
 
 

@@ -10,7 +10,7 @@ from twosource.agent.conversation import stored
 from twosource.agent.conversation.actions import LEAD_METHODS, Offer
 from twosource.agent.report.document import Paragraph, lines_of, plain, shorten
 from twosource.agent.text import ranking, words
-from twosource.storage import Database, audience, leads, notes, offers, runs
+from twosource.storage import Database, audience, leads, notes, offers, runs, watches
 
 RECENT_TURNS, RELATED_TURNS, MOST_SEARCHED = 4, 6, 500
 RECENT_NOTES = 5
@@ -61,6 +61,7 @@ class State(NamedTuple):
     answer: str = ""
     has_facts: bool = False
     is_data: bool = False
+    watches: int = 0
 
 
 async def state_of(db: Database, message: Message) -> State:
@@ -70,6 +71,7 @@ async def state_of(db: Database, message: Message) -> State:
         notes=await notes.latest(db, key, RECENT_NOTES),
         has_audience=await audience.get(db, key) is not None,
         leads=max((row.number or 0 for row in await leads.companies(db, key)), default=0),
+        watches=len(await watches.of(db, key)),
     )
     if offer := await offers.latest(db, key, message.sender, datetime.now(UTC) - OFFER_STANDS):
         state = state._replace(offer_id=offer[0], offer=Offer.model_validate_json(offer[1]))

@@ -18,6 +18,7 @@ from twosource.agent.methods.quotes import quotes
 from twosource.agent.methods.rework import rework
 from twosource.agent.methods.solo import auto, solo
 from twosource.agent.methods.team import team
+from twosource.agent.methods.watch import watch
 from twosource.agent.report.answer import Answer
 from twosource.agent.runtime.frozen import factor
 from twosource.agent.runtime.run import Run
@@ -40,9 +41,10 @@ METHODS: dict[str, Method] = {
     "column": column,
     "outreach": email,
     "data": data,
+    "watch": watch,
 }
 ALIASES = {"angles": "research-report"}
-KEYLESS = ("quotes", "check")
+KEYLESS = ("quotes", "check", "watch")
 
 
 def choose(config: Config, name: str | None, has_tables: bool = False) -> str:

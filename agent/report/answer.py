@@ -9,7 +9,8 @@ from typing import Any, Literal
 from twosource.agent.evidence.facts import Assessment
 from twosource.agent.evidence.statements import CONFLICTS, Statement, Trust
 from twosource.agent.report.document import Block, Line
-from twosource.agent.schema import Answered
+from twosource.agent.schema import Answered, WatchRun
+from twosource.storage import db
 
 Kind = Literal[
     "paragraph", "steps", "list", "heading", "message", "assumption", "question", "passage"
@@ -65,6 +66,8 @@ class Answer:
     lists_sources: bool = True
     shows_marks: bool = True  # a summary of a given text needs none
     remark: str = ""  # code's own words, in place of research
+    watch: WatchRun | None = None
+    writes: tuple[db.Statement, ...] = ()  # stored with the report, or not at all
 
     @property
     def claims(self) -> tuple[Statement, ...]:

@@ -34,6 +34,8 @@ def freeze(config: Config, db: Database, spec: RunSpec, is_deep: bool) -> Frozen
     settings = config.model_dump(mode="json", include=FROZEN_SETTINGS)
     for limit in LIMITS:
         settings[limit] *= factor(config, limit, is_deep)
+    if spec.most_usd:
+        settings["budget_usd"] = min(settings["budget_usd"], spec.most_usd)
     if spec.understanding:
         settings["skip_domains"] += spec.understanding.avoid
     return Frozen(settings=settings, notes=_notes(db, spec))

@@ -30,6 +30,8 @@ class RunSpec(BaseModel, frozen=True):
     understanding: Understanding | None = None
     ask_first: bool = False  # show a deep run's plan before any research
     edits: tuple[str, ...] = ()  # what the user asked to change in that plan
+    watch: int | None = None  # the number of the conversation's watch that it is a run of
+    most_usd: float | None = None  # what is left of that watch's monthly cap
 
     @field_serializer("files", when_used="json")
     def _with_slashes(self, files: tuple[Path, ...]) -> list[str]:

@@ -5,7 +5,7 @@ Runs with the same settings share them, and so share rate limits, pauses and rob
 
 import logging
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -89,7 +89,8 @@ class _Shared:
     archive: Archive
 
 
-def services(config: Config, db: Database) -> Services:
+def services(config: Config, db: Database, revalidate: bool = False) -> Services:
+    """With `revalidate`, no cached page or search counts as fresh."""
     warn_of_settings()
     with _building:
         shared_pool().warm()
@@ -97,7 +98,7 @@ def services(config: Config, db: Database) -> Services:
             _shared(_without_run_settings(config)),
             _reranker(config.reranker.strip(), config.data_dir),
         )
-    kept = _cache(config, db)
+    kept = replace(_cache(config, db), seconds=0) if revalidate else _cache(config, db)
     pages = WebReader(shared.routes, shared.videos, kept)
     return Services(
         search=CachedSearch(shared.search, kept),

@@ -240,6 +240,12 @@ class Channel(Protocol):
     async def is_admin(self, place: Place, sender: str) -> bool:
         """Tell whether someone runs this Telegram chat or this Slack workspace."""
 
+    async def reaches(self, place: Place, sender: str) -> bool:
+        """Tell whether the bot may post in a chat, and the sender is still there."""
+
+    async def time_zone(self, sender: str) -> str:
+        """Return the name of someone's time zone, or nothing where the platform does not tell."""
+
     async def set_menu(self, commands: Mapping[str, str]) -> None:
         """List commands (no slash) with their descriptions, where the platform has a menu."""
 

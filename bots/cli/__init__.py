@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from twosource.bots.cli import inspection, leads, mcp, memory, operation, research, tables
+from twosource.bots.cli import inspection, leads, mcp, memory, operation, research, tables, watches
 
 app = typer.Typer(
     help="A research agent that checks its claims in code.",
@@ -26,6 +26,7 @@ for command in (
     mcp.mcp,
 ):
     app.command()(command)
+app.add_typer(watches.app, name="watch")
 
 
 def _show_version(is_asked: bool) -> None:

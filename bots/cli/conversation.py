@@ -13,7 +13,9 @@ from twosource.agent.report import export, markdown
 from twosource.agent.report.document import Document, paragraph
 from twosource.agent.runtime.spec import new_id
 from twosource.agent.schema import Usage
+from twosource.agent.watches import managing
 from twosource.bots.cli import saving, terminal
+from twosource.bots.cli.watches import HOW_TO_RUN
 from twosource.storage import open_database, runs
 
 UNDO = "To take that back, say “undo”."
@@ -45,6 +47,8 @@ def converse(config: agent.Config, text: str, conversation: str, files: list[Pat
             action, message = db.wait(assistant.accepted(db, message, action.numbers[0]))
     if action is None:
         report = terminal.research(config, text, conversation=conversation, files=files)
+    elif action.kind == "watch":
+        report = _about_watches(config, action, message, bill)
     elif action.kind in METHODS:
         if saving := assistant.new_audience(config, action, message):
             print(markdown.render(_reply(config, saving, message, [], bill)), file=sys.stderr)
@@ -53,10 +57,28 @@ def converse(config: agent.Config, text: str, conversation: str, files: list[Pat
             spec = db.wait(assistant.spec_for(db, action, message, files))
         report = terminal.perform(config, spec)
     else:
-        said = markdown.render(_reply(config, action, message, files, bill))
-        fields = {"run_id": new_id(), "question": text, "method": "reply", "markdown": said}
-        report = agent.Report(status="complete", answered="yes", usage=Usage(cost_usd=0), **fields)
+        report = _as_report(text, _reply(config, action, message, files, bill))
     return report.model_copy(update={"usage": report.usage.plus(usage).plus(bill.usage)})
+
+
+def _as_report(question: str, reply: Document) -> agent.Report:
+    fields = {"run_id": new_id(), "question": question, "markdown": markdown.render(reply)}
+    usage = Usage(cost_usd=0)
+    return agent.Report(method="reply", status="complete", answered="yes", usage=usage, **fields)
+
+
+def _about_watches(
+    config: agent.Config, action: Action, message: Message, bill: Bill
+) -> agent.Report:
+    wish = assistant.watch_wish(config, message, bill)
+    asker = managing.Asker(message.conversation, action.language, message.follows, message.text)
+    with open_database(config.data_dir) as db:
+        document, to_run = db.wait(managing.Manager(config, db, asker).grant(wish))
+    if to_run and not document:
+        return terminal.perform(config, managing.spec_for(config, to_run))
+    return _as_report(
+        message.text, (document or Document.of()).plus(HOW_TO_RUN * (wish.do == "add"))
+    )
 
 
 def _reply(

@@ -37,7 +37,7 @@ def audience(
     from twosource.bots.cli import terminal
 
     with terminal.settings() as config:
-        conversation = _name(conversation)
+        conversation = terminal.conversation_name(conversation)
         if sum([bool(text) or amend, file is not None, clear]) > 1:
             raise UsageError("Give one of a text, --file and --clear.")
         if clear:
@@ -101,7 +101,8 @@ def leads(
     from twosource.bots.cli import terminal
 
     with terminal.settings(budget_usd=budget) as config:
-        conversation, question = _name(conversation), " ".join(words or []).strip() or "leads"
+        conversation = terminal.conversation_name(conversation)
+        question = " ".join(words or []).strip() or "leads"
         request.parse(question)
         asked = {
             "more" if more else "leads": question if words or more else None,
@@ -192,10 +193,6 @@ def _write(config: "Config", conversation: str, out: Path, is_short: bool) -> No
         saving.write(out, files[f"leads{out.suffix.lower()}"])
     else:
         print(f"There are no leads, so {out} was not written.", file=sys.stderr)
-
-
-def _name(conversation: str) -> str:
-    return conversation.encode(errors="replace").decode().strip() or "terminal"
 
 
 def _say(reply: "Document", aside: bool = False) -> None:

@@ -22,7 +22,8 @@ def notes(
     from twosource.storage import open_database
 
     with terminal.settings() as config, open_database(config.data_dir) as db:
-        conversation, query = _storable(conversation), _storable(" ".join(words or []))
+        conversation = terminal.storable(conversation)
+        query = terminal.storable(" ".join(words or []))
         if sum([bool(words), add is not None, forget is not None]) > 1:
             raise UsageError("Give one of search words, --add and --forget. Put a note in quotes.")
         if add is not None:
@@ -39,8 +40,3 @@ def notes(
                 print(f"{note.number}. {note.text} ({note.created_at[:10]})")
             if not found:
                 print("No note matches." if query else "No notes yet.", file=sys.stderr)
-
-
-def _storable(argument: str) -> str:
-    """Replace the surrogates that stand for bytes that are not UTF-8: SQLite refuses them."""
-    return argument.encode(errors="replace").decode().strip()

@@ -60,6 +60,15 @@ def given_or_piped(words: list[str] | None) -> str:
     return text_of(sys.stdin.buffer.read(MOST_PIPED_BYTES))
 
 
+def storable(argument: str) -> str:
+    """Replace the surrogates that stand for bytes that are not UTF-8: SQLite refuses them."""
+    return argument.encode(errors="replace").decode().strip()
+
+
+def conversation_name(argument: str) -> str:
+    return storable(argument) or engine.TERMINAL
+
+
 def research(config: agent.Config, question: str, **options: Any) -> agent.Report:
     return perform(config, engine.spec_for(config, question, **options))
 
@@ -93,7 +102,7 @@ def show(report: agent.Report, as_json: bool) -> None:
     if as_json:
         print(report.model_dump_json(indent=2))
     elif report.status != "failed":
-        _print_markdown(report.markdown)
+        print_markdown(report.markdown)
     if report.status == "failed":
         print(*report.notices, file=sys.stderr)
         raise typer.Exit(EXIT_FAILED)
@@ -102,7 +111,7 @@ def show(report: agent.Report, as_json: bool) -> None:
         raise typer.Exit(EXIT_INTERRUPTED)
 
 
-def _print_markdown(text: str) -> None:
+def print_markdown(text: str) -> None:
     if sys.stdout.isatty():
         from rich.markdown import Markdown
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from twosource.agent.conversation.questions import is_greeting
 from twosource.agent.report.export import FORMATS
+from twosource.agent.watches import wishes
 from twosource.bots.channel import Incoming
 
 # What follows a first word when it is a command, and not the start of a question.
@@ -22,12 +23,13 @@ ARGUMENTS = {
     "more": r"\d+|leads",
     "audience": r"(?!.*\?$).+",
     "exclude": r"(?!.*\?$).+",
+    "watch": r"(?!.*\?$).+",
     "remember": r"(?!.*\?$).+",
     "notes": r"\w+",
     "forget": r"(?i:all|#?\d+)",
     "proof": r"\[?\d+\]?",
     "export": f"(?i:{_FORMAT})",
-    **dict.fromkeys(("stop", "new", "undo", "usage", "help"), ""),
+    **dict.fromkeys(("stop", "new", "undo", "usage", "help", "watches"), ""),
 }
 _NO_QUESTION = rf"(?i)[\[#]?\d+\]?|all|leads|show|clear|{_FORMAT}|{_LINK}"
 AS_QUESTION = "I read this as a question. For the command, write “{word}: …”."
@@ -64,7 +66,7 @@ def read(message: Incoming) -> Intent:
     if not re.fullmatch(ARGUMENTS[word], rest, re.DOTALL):
         note = AS_QUESTION.format(word=word) if ARGUMENTS[word] else ""
         return Intent(command, text, note, is_plain=True)
-    if re.fullmatch(_NO_QUESTION, rest):
+    if re.fullmatch(_NO_QUESTION, rest) or (word == "watch" and wishes.short_form(rest)[1]):
         return Intent(word, rest)
     note = (AS_DEEP if word == "deep" else AS_COMMAND).format(word=word)
     return Intent(word, rest, note, is_plain=True)

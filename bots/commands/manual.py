@@ -13,6 +13,8 @@ COMMANDS = {
     "leads": "10",
     "more": "",
     "exclude": None,
+    "watch": None,
+    "watches": "",
     "proof": "2",
     "export": "docx",
     "stop": "",

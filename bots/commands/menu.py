@@ -11,6 +11,7 @@ from twosource.bots.commands import (
     plans,
     reports,
     research,
+    watches,
 )
 from twosource.bots.commands.request import Request
 
@@ -33,6 +34,8 @@ HANDLERS: dict[str, Handler] = {
     "leads": leads.find,
     "more": leads.more,
     "exclude": leads.exclude,
+    "watch": watches.watch,
+    "watches": watches.list_watches,
     "proof": reports.proof,
     "export": reports.export_file,
     "stop": research.stop,
@@ -53,6 +56,7 @@ BUTTONS: dict[str, Handler] = {
     "shorter": answer_buttons.shorter,
     "deeper": answer_buttons.deeper,
     "more": leads.more,
+    "watch": watches.watch_answer,
     "up": answer_buttons.rate,
     "down": answer_buttons.rate,
     "undo": memory.undo,

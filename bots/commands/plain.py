@@ -12,7 +12,7 @@ from twosource.agent.conversation.actions import (
     Action,
 )
 from twosource.agent.conversation.situation import Message
-from twosource.bots.commands import leads, manual, memory, plans, reports, research
+from twosource.bots.commands import leads, manual, memory, plans, reports, research, watches
 from twosource.bots.commands.request import Request
 from twosource.bots.commands.situation import Situation
 from twosource.bots.jobs import answers
@@ -44,6 +44,8 @@ async def carry_out(request: Request, action: Action, said: Message, situation: 
         await request.reply(Status("starting").title(action.language))
     elif kind == "forget_all":  # which only asks: its button deletes
         await memory.forget(request.as_command("forget", "all"))
+    elif kind == "watch":
+        await watches.watch(request.as_command(kind, said.text))
     elif kind in METHODS:
         await _research(request, action, said)
     elif kind in COMMANDS:

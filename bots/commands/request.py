@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -152,18 +153,24 @@ class Request:
 
     async def act(self, action: Action, files: Sequence[Path] = ()) -> None:
         """Carry out an action that starts no run, and reply. Raises UsageError."""
-        config, bill, caps = self.config, Bill(), self.runner.caps
-        if action.kind in READ_BY_MODEL and not await caps.allow(self.person):
-            config = config.model_copy(update={"openai_api_key": None, "openai_base_url": None})
-        try:
+        async with self.billed(action.kind in READ_BY_MODEL) as (config, bill):
             arguments = config, action, self.words, files, [self.handled], bill
             response = await asyncio.to_thread(assistant.act, *arguments)
-        finally:
-            if bill.usage.model_calls:
-                await caps.add_message(new_id(), self.person, bill.usage.cost_usd, 0)
         if response:
             response = response._replace(document=response.document.plus(self.intent.note))
             await self.answer(answers.for_response(response, action.language))
+
+    @asynccontextmanager
+    async def billed(self, may_ask_model: bool = True) -> AsyncIterator[tuple[Config, Bill]]:
+        """Give settings, with no model if the caps are spent, and charge the bill afterwards."""
+        config, bill, caps = self.config, Bill(), self.runner.caps
+        if may_ask_model and not await caps.allow(self.person):
+            config = config.model_copy(update={"openai_api_key": None, "openai_base_url": None})
+        try:
+            yield config, bill
+        finally:
+            if bill.usage.model_calls:
+                await caps.add_message(new_id(), self.person, bill.usage.cost_usd, 0)
 
     async def remove_buttons(self) -> None:
         """Take the buttons away from the message whose button was pressed."""

@@ -109,7 +109,7 @@ async def enqueue(request: Request, spec: RunSpec, deserves_report: bool = False
     """Store a job with the message's files and those kept for it, and queue it."""
     message = request.message
     conversation, sender = message.conversation, message.sender
-    takes_files = spec.method != "rework" and not message.press
+    takes_files = spec.method != "rework" and not (message.press or spec.watch)
     kept = await files.kept(request.db, conversation, sender) if takes_files else []
     own = [each for each in message.attachments if not each.is_quoted]
     if (room := uploads.MOST_FILES - len(kept) - len(own)) < 0:
@@ -167,6 +167,7 @@ async def _running(request: Request) -> list[JobRow]:
     if message.press:
         return []
     running = await jobs.open_in(request.db, message.conversation)
+    running = [job for job in running if not Job.load(job).details.is_scheduled]
     if await jobs.last_asked(request.db, message.conversation, request.thread):
         return [job for job in running if job.thread == request.thread]
     return running

@@ -28,6 +28,7 @@ async def of(request: Request) -> Situation:
         answered = await jobs.last_to_follow(db, message.conversation, request.thread)
     current = pointed or last
     own = Job.load(current) if current and current.sender == message.sender else None
+    own = None if own and own.spec.watch else own  # which cannot be steered
     return Situation(
         answered=pointed if pointed and pointed.reported else answered,
         running=own if own and own.row.state == "open" and not own.row.stopped else None,

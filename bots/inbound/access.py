@@ -14,6 +14,10 @@ OUTSIDER = "I answer only members of the workspace that installed me. Ask one of
 UNCHECKED = "I could not check that you belong to this organisation ({reason}). Try again."
 
 
+class Unchecked(str):
+    """A refusal that says nothing about the sender, since the platform did not answer."""
+
+
 def listed(allow: Iterable[int]) -> AccessCheck:
     """Let in the listed users anywhere, and anyone in the listed chats."""
     ids = {str(number) for number in allow if number not in SHARED_IDS}
@@ -40,6 +44,6 @@ def members(is_member: Callable[[Incoming], Awaitable[bool]]) -> AccessCheck:
         try:
             return None if await is_member(message) else OUTSIDER
         except ChatError as error:
-            return UNCHECKED.format(reason=error)
+            return Unchecked(UNCHECKED.format(reason=error))
 
     return refusal

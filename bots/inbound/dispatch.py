@@ -11,7 +11,7 @@ from twosource.bots.channel import ChatError, Incoming
 from twosource.bots.commands import intent, manual, menu
 from twosource.bots.commands.request import Request
 from twosource.bots.delivery.outbox import Outbox
-from twosource.bots.inbound.access import AccessCheck
+from twosource.bots.inbound.access import AccessCheck, Unchecked
 from twosource.bots.inbound.interpreter import Interpreter
 from twosource.bots.jobs import answers
 from twosource.bots.jobs.runner import Runner
@@ -61,6 +61,12 @@ class Dispatcher:
         except Exception as error:  # noqa: BLE001 - the message boundary
             await request.answer(answers.for_error(error))
         return True
+
+    async def is_let_in(self, message: Incoming) -> bool:
+        """Tell whether a sender has access. Raises ChatError if the platform cannot tell."""
+        if isinstance(refusal := await self._refusal(message), Unchecked):
+            raise ChatError(refusal)
+        return not refusal
 
     async def warn(self, message: Incoming, words: str) -> None:
         """Tell a sender something with no write, if they plainly meant the bot and are let in."""

@@ -39,6 +39,8 @@ class Reply(NamedTuple):
 
 def for_report(report: Report, document: Document, job: Job) -> list[Reply]:
     """Make a report's replies, blocking. A long one is its answer and a file, or all its text."""
+    if job.details.is_scheduled and report.watch and not report.watch.is_news:
+        return []
     buttons = _buttons(report, document, job)
     whole = of_document(document)
     replies = [Reply(whole, buttons)]
@@ -53,6 +55,11 @@ def for_report(report: Report, document: Document, job: Job) -> list[Reply]:
     return [*replies, *_attachments(report, job.language)]
 
 
+def is_remark(report: Report) -> bool:
+    """Tell a watch's word that it has nothing to report, which no question follows from."""
+    return bool(report.watch) and not report.claims
+
+
 def _buttons(report: Report, document: Document, job: Job) -> tuple[Button, ...]:
     """Return the next steps that suit a report, and the thumbs."""
     if not report.sources and not report.claims:
@@ -63,6 +70,7 @@ def _buttons(report: Report, document: Document, job: Job) -> tuple[Button, ...]
         "proof": bool(report.sources),
         "shorter": is_written and len(report.claims) >= LONG_CLAIMS,
         "deeper": is_written and wants_more,
+        "watch": is_written and any(each.url.startswith("http") for each in report.sources),
         "more": report.method in ("leads", "more"),
     }
     return (

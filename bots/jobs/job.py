@@ -29,6 +29,7 @@ class JobDetails(BaseModel):
     heard: bool = False
     language: str = ""  # the asker's, where it is known
     deserves_report: bool = False  # deep research is offered under the answer
+    is_scheduled: bool = False  # a watch's run that nobody waits for, so it shows no progress
     editor: str | None = None  # who has pressed Edit, and is yet to say what
     place: Place
     aside: Place | None = None

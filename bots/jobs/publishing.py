@@ -5,6 +5,7 @@ import logging
 
 from twosource.bots.channel import ChatError
 from twosource.bots.delivery.outbox import OutboxItem
+from twosource.bots.jobs import answers
 from twosource.bots.jobs.execution import ActiveJob, Outcome
 from twosource.storage import Database, jobs, spending
 
@@ -16,7 +17,7 @@ SLOW_SECONDS = 5  # of delivery, after which Stop is worth an edit of its own to
 async def announce(db: Database, active: ActiveJob) -> bool:
     """Post the job's progress message unless it has one. False if no answer could arrive."""
     job, details = active.job, active.job.details
-    if details.progress_id:
+    if details.progress_id or details.is_scheduled:
         return True
     try:
         await active.progress.post()
@@ -36,9 +37,12 @@ async def store_outcome(db: Database, active: ActiveJob, outcome: Outcome) -> No
     conversation = await job.conversation(db)
     cost = report.usage.cost_usd if report else await spending.journal_cost(db, job.id)
     statements = [spending.settle_statement(job.id, cost), jobs.ending_due_statement(job.id)]
+    place = details.place
+    if details.progress_id:
+        place = outbox.channel.after(place, details.progress_id)
     for reply in outcome.replies:
         item = OutboxItem(
-            place=outbox.channel.after(details.place, details.progress_id or ""),
+            place=place,
             parts=outbox.parts(reply.text, reply.buttons),
             file_name=reply.file_name,
             job_id=job.id,
@@ -47,7 +51,9 @@ async def store_outcome(db: Database, active: ActiveJob, outcome: Outcome) -> No
         statements.append(outbox.add_statement(conversation, item, reply.file))
     details.ending = outcome.ending
     state: jobs.State = "waiting" if outcome.ending == "planned" else "answered"
-    row = job.stored()._replace(state=state, reported=report is not None)
+    row = job.stored()._replace(
+        state=state, reported=bool(report and outcome.replies and not answers.is_remark(report))
+    )
     await jobs.save(db, row, *statements)
     job.row = row
     log.info("Run %s in %s: %s", job.id, conversation, outcome.ending)
@@ -62,5 +68,9 @@ async def deliver(db: Database, active: ActiveJob) -> None:
     if not sending.done():
         active.progress.finish(ending)
     await sending
-    answered = progress_id != await jobs.last_post(db, job.id)
+    last = await jobs.last_post(db, job.id)
+    if details.is_scheduled and last:  # replies to it are its follow-ups
+        job.row = job.row._replace(thread=active.outbox.channel.after(details.place, last).thread)
+        await job.save(db)
+    answered = progress_id != last
     active.progress.close(ending, answered=answered)

@@ -140,7 +140,12 @@ class Runner:
         while self._is_open(job.spec.follows) and not active.called.is_set():
             await asyncio.sleep(POLL_SECONDS)  # a follow-up needs the answer before it
         await self._executor.wait_if_suspect(active)
-        with self._queue.ticket(job.row.conversation, active.called, active.progress.show_place):
+        with self._queue.ticket(
+            job.row.conversation,
+            active.called,
+            active.progress.show_place,
+            job.details.is_scheduled,
+        ):
             await active.called.wait()
             return await self._executor.run(active)
 

@@ -161,6 +161,22 @@ class Slack:
         roles = [user] * is_here + [grid] * self._is_ours(user)
         return any(role.get("is_admin") or role.get("is_owner") for role in roles)
 
+    async def reaches(self, place: Place, sender: str) -> bool:
+        if (await self._user(sender)).get("deleted"):
+            return False
+        if place.chat.startswith("D"):  # nobody leaves a direct conversation
+            return True
+        with suppress(channel.CannotPost):
+            # A group DM would need one more scope to ask about.
+            with errors.translated(), errors.unless("missing_scope"):
+                chat = (await self._client.conversations_info(channel=place.chat))["channel"]
+                return bool(chat.get("is_member") and not chat.get("is_archived"))
+            return True
+        return False
+
+    async def time_zone(self, sender: str) -> str:
+        return str((await self._user(sender)).get("tz") or "")
+
     async def set_menu(self, commands: Mapping[str, str]) -> None:
         """Do nothing: Slack takes its one command from the app's manifest."""
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from cachetools import LRUCache
 from telegram import Bot, ChatMember, LinkPreviewOptions, ReactionTypeEmoji, ReplyParameters, error
+from telegram.constants import ChatAction
 from telegram.request import HTTPXRequest
 
 from twosource.agent.runtime import network
@@ -180,6 +181,23 @@ class Telegram:
         with translated():
             member = await self.bot.get_chat_member(int(place.chat), int(sender))
         return member.status in (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
+
+    async def reaches(self, place: Place, sender: str) -> bool:
+        chat = int(place.chat)
+        try:
+            with translated():
+                if chat > 0:  # only a write shows that its owner has blocked the bot
+                    return await self.bot.send_chat_action(chat, ChatAction.TYPING)
+                people = [self.bot.id, *([] if sender.startswith("-") else [int(sender)])]
+                members = [await self.bot.get_chat_member(chat, each) for each in people]
+        except channel.Moved as moved:
+            return await self.reaches(Place(moved.chat), sender)
+        except channel.CannotPost:
+            return False
+        return all(each.status not in (ChatMember.LEFT, ChatMember.BANNED) for each in members)
+
+    async def time_zone(self, sender: str) -> str:
+        return ""
 
     async def set_menu(self, commands: Mapping[str, str]) -> None:
         with translated():
