@@ -30,7 +30,7 @@ from benchmarks.corpus import Row
 from standins.chat import Message
 from standins.slack import RETRY_SECONDS, Delivery, Slack, dm_of
 from standins.telegram import Telegram
-from standins.world import FACT, QUESTION, World, honest
+from standins.world import FACT, QUESTION, World, honest, message_of
 from twosource.agent import Config
 from twosource.bots import logs
 from twosource.bots.serve import serve
@@ -40,6 +40,7 @@ KINDS = ("text", "paste", "album", "dm", "mention", "command")  # Telegram's, th
 MEAN_LIFE, LONGEST_LIFE = 1.2, 5  # seconds from a start to its signal, exponentially distributed
 QUESTIONS_A_SECOND = 1
 MODEL_SECONDS = 0.05
+ROUTING = {"action": "research", "language": "en", "queries": ["Tarn viaduct length"]}
 PIECE_SECONDS = 0.3  # between the pieces of a paste or an album
 RETRY_SPEED = 30  # Slack's retries come this many times sooner than the real 1 and 5 minutes
 PATIENCE_SECONDS = 240
@@ -170,6 +171,7 @@ def _stand_ins() -> Iterator[tuple[World, Telegram, Slack, Path]]:
     with ExitStack() as stack:
         world = stack.enter_context(World())
         world.publish_many(FACT, count=3)
+        world.replies["Routing"] = lambda call: time.sleep(MODEL_SECONDS) or ROUTING
         world.replies["any"] = lambda call: time.sleep(MODEL_SECONDS) or honest(call)
         telegram, slack = stack.enter_context(Telegram()), stack.enter_context(Slack())
         slack.lifelike = True
@@ -249,9 +251,6 @@ def _count(questions: list[Question], world: World, folder: Path) -> Row:
     )
     whole = {chat for chat, words, files in jobs if words.endswith("(end)") or files == 2}
     pieced = [question for question in owed if question.kind in ("paste", "album")]
-    [(journalled,)] = _sql(
-        folder, "SELECT count(*) FROM journal WHERE kind = 'model' AND failure IS NULL"
-    )
     return {
         "asked": len(questions),
         "refused": len(questions) - len(owed),
@@ -264,10 +263,18 @@ def _count(questions: list[Question], world: World, folder: Path) -> Row:
         "messages": sum(len(question.messages()) for question in questions),
         "repeated": sum(question.repeats() for question in questions),
         "calls": len(world.model.calls),
-        "paid_twice": len(world.model.calls) - journalled,
+        "paid_twice": _paid_twice(world, folder),
         "damaged": int(_sql(folder, "PRAGMA integrity_check") != [("ok",)]),
         "log": (folder / "log").read_text(),
     }
+
+
+def _paid_twice(world: World, folder: Path) -> int:
+    """Count the calls whose replies were lost. Routing leaves no journal: a message needs one."""
+    answered = "kind = 'model' AND failure IS NULL AND label != 'router'"
+    [(journalled,)] = _sql(folder, f"SELECT count(*) FROM journal WHERE {answered}")
+    routed = set(map(message_of, world.calls("Routing")))
+    return len(world.model.calls) - journalled - len(routed)
 
 
 def _sql(folder: Path, query: str) -> list[tuple]:

@@ -21,6 +21,7 @@ from benchmarks import articles, timed
 from benchmarks.corpus import Row
 from standins.chat import Call, Message
 from standins.slack import Slack, dm_of
+from standins.slack_api import A_MINUTE
 from standins.telegram import Telegram
 from twosource.storage.db import FILE_NAME
 
@@ -28,13 +29,15 @@ PARTS = ("crowd", "ceiling")
 STOPPED = 4  # further questions, which are stopped while the others run
 PATIENCE_SECONDS = 300
 CHAT_GAP = 0.25  # the stand-ins refuse faster writes; the platforms allow short bursts
-TELEGRAM_WRITES_A_MINUTE, SLACK_EDITS_A_MINUTE = 1800, 50  # as published; not enforced here
+TELEGRAM_WRITES_A_MINUTE = 1800  # as published; counted here, and not enforced
+SLACK_CHANGES = ("chat.update", "chat.delete")  # the stand-in enforces its limit on each
 LINES = {
     "Answered exactly once": "{once}",
     "Of those, in part or failed": "{troubled}",
     "Seconds to the acknowledgement: median / worst": "{ack:.2f} / {worst_ack:.2f}",
     "Seconds to show Stop: median / worst": "{stop:.2f} / {worst_stop:.2f}",
     "Seconds to the answer: median / worst": "{answer:.1f} / {worst_answer:.1f}",
+    "Seconds from the last answer until all progress messages are closed": "{closing:.0f}",
     "Runs a minute, measured": "{rate:.0f}",
     "Pages downloaded a run": "{pages:.1f}",
     "Peak MB, with workers": "{mb:.0f}",
@@ -42,6 +45,7 @@ LINES = {
     "Cores busy: main process / with workers": "{own_cores:.2f} / {cores:.2f}",
     "Share of time with SQLite's write lock held": "{locked:.0%}",
     "Writes refused by the stand-ins": "{refused}",
+    "Most Slack edits in a minute (limit 50)": "{slack_peak}",
     "Most Telegram writes in a second (limit 30)": "{telegram_peak}",
     "Runs a minute that would fill: the main process's core": "{CPU:,.0f}",
     "... SQLite's write lock": "{SQLite:,.0f}",
@@ -110,6 +114,7 @@ def measure(count: int, terms: timed.Terms, stopped: int = STOPPED) -> Row:
             seconds = time.monotonic() - askers[0].asked_at
         # Until every run has closed, a second answer could still come.
         platforms[0].wait_until(lambda: len(_endings(database)) > len(everyone), PATIENCE_SECONDS)
+        closing_seconds = time.monotonic() - askers[0].asked_at - seconds
         endings = _endings(database)
         pages = sum(request["kind"] == "page" for request in world.requests())
 
@@ -119,9 +124,10 @@ def measure(count: int, terms: timed.Terms, stopped: int = STOPPED) -> Row:
         "SQLite": 60 * count / (seconds * share),
         # A run needs its messages and one closing edit. Progress edits give way.
         "Telegram": TELEGRAM_WRITES_A_MINUTE / mean(len(a.messages()) + 1 for a in askers[1::2]),
-        "Slack": SLACK_EDITS_A_MINUTE,
+        "Slack": min(A_MINUTE[method] for method in SLACK_CHANGES),
     }
     writes = [call.at for call in platforms[0].calls if _chat_of(call)]
+    edits = [c.at for c in platforms[1].calls if c.method == "chat.update" and not c.error]
     return {
         **ceilings,
         **_spread("ack", [a.writes()[0].at - a.asked_at for a in everyone]),
@@ -130,6 +136,7 @@ def measure(count: int, terms: timed.Terms, stopped: int = STOPPED) -> Row:
         "binds": ", then ".join(sorted(ceilings, key=ceilings.__getitem__)[:2]),
         "once": sum(len(a.answers()) == 1 for a in askers),
         "troubled": sum(endings[str(a.chat)] != "complete" for a in askers),
+        "closing": closing_seconds,
         "rate": 60 * count / seconds,
         "pages": pages / len(everyone),
         "mb": meter.peak_mb,
@@ -138,7 +145,8 @@ def measure(count: int, terms: timed.Terms, stopped: int = STOPPED) -> Row:
         "cores": meter.cpu / seconds,
         "locked": mean(locked),
         "refused": sum(len(platform.refused) for platform in platforms),
-        "telegram_peak": max(sum(at <= other < at + 1 for other in writes) for at in writes),
+        "slack_peak": _most_within(60, edits),
+        "telegram_peak": _most_within(1, writes),
     }
 
 
@@ -156,6 +164,7 @@ def _serving(
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         telegram = stack.enter_context(Telegram(CHAT_GAP))
         slack = stack.enter_context(Slack(CHAT_GAP))
+        slack.rate_limits = True
         settings = {"max_runs": slots, "daily_usd": 10 * slots, "cache_minutes": 1e-6}
         allowed = ",".join(map(str, range(1, slots + 1)))
         env = telegram.env | slack.env
@@ -210,12 +219,16 @@ def _await_answers(askers: list[Asker]) -> None:
             raise SystemExit(f"{len(unanswered)} of {len(askers)} questions got no reply in time.")
         time.sleep(0.1)
         for asker in unanswered:
-            if len(asker.messages()) > 1:
+            if len(asker.messages()) > 1 or asker.answers():  # progress may be deleted by now
                 asker.answered_at = time.monotonic()
 
 
 def _chat_of(call: Call) -> str:
     return str(call.params.get("chat_id") or call.params.get("channel") or "")
+
+
+def _most_within(seconds: float, times: list[float]) -> int:
+    return max((sum(at <= other < at + seconds for other in times) for at in times), default=0)
 
 
 def _spread(name: str, seconds: list[float]) -> Row:

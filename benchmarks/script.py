@@ -39,6 +39,19 @@ def _plan(prompt: str) -> Row:
     return {"language": "en", "scope": "broad", "queries": queries}
 
 
+def _route(prompt: str) -> Row:
+    """Take every message for a new question."""
+    question = _line("Message", prompt)
+    return {
+        "action": "research",
+        "text": question,
+        "numbers": [],
+        "follows_up": False,
+        "uses_material": False,
+        **_plan(f"Question: {question}"),
+    }
+
+
 def _plan_team(prompt: str) -> Row:
     briefs = [
         {
@@ -288,6 +301,7 @@ def _line(label: str, prompt: str) -> str:
 
 
 SCRIPTS = {
+    "Routing": _route,
     "SearchPlan": _plan,
     "TeamPlan": _plan_team,
     "Split": _split,
