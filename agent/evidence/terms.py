@@ -56,7 +56,7 @@ class Term:
         return self._is_in(value) or is_fuller_date
 
     def _is_in(self, evidence: str) -> bool:
-        return self.figure not in figures.missing(self.statement, evidence)
+        return not (self.figure and figures.lacks(evidence, self.figure, self.statement))
 
 
 def terms_of(said: Supported, values: Sequence[str], given: str) -> list[Term]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from twosource.agent.text.figures.amounts import kind_of
 from twosource.agent.text.figures.figure import Figure
 from twosource.agent.text.figures.lexicon import LETTER
+from twosource.agent.text.figures.memo import remembered
 from twosource.agent.text.figures.numerals import plain
 from twosource.agent.text.figures.scales import EAST_ASIAN, ends_word, scale_after
 from twosource.agent.text.figures.scanner import scan
@@ -29,7 +30,8 @@ class _Header(NamedTuple):
     scale: Decimal = Decimal(1)
 
 
-def framed(evidence: str) -> list[Figure]:
+@remembered
+def framed(evidence: str) -> tuple[Figure, ...]:
     """The evidence's figures, with bare numbers read under their headers."""
     figures, text = scan(evidence), plain(evidence)
     characters = list(text)
@@ -54,7 +56,7 @@ def framed(evidence: str) -> list[Figure]:
                 own.update(dict.fromkeys(starts.intersection(span), above))
     if not own:  # the quote is not a whole row, so any column may be meant
         captions.update(dict.fromkeys(columns.values()))
-    return [f for figure in figures for f in _readings(figure, own, list(captions)[:8])]
+    return tuple(f for figure in figures for f in _readings(figure, own, list(captions)[:8]))
 
 
 def _readings(figure: Figure, own: dict[int, _Header], captions: list[_Header]) -> Iterator[Figure]:

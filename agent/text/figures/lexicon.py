@@ -1,8 +1,8 @@
 """Looking up the phrase that starts or ends at a position."""
 
 import re
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 
 # Scripts without spaces have no word boundaries.
 LETTER = r"[^\W\d_\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]"
@@ -22,27 +22,40 @@ class Lexicon:
 
     def __init__(self, rows: Mapping[str, str]) -> None:
         self.meanings = table(rows)
+        self._forward = _by_initial(list(self.meanings))
+        self._backward = _by_initial([phrase[::-1] for phrase in self.meanings])
 
     def after(self, text: str, position: int) -> tuple[str, int]:
         """The meaning of the longest phrase from here and where it ends, or "" and `position`."""
-        match = self._forward.match(text, position)
-        return (self._meaning(match[1]), match.end()) if match else ("", position)
+        for start in (
+            (position + 1, position) if text.startswith((" ", "-"), position) else (position,)
+        ):
+            if match := self._forward(text[start : start + 1]).match(text, start):
+                return self._meaning(match[0]), match.end()
+        return "", position
 
     def before(self, text: str, position: int) -> tuple[str, int]:
         """The meaning of the longest phrase up to here and where it starts."""
-        match = self._backward.match(text[max(0, position - 40) : position][::-1])
-        return (self._meaning(match[1][::-1]), position - match.end()) if match else ("", position)
+        mirrored = text[max(0, position - 40) : position][::-1]
+        for start in (1, 0) if mirrored.startswith(" ") else (0,):
+            if match := self._backward(mirrored[start : start + 1]).match(mirrored, start):
+                return self._meaning(match[0][::-1]), position - match.end()
+        return "", position
 
     def _meaning(self, phrase: str) -> str:
         return self.meanings.get(phrase) or self.meanings.get(phrase.lower(), "")
 
-    @cached_property
-    def _forward(self) -> re.Pattern[str]:
-        return re.compile(rf"[ -]?({_choice(self.meanings)})")
 
-    @cached_property
-    def _backward(self) -> re.Pattern[str]:
-        return re.compile(rf" ?({_choice(phrase[::-1] for phrase in self.meanings)})")
+def _by_initial(phrases: list[str]) -> Callable[[str], re.Pattern[str]]:
+    """One pattern for each first character: one for all is slow to compile, and slow to fail."""
+
+    @lru_cache(maxsize=4096)
+    def starting_with(initial: str) -> re.Pattern[str]:
+        is_same = re.compile(re.escape(initial), re.IGNORECASE).fullmatch
+        found = [phrase for phrase in phrases if is_same(phrase[0])]
+        return re.compile(_choice(found) if found else "(?!)")
+
+    return starting_with
 
 
 def _choice(phrases: Iterable[str]) -> str:

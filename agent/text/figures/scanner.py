@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
 
 from twosource.agent.text.figures import amounts, dates, ids, names, spelling
 from twosource.agent.text.figures.figure import Day, Figure
+from twosource.agent.text.figures.memo import remembered
 from twosource.agent.text.figures.numerals import plain, style_of
 from twosource.agent.text.figures.vocabulary import RANGE_WORDS
 
@@ -26,7 +26,7 @@ def find(text: str) -> list[Figure]:
     return [figure for figure in scan(text) if not figure.implied]
 
 
-@lru_cache(maxsize=512)
+@remembered
 def scan(text: str) -> tuple[Figure, ...]:
     """The stated and the implied figures. Each pass blanks out what it has read."""
     rest = _FOOTNOTE_MARK.sub(lambda mark: "\1" * len(mark[0]), _LINK.sub(_blank, plain(text)))
@@ -52,9 +52,11 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def _take(text: str, figures: Iterable[Figure], found: list[Figure]) -> str:
+    if not (taken := list(figures)):
+        return text
+    found += taken
     characters = list(text)
-    for figure in figures:
-        found.append(figure)
+    for figure in taken:
         characters[figure.start : figure.end] = "\0" * (figure.end - figure.start)
     return "".join(characters)
 

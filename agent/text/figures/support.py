@@ -18,11 +18,22 @@ _DIRECTIONS = {"over": 1, "under": -1, "nearly": -1}
 
 def missing(claim: str, evidence: str) -> list[Figure]:
     """The claim's figures that the evidence (a quote and its frame, a part a line) lacks."""
-    figures = find(claim)
-    held = framed(evidence) if figures else []
+    if not (figures := find(claim)):
+        return []
+    held = list(framed(evidence))
     absent = [figure for figure in figures if not _is_held(figure, held, evidence)]
-    ties = _ties(held) + _ties(find(evidence)) if figures else []
-    return absent or [tie for tie in _ties(figures) if not _is_held(tie, ties, evidence)]
+    if absent or not (tied := _ties(figures)):
+        return absent
+    ties = _ties(held) + _ties(find(evidence))
+    return [tie for tie in tied if not _is_held(tie, ties, evidence)]
+
+
+def lacks(evidence: str, figure: Figure, claim: str) -> bool:
+    """Whether `missing` has this figure of the claim, without trying the others if it can."""
+    figures = find(claim)
+    if figure in _ties(figures):
+        return figure in missing(claim, evidence)
+    return figure in figures and not _is_held(figure, list(framed(evidence)), evidence)
 
 
 def _ties(figures: list[Figure]) -> list[Figure]:

@@ -6,7 +6,7 @@ import pytest
 from babel.dates import format_date
 from babel.numbers import format_compact_decimal, format_currency
 
-from twosource.agent.text.figures import compare, find, missing
+from twosource.agent.text.figures import compare, find, lacks, missing
 
 LOCALES = ["en_US", "en_IN", "de_DE", "de_CH", "fr_FR", "es_ES", "it_IT", "pt_BR", "ru_RU", "ja_JP"]
 
@@ -57,3 +57,15 @@ def test_any_text_holds_its_own_figures():
         assert all(figure.text == text[figure.start : figure.end] for figure in find(text))
         assert not missing(text, text), text
         assert compare(text, text) != "different", text
+
+
+def test_asking_for_one_figure_agrees_with_asking_for_all():
+    rng = random.Random(0)
+    parts = ["4-4", "4", "4 to 5", "$4", "5%", "3 May 2020", "2020", "GPT-4", "5 km", "about 5,000"]
+    outcomes = set()
+    for _ in range(300):
+        claim, evidence = (", then ".join(rng.sample(parts, 3)) for _ in range(2))
+        for figure in find(claim):
+            outcomes.add(is_lacking := lacks(evidence, figure, claim))
+            assert is_lacking == (figure in missing(claim, evidence)), (claim, evidence)
+    assert outcomes == {True, False}
