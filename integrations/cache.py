@@ -18,13 +18,12 @@ T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 BRIEF_SECONDS = 60  # for failures and empty results
-_STORE_SECONDS = 1.0  # a busy store is passed over
 
 
 class Store(Protocol):
-    """Times are seconds since the epoch. Trouble is not raised: it makes a miss."""
+    """Times are seconds since the epoch. Trouble or slowness is not raised: it makes a miss."""
 
-    def get(self, key: str, now: float) -> tuple[str, float] | None:
+    def get(self, key: str, now: float, seconds: float) -> tuple[str, float] | None:
         """The value, and when it was stored."""
 
     def put(self, key: str, value: str, now: float, keep_until: float) -> None: ...
@@ -82,9 +81,9 @@ class Cache:
     def get(self, key: str, shape: type[M], deadline: Deadline) -> tuple[M | None, bool]:
         """The entry, and whether it is fresh."""
         if store := self.store:
-            now, patience = self.clock(), Deadline(min(deadline.left, _STORE_SECONDS))
-            with suppress(TimeoutError, ValidationError):
-                if found := patience.run(lambda: store.get(self._scoped(key), now)):
+            now = self.clock()
+            with suppress(ValidationError):
+                if found := store.get(self._scoped(key), now, deadline.left):
                     return shape.model_validate_json(found[0]), 0 <= now - found[1] < self.seconds
         return None, False
 
@@ -95,8 +94,7 @@ class Cache:
         if store := self.store:
             now, text = self.clock(), value.model_dump_json()
             until = now + min(fresh_for or self.seconds, self.seconds) + keep_for
-            with suppress(TimeoutError):
-                Deadline(_STORE_SECONDS).run(lambda: store.put(self._scoped(key), text, now, until))
+            store.put(self._scoped(key), text, now, until)
 
     def _scoped(self, key: str) -> str:
         return hashlib.sha256(ascii((self.scope, key)).encode()).hexdigest()

@@ -1,6 +1,7 @@
 """Cached pages and searches. Evidence is kept apart, in `sources`, and is never evicted."""
 
 import logging
+import math
 from collections.abc import Coroutine
 from typing import Any
 
@@ -8,6 +9,10 @@ from twosource.storage.db import Database, Row, StorageError
 
 log = logging.getLogger(__name__)
 
+PATIENCE_SECONDS = 1.0  # a busy database is passed over
+
+_INSERT = "INSERT OR REPLACE INTO cache VALUES (NULL, ?, ?, ?, ?, ?)"
+_EXPIRE = "DELETE FROM cache WHERE keep_until <= ?"
 _EVICT = """DELETE FROM cache WHERE (SELECT sum(size) FROM cache) > ? AND id IN (
     SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id DESC) AS total FROM cache)
     WHERE total > ?
@@ -21,25 +26,29 @@ class CacheTable:
         self._db = db
         self._max_bytes = max_bytes
 
-    def get(self, key: str, now: float) -> tuple[str, float] | None:
+    def get(self, key: str, now: float, seconds: float = math.inf) -> tuple[str, float] | None:
         sql = "SELECT value, stored_at FROM cache WHERE key = ? AND keep_until > ?"
-        rows = self._attempt(self._db.read(sql, key, now))
+        rows = self._attempt(self._db.read(sql, key, now), seconds)
         return (rows[0]["value"], rows[0]["stored_at"]) if rows else None
 
     def put(self, key: str, value: str, now: float, keep_until: float) -> None:
-        size = len(key) + len(value.encode())
-        insert = "INSERT INTO cache SELECT NULL, ?, ?, ?, ?, ? WHERE ? <= ?"
-        self._attempt(
-            self._db.write(
-                ("DELETE FROM cache WHERE key = ? OR keep_until <= ?", (key, now)),
-                (insert, (key, size, now, keep_until, value, size, self._max_bytes)),
-                (_EVICT, (self._max_bytes, self._max_bytes)),
-            )
-        )
+        self._attempt(self._put(key, value, now, keep_until))
 
-    def _attempt(self, query: Coroutine[Any, Any, list[Row]]) -> list[Row]:
+    async def _put(self, key: str, value: str, now: float, keep_until: float) -> list[Row]:
+        """No transaction: it would hold the write lock while a busy process finds time for it."""
+        if (size := len(key) + len(value.encode())) > self._max_bytes:
+            return await self._db.write(("DELETE FROM cache WHERE key = ?", (key,)))
+        await self._db.write((_EXPIRE, (now,)))
+        await self._db.write((_INSERT, (key, size, now, keep_until, value)))
+        return await self._db.write((_EVICT, (self._max_bytes, self._max_bytes)))
+
+    def _attempt(
+        self, query: Coroutine[Any, Any, list[Row]], seconds: float = math.inf
+    ) -> list[Row]:
         try:
-            return self._db.wait(query)
+            return self._db.wait(query, min(seconds, PATIENCE_SECONDS))
+        except TimeoutError:
+            return []
         except (StorageError, RuntimeError) as error:  # the latter once the database is closed
             query.close()
             log.debug("The cache was passed over: %s", error)

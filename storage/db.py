@@ -61,8 +61,9 @@ class Database:
             self.close()
             raise
 
-    def wait(self, query: Coroutine[Any, Any, T]) -> T:
-        return asyncio.run_coroutine_threadsafe(query, self._loop).result()
+    def wait(self, query: Coroutine[Any, Any, T], seconds: float | None = None) -> T:
+        """After `seconds` it raises TimeoutError, and the query goes on."""
+        return asyncio.run_coroutine_threadsafe(query, self._loop).result(seconds)
 
     async def read(self, sql: str, *values: object) -> list[Row]:
         return await self._on_own_loop(self._retry([(sql, values)]))

@@ -1,3 +1,4 @@
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -149,3 +150,20 @@ def test_the_settings_reach_every_route_and_turn_the_cache_off(world, db):
         pages = wiring.services(world.config(cache_minutes=0, **outside.settings()), db).reader
         assert all(pages.read(URL, 20).snapshot for _ in range(2))
     assert outside.asked() == ["jina", "tavily", "archive", "wayback"] * 2
+
+
+def test_a_busy_database_is_a_miss_and_still_gets_the_entry(db):
+    table, gate = CacheTable(db, 99), threading.Event()
+
+    async def block():
+        gate.wait(30)
+
+    table.put("a", "x", 0, 9)
+    with pytest.raises(TimeoutError):
+        db.wait(block(), 0)
+    missed = table.get("a", 1, 0.01)
+    table.put("a", "y", 0, 9)
+    gate.set()
+    db.wait(db.flush())
+    db.wait(db.flush())
+    assert (missed, table.get("a", 1)) == (None, ("y", 0))
