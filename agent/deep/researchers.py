@@ -17,8 +17,9 @@ from twosource.agent.research.fetch import Quota, given_pages
 from twosource.agent.research.read import Focus, extract_all
 from twosource.agent.research.rounds import research_round
 from twosource.agent.research.search import start_searches
-from twosource.agent.runtime.parallel import parallel_map
+from twosource.agent.runtime.parallel import parallel_map, spawn
 from twosource.agent.runtime.run import Run
+from twosource.agent.runtime.warmup import warm_up
 from twosource.integrations.pages import Page
 from twosource.integrations.search import Query
 
@@ -68,6 +69,7 @@ class Research(NamedTuple):
 
 
 def research(run: Run, team: Sequence[Researcher]) -> Research:
+    spawn(warm_up)
     given = [*given_pages(run), *run.earlier.pages[:MOST_STORED]]
     done = parallel_map(
         lambda each: _investigate(run, each, given), team, run.config.researchers_at_once

@@ -41,8 +41,9 @@ def start(run: Run) -> Start:
     given = spawn(given_pages, run)
     may_need_none = run.earlier.pages or run.files or addresses.urls(run.question)
     early = start_searches(run, [] if may_need_none else [Query(text=as_query(run.question))])
-    spawn(warm_up)
-    return Start(plan_question(run), given, early)
+    plan = plan_question(run)
+    spawn(warm_up)  # any earlier, it would compete with loading the model's client
+    return Start(plan, given, early)
 
 
 def first_facts(run: Run, started: Start) -> Assessment:

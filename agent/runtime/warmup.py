@@ -1,4 +1,4 @@
-"""Loading the checks' tables while a process's first search is under way, and not after it."""
+"""Loading the checks' tables while a process's first searches are under way, and not later."""
 
 from functools import cache
 

@@ -27,7 +27,7 @@ M = TypeVar("M", bound=BaseModel)
 _COMMAND = (sys.executable, "-P", "-m", "twosource.integrations.parse_worker")
 _INHERITED = ("PATH", "HOME", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH")
 _USUAL_WORKERS = 1  # starting one costs as much CPU as parsing ten pages
-_BUSY_WORKERS = 4  # for many ordinary pages at once
+_BUSY_WORKERS = min(max(os.cpu_count() or 1, 2), 4)  # for many ordinary pages at once
 _MAX_WORKERS = 12  # while slow pages hold all the others
 _PATIENCE_SECONDS = 1.2  # of waiting for a busy worker, before another is started
 
@@ -51,11 +51,12 @@ class Pool:
         self._lock = threading.Lock()
         self._workers: set[_Worker] = set()
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
+        self._has_parsed = False
 
     def warm(self) -> None:
-        """Start the workers, without waiting for them."""
+        """Start the workers, without waiting. A process that comes back for more gets them all."""
         with suppress(ServiceError):  # `parse` will report it
-            self._grow(_USUAL_WORKERS)
+            self._grow(_BUSY_WORKERS if self._has_parsed else _USUAL_WORKERS)
 
     def parse(self, job: Job, body: bytes, timeout: float) -> Page:
         """Raises ServiceError."""
@@ -63,7 +64,7 @@ class Pool:
 
     def parse_as(self, shape: type[M], job: Job, body: bytes, timeout: float) -> M:
         deadline = Deadline(timeout)
-        worker = self._take(deadline)
+        worker, self._has_parsed = self._take(deadline), True
         try:
             reply = deadline.run(lambda: worker.ask(job, body, deadline.left))
         except (OSError, ValueError):  # TimeoutError is an OSError

@@ -5,7 +5,9 @@ from twosource.integrations.errors import ServiceError
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("content_type", ["", "text/html", "text/html; charset=iso-8859-1"])
+@pytest.mark.parametrize(
+    "content_type", ["", "text/html", "text/html; charset=iso-8859-1", "text/html; charset=UTF-8"]
+)
 def test_unicode_is_never_garbled(encoding, content_type):
     for text in [
         "| ✓ | ✗ |",
@@ -29,6 +31,8 @@ def test_unicode_is_never_garbled(encoding, content_type):
         ("髙橋 C:\\資料", "cp932", "text/html; charset=Shift_JIS"),
         ("<meta charset=shift_jis><p>髙橋さんの資料は C:\\資料 にあります。", "cp932", "text/html"),
         ("東京", "iso2022_jp", "text/plain; charset=iso-2022-jp"),
+        ("<meta charset=iso-2022-jp><p>東京", "iso2022_jp", "text/html; charset=utf-8"),
+        ("It costs £49.", "cp1252", "text/html; charset=utf-8"),
         ("Имя;Возраст\nИван;30", "cp1251", ""),
         ("<meta charset=windows-1250><p>Łódź", "cp1250", "text/html"),
     ],

@@ -71,6 +71,17 @@ def test_a_worker_ends_without_its_parent(body, status):
     assert subprocess.run(command, input=request, timeout=20).returncode == status
 
 
+def test_only_a_process_that_comes_back_starts_more_workers(pool, monkeypatch):
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(a) or start(*a, **k))
+    pool.warm()
+    pool.warm()
+    assert len(started) == 1
+    pool.parse(JOB, b"", 20)
+    pool.warm()
+    assert len(started) > 1
+
+
 def test_a_worker_that_cannot_start_is_reported():
     pool = Pool([sys.executable, "-c", ""])
     with closing(pool), pytest.raises(ServiceError, match="cannot start"):
