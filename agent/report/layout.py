@@ -1,11 +1,12 @@
 """From a checked answer to its document: the answer, then trust, gaps, sources and the bill."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from twosource.agent.evidence.independence import site_of
-from twosource.agent.evidence.statements import Rival, Statement, Trust
+from twosource.agent.evidence.statements import CONFLICTS, Rival, Statement, Trust
 from twosource.agent.report import trust
 from twosource.agent.report.answer import Answer, Comparison, Layout, Part, Prose
 from twosource.agent.report.citations import Citations
@@ -77,7 +78,7 @@ class _Page:
             for part in parts:
                 yield from self._part(part, trust.signs_for(statements) if statements else {})
             in_words = trust.in_words(statements, say) if position == 0 or not once else ""
-            asked = (each for each in answer.trust if each.asked and position == 0)
+            asked = (_above(e, sections[1:]) for e in answer.trust if e.asked and position == 0)
             news = [e for e in asked if e.label != "unconfirmed" or e.rivals or not in_words]
             explained |= {e.label for e in news if e.label == "disputed" or not e.is_withheld}
             yield from _notes(
@@ -220,6 +221,18 @@ def _sections(parts: Sequence[Part]) -> list[list[Part]]:
             sections.append([])
         sections[-1].append(part)
     return sections
+
+
+def _above(standing: Trust, sections: Sequence[Sequence[Part]]) -> Trust:
+    """Return it for a reader who has yet to come to these sections, and to the rivals in them."""
+    below = [each for parts in sections for part in parts for each in part.statements]
+    rivals = (
+        replace(rival, is_told=False)
+        if rival.relation in CONFLICTS and rival.statement in below
+        else rival
+        for rival in standing.rivals
+    )
+    return replace(standing, rivals=tuple(rivals))
 
 
 def _untold(standing: Trust) -> list[Rival]:

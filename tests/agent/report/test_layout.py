@@ -92,3 +92,15 @@ def test_a_message_that_is_ready_to_send_is_bare():
     assert render(document).split("\n\n")[:-1] == ["> It is 11."]
     mixed = answer.replace(parts=(*answer.parts, Prose("paragraph", (said(12),))))
     assert mixed.ready_to_send() == mixed
+
+
+@pytest.mark.parametrize(("is_report", "is_named"), [(True, True), (False, False)])
+def test_a_reports_opening_names_a_rival_that_only_a_later_section_gives(is_report, is_named):
+    ours, theirs = said(11, "disputed"), said(12, "disputed", site="b")
+    heading = Prose("heading", (Statement("Other views", (), "inferred"),))
+    parts = (Prose("paragraph", (ours,)), heading, Prose("paragraph", (theirs,)))
+    standing = Trust(ours, "11", "disputed", rivals=(Rival("differs", "12", theirs, True),))
+    answer = Answer(parts, "yes", (standing,), is_report=is_report)
+    outcome = Outcome("en", "complete", (), (), Usage())
+    text = render(lay_out(answer, Citations(answer.claims, {}), outcome))
+    assert ("sources disagree. One other page says 12" in text) == is_named
