@@ -84,8 +84,6 @@ class _Page:
             yield from _notes(
                 *(trust.verdict(each, say, self._cite) for each in news), line(in_words)
             )
-        if not answer.is_report and any(map(_untold, answer.trust)):
-            explained.add("disputed")
         yield from self._closing(trust.legend(stated, say, () if answer.is_report else explained))
         lists: dict[str, list[Line]] = {}
         for appendix in answer.appendices:
