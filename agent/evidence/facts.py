@@ -91,6 +91,10 @@ class Assessment:
         return {(quote.page.url, origin) for quote, origin in self.origins.items()}
 
     @cached_property
+    def _finding_of(self) -> dict[Quote, Finding]:
+        return {each.quote: each for each in reversed(self.evidence.findings)}
+
+    @cached_property
     def _pairs(self) -> dict[frozenset[Quote], bool]:
         """Whether two quotes are two sources, for the pairs compared so far."""
         return {}
@@ -129,7 +133,7 @@ class Assessment:
 
     def _own_subject(self, quote: Quote, other: Quote) -> bool | None:
         """Return None if the other page has this quote's subject, or else whether it is a name."""
-        finding = next((each for each in self.evidence.findings if each.quote == quote), None)
+        finding = self._finding_of.get(quote)
         claim, speaker = (finding.claim, finding.speaker) if finding else (quote.text, "")
         ours, theirs = (f"{each.page.title}\n{each.page.text}" for each in (quote, other))
         opening = "".join(words.WORD.findall(claim)[:1])

@@ -69,8 +69,12 @@ def is_own_page(subject: str, url: str) -> bool:
 
 def _hashes(text: str, length: int) -> frozenset[int]:
     tokens = re.findall(rf"[{words.UNSPACED}]|[^\W{words.UNSPACED}]+", text.lower())
-    starts = range(max(len(tokens) - length + 1, 1))
-    return frozenset(hash(tuple(tokens[i : i + length])) for i in starts)
+    runs = (
+        zip(*(tokens[i:] for i in range(length)), strict=False)
+        if tokens[length:]
+        else [tuple(tokens)]
+    )
+    return frozenset(map(hash, runs))
 
 
 @cached(WeakKeyDictionary(), key=lambda page: page, condition=threading.Condition())

@@ -1,9 +1,11 @@
 """Looking through the text of pages that were read."""
 
 import threading
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from heapq import nlargest
-from itertools import islice
+from itertools import chain, islice
 from operator import itemgetter
 from weakref import WeakKeyDictionary
 
@@ -40,14 +42,17 @@ def bears_on(page: Page, queries: Iterable[str]) -> bool:
 def alike(wordings: Sequence[str], pages: Iterable[Page], least: float) -> list[Quote]:
     """Return the sentences that have `least` of some wording's words, most alike first."""
     scored: list[tuple[float, Page, Span]] = []
+
+    @cache
+    def terms_in(language: str) -> list[set[str]]:
+        return list(filter(None, (words.query_terms(text, language) for text in wordings)))
+
     for page in pages:
-        language = languages.guess(page.text)
-        for wanted in filter(None, (words.query_terms(text, language) for text in wordings)):
-            scored += (
-                (overlap, page, span)
-                for span, terms in indexed_sentences(page)
-                if (overlap := len(terms & wanted) / len(wanted)) >= least
-            )
+        sentences, places = indexed_sentences(page), _places(page)
+        for wanted in terms_in(languages.guess(page.text)):
+            shared = Counter(chain.from_iterable(places.get(term, ()) for term in wanted))
+            near = sorted(at for at, count in shared.items() if count / len(wanted) >= least)
+            scored += [(shared[at] / len(wanted), page, sentences[at][0]) for at in near]
     ranked = nlargest(MOST_ALIKE * len(wordings), scored, key=itemgetter(0))
     best = islice(dict.fromkeys(row[1:] for row in ranked), MOST_ALIKE)
     return [Quote(page=page, start=span.start, end=span.end) for page, span in best]
@@ -82,6 +87,16 @@ def indexed_sentences(page: Page) -> tuple[tuple[Span, frozenset[str]], ...]:
     return tuple(
         (span, frozenset(words.terms(span.of(text), language))) for span in spans.sentences(text)
     )
+
+
+@cached(WeakKeyDictionary(), key=lambda page: page, condition=threading.Condition())
+def _places(page: Page) -> dict[str, list[int]]:
+    """Return, for each term, the numbers of the sentences that have it."""
+    places = defaultdict(list)
+    for at, (_, terms) in enumerate(indexed_sentences(page)):
+        for term in terms:
+            places[term].append(at)
+    return places
 
 
 def private_words(

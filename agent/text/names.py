@@ -51,18 +51,25 @@ def stranger(text: str, known: str) -> str | None:
 
 def is_in(name: list[str], text: str) -> bool:
     """Tell by its last word and half of all, since "Mt. Denali" may become "Mount Denali"."""
-    if re.search(rf"\b{' '.join(name)}\b", text):
+    written = " ".join(name)
+    if written in text and re.search(rf"{written}\b(?<=\b{written})", text):
         return True  # the usual case, without going through a whole page's words
-    tokens = words.WORD.findall(re.sub(r"\b([A-Z])\.(?=[A-Z]\b)", r"\1", text))
-    known, parts = set(map(whole, set(tokens))), list(map(whole, name))
+    (tokens, known, initials), parts = _words_of(text), list(map(whole, name))
     if parts[-1] in known and words.share(set(parts), known) >= 0.5:
         return True
     if len(name) > 1:  # United States for US
         return "".join(word[0] for word in name) in tokens
     # US for United States, CEO for chief executive officer
-    initials = "".join(token[0] for token in tokens)
     word = name[0]
     return word.isupper() and (len(word) < 3 or word[:2] in initials or word in initials.upper())
+
+
+@lru_cache(maxsize=32)
+def _words_of(text: str) -> tuple[set[str], set[str], str]:
+    """Return a text's words as written and as compared, and their initials in order."""
+    tokens = words.WORD.findall(re.sub(r"\b([A-Z])\.(?=[A-Z]\b)", r"\1", text))
+    distinct = set(tokens)
+    return distinct, set(map(whole, distinct)), "".join([token[0] for token in tokens])
 
 
 def whole(word: str) -> str:

@@ -3,12 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from sentencex import get_sentence_boundaries  # type: ignore[import-untyped]
 
-from twosource.agent.text import languages
+from twosource.agent.text import languages, memo
 
 LONGEST_SENTENCE = 400
 PASSAGE_CHARS = 450
@@ -143,7 +143,7 @@ class _Outline:
         yield Span(offset + start, line.end(1))
 
 
-_outline = lru_cache(maxsize=32)(_Outline)
+_outline = memo.for_pages(_Outline)
 
 
 def _last_before(starts: list[int], position: int) -> int | None:

@@ -57,6 +57,8 @@ def holds(text: str, phrase: str) -> bool:
     """
     if not (parts := WORD.findall(phrase)):
         return False
+    if parts[0].isascii() and parts[0].lower() not in _lower(text):
+        return False  # far quicker to see than by the pattern
     pattern = r"[\W_]*".join(map(re.escape, parts))
     before = r"(?<!\d)" if parts[0][0].isdigit() else r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
     after = r"(?!\d)" if parts[-1][-1].isdigit() else "(?![a-z])"
@@ -83,6 +85,11 @@ def keywords(text: str) -> str:
     small = languages.stopwords(languages.guess(text))
     words = (re.sub(r"['’]s$", "", word.strip('?!.,;:¿¡"“”()')) for word in text.split())
     return " ".join(word for word in words if word and (word.lower() not in small or _shouts(word)))
+
+
+def _lower(text: str) -> str:
+    """Lower case as patterns know it, for which İ and ı are an i, and ſ is an s."""
+    return text.replace("İ", "i").replace("ı", "i").replace("ſ", "s").lower()
 
 
 def _shouts(word: str) -> bool:

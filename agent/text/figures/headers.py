@@ -7,10 +7,10 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from twosource.agent.text import memo
 from twosource.agent.text.figures.amounts import kind_of
 from twosource.agent.text.figures.figure import Figure
 from twosource.agent.text.figures.lexicon import LETTER
-from twosource.agent.text.figures.memo import remembered
 from twosource.agent.text.figures.numerals import plain
 from twosource.agent.text.figures.scales import EAST_ASIAN, ends_word, scale_after
 from twosource.agent.text.figures.scanner import scan
@@ -30,7 +30,7 @@ class _Header(NamedTuple):
     scale: Decimal = Decimal(1)
 
 
-@remembered
+@memo.for_quotes
 def framed(evidence: str) -> tuple[Figure, ...]:
     """The evidence's figures, with bare numbers read under their headers."""
     figures, text = scan(evidence), plain(evidence)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from twosource.agent.text import memo
 from twosource.agent.text.figures import amounts, dates, ids, names, spelling
 from twosource.agent.text.figures.figure import Day, Figure
-from twosource.agent.text.figures.memo import remembered
 from twosource.agent.text.figures.numerals import plain, style_of
 from twosource.agent.text.figures.vocabulary import RANGE_WORDS
 
@@ -26,7 +26,7 @@ def find(text: str) -> list[Figure]:
     return [figure for figure in scan(text) if not figure.implied]
 
 
-@remembered
+@memo.for_quotes
 def scan(text: str) -> tuple[Figure, ...]:
     """The stated and the implied figures. Each pass blanks out what it has read."""
     rest = _FOOTNOTE_MARK.sub(lambda mark: "\1" * len(mark[0]), _LINK.sub(_blank, plain(text)))
