@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from twosource.agent.evidence import checks
 from twosource.agent.evidence.independence import site_of
-from twosource.agent.leads import discovery, excerpts, verifying
+from twosource.agent.leads import discovery, excerpts, identity, verifying
 from twosource.agent.leads.records import Cell, Company, Fact
 from twosource.agent.leads.sites import Site
 from twosource.agent.leads.verifying import Claim
@@ -42,9 +42,7 @@ def _answer(run: Run, site: Site, question: str) -> Fact | None:
         return None
     if (quote := excerpts.quote(shown, said.quote)) and not checks.veto(value, [quote], question):
         claim, fact = Claim(text, (quote,)), Fact.of(value, quote)
-    elif (written := next((k for k in links if words.holds(k, said.quote)), "")) and words.holds(
-        written, value
-    ):
+    elif written := next((k for k in links if words.holds(k, said.quote) and _shows(k, value)), ""):
         page, link = links[written]
         claim = Claim(text, evidence=f"Its site has this link: {written}")
         fact = Fact.on(page, value, f"{link.text} ({link.url})".strip())
@@ -52,6 +50,13 @@ def _answer(run: Run, site: Site, question: str) -> Fact | None:
         run.log.reject(text, "the quote is not on the page")
         return None
     return fact if verifying.upheld(run, site.identity, [claim]) else None
+
+
+def _shows(link: str, value: str) -> bool:
+    """Tell whether a link has the value, or its domain the name that the value opens with."""
+    name = identity.key(value.partition(" ")[0])
+    is_in_domain = len(name) > 3 and name in identity.key(link.rpartition(" ")[2])
+    return words.holds(link, value) or (is_in_domain and not checks.veto(value, (), link))
 
 
 def _links(site: Site) -> dict[str, tuple[Page, Link]]:

@@ -14,6 +14,7 @@ from twosource.integrations.pages import Page
 
 LIKENESS = 80  # of a name and a domain, out of 100
 LONGEST_NAME = 80
+NAME_WORDS = 6  # a part of a title that has so many is a slogan
 
 _FORM = (
     r"(?:GmbH(?: & Co\.? KG)?|AG|KG|OG|UG|SE|e\.[KU]\.|Inc\.?|LLC|Ltd\.?|Limited|Corp\.?|PLC"
@@ -93,6 +94,12 @@ def resembles(name: str, domain: str) -> bool:
     return a == b or (min(len(a), len(b)) > 3 and fuzz.partial_ratio(a, b) >= LIKENESS)
 
 
+def leads_to(name: str, domain: str) -> bool:
+    """Tell whether a domain is like a name or opens with its first word, as brands' do."""
+    first = key(name.partition(" ")[0])
+    return resembles(name, domain) or (len(first) > 3 and label(domain).startswith(first))
+
+
 def is_host(name: str, domain: str) -> bool:
     """Tell whether a name is only the site's address, as the title of a page that has none is."""
     return name.endswith(f".{domain}")
@@ -102,8 +109,17 @@ def _name(title: str, text: str, domain: str) -> str:
     """The legal name, or else a part of the title, if it is like the domain; or else the domain."""
     legal = [match[0] for match in _LEGAL_NAME.finditer(text[:200_000])]
     tails = [" ".join(name.split()[i:]) for name in legal for i in range(len(name.split()) - 1)]
-    for names in (tails, re.split(r" [|–—·•-] |: ", title)):
+    parts = [p for p in re.split(r" [|–—·•-] |: ", title) if len(p.split()) < NAME_WORDS]
+    for names in (tails, parts, _spelling(title, domain)):
         alike = [name for name in names if len(name) <= LONGEST_NAME and resembles(name, domain)]
         if alike := [name for name in alike if not is_host(name, domain)]:
             return tidy(max(alike, key=lambda name: fuzz.ratio(key(name), label(domain))))
     return domain
+
+
+def _spelling(title: str, domain: str) -> list[str]:
+    """Return the words in a title that spell the domain."""
+    found = title.split()
+    runs = (found[i : i + n] for i in range(len(found)) for n in range(1, NAME_WORDS))
+    names = (" ".join(run).strip(",:;!?|") for run in runs)
+    return [name for name in names if key(name) == label(domain)]

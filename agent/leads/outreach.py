@@ -44,7 +44,8 @@ def draft(
         quotes = (q for n in sentence.facts if n in numbered for q in numbered[n].quotes)
         return Statement(text=checks.tidy(sentence.text), quotes=tuple(dict.fromkeys(quotes)))
 
-    blocks = [[EmailSentence(text=said.subject)], *said.paragraphs]
+    cited = [number for block in said.paragraphs for each in block for number in each.facts]
+    blocks = [[EmailSentence(text=said.subject, facts=cited)], *said.paragraphs]
     paragraphs = [[statement(each) for each in block if each.text.strip()] for block in blocks]
     written = [each for block in paragraphs for each in block]
     given = f"{ours}\n{company.identity.name}"

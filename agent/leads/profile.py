@@ -82,7 +82,7 @@ def _names(site: Site, said: Profile, shown: list[Excerpt]) -> Iterator[Value]:
             continue
         quote = excerpts.exact(shown, name) or excerpts.anywhere(site.pages, name)
         title = next((page.title for page in site.pages if words.holds(page.title, name)), "")
-        if not (quote or (title and identity.resembles(name, domain))):
+        if not (quote or (title and identity.leads_to(name, domain))):
             continue
         if identity.key(name) == identity.label(domain):
             yield Value({field: name})

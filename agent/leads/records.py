@@ -187,3 +187,10 @@ class Pool(BaseModel, frozen=True):
     queries: tuple[str, ...] = ()
     waiting: tuple[Candidate, ...] = ()
     seen: tuple[str, ...] = ()  # candidates and lists that need no second look
+    sorted_by: tuple[str, ...] = ()  # the demands by which hits were passed over
+
+    def under(self, criteria: Sequence[Criterion]) -> "Pool":
+        """Return the pool for these criteria. If a demand has gone, every hit counts again."""
+        demands = tuple(f"{each.kind} {each.key}" for each in criteria if each.kind != "nice")
+        forgotten = {} if set(self.sorted_by) <= set(demands) else {"queries": (), "seen": ()}
+        return self.model_copy(update={"sorted_by": demands, **forgotten})

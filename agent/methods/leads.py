@@ -99,7 +99,7 @@ def _compiled(run: Run, start: Start) -> Start:
         pool = pool.model_copy(update={"criteria": said.criteria})
     criteria = {each.key: each for each in (*wanted.criteria, *pool.criteria)}
     wanted = wanted.replace(criteria=tuple(criteria.values()))
-    return start.model_copy(update={"audience": wanted, "pool": pool})
+    return start.model_copy(update={"audience": wanted, "pool": pool.under(wanted.criteria)})
 
 
 def _given(run: Run) -> Iterator[Candidate]:

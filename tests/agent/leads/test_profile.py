@@ -31,6 +31,8 @@ def lead(world, desk):
         ("Cheap Boots Graz", "", "Cheap Boots Graz", "tarnwerk.example"),
         ("www.tarnwerk.example", "", "www.tarnwerk.example", "tarnwerk.example"),
         ("Welcome to Tarnwerk Boots", "", "Tarnwerk Boots", "Tarnwerk Boots"),
+        ("Cheap Boots | Tarn Outfitters", "", "Tarn Outfitters", "Tarn Outfitters"),
+        ("Strategy, Boots and Other Gear with TarnWerk!", "", "", "TarnWerk"),
         ("Blog", "{filler}<p>Why TarnWerk?</p>", "TarnWerk", "TarnWerk"),
     ],
 )
@@ -74,3 +76,19 @@ def test_contacts_that_are_only_linked(lead):
     assert row["Email"] == "sales@tarnwerk.example"
     assert row["Contact page"] == "http://tarnwerk.example/form"
     assert row["Website URL"] == "http://tarnwerk.example/"
+
+
+@pytest.mark.parametrize(
+    ("value", "is_kept"),
+    [
+        ("Slot-Bee", True),
+        ("SlotBee (for bookings)", True),
+        ("SlotBee 9", False),
+        ("Calendo", False),
+    ],
+)
+def test_a_column_is_answered_from_a_links_domain(world, desk, lead, value, is_kept):
+    lead('<a href="http://tarnwerk.myslotbee.example/">Book now</a>')
+    world.replies["ColumnValue"] = {"value": value, "quote": "Book now → myslotbee.example"}
+    desk.run("column which tool?", "column")
+    assert desk.rows(is_short=True)["tarnwerk.example"]["which tool?"] == (value if is_kept else "")

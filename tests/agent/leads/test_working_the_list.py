@@ -104,6 +104,15 @@ def test_an_email_says_only_what_the_facts_and_the_offer_hold(world, listed):
         listed.run("outreach 9", "outreach")
 
 
+@pytest.mark.parametrize(("more", "is_kept"), [(0, True), (1, False)])
+def test_a_subject_rests_on_the_facts_that_the_email_cites(world, listed, more, is_kept):
+    subject = f"A helpdesk for {BOOKS.staff + more} employees"
+    body = [{"text": "I saw that you are hiring.", "facts": list(range(9))}]
+    world.replies["Email"] = {"subject": subject, "paragraphs": [body]}
+    world.replies["EmailCheck"] = {"sound": [1, 2]}
+    assert (f"Subject: {subject}" in listed.run("outreach 1", "outreach").markdown) == is_kept
+
+
 def test_the_users_own_list_is_judged_and_never_searched_for(world, desk, tmp_path):
     (path := tmp_path / "fair.csv").write_text(
         "Company,Website\nBergtee,bergtee.example\nRiesenrad,riesenrad.example\n"
@@ -127,3 +136,16 @@ def test_the_users_own_list_has_an_answer_for_companies_met_before(world, desk):
     assert "Skipped 1 that you rejected (dachstube.example)" in said
     assert list(desk.rows()) == ["nordlicht.de", "bergtee.example", "knappvorbei.example"]
     assert len(world.calls("CompanyReading")) == readings
+
+
+def test_more_looks_again_at_hits_that_a_dropped_criterion_ruled_out(world, desk):
+    desk.only(web.MATCHES[5])
+    world.replies["Shortlist"] = lambda call: {"companies": [] if "agencies" in call.user else [1]}
+    assert "The pool is dry" in desk.run().markdown
+    sortings = len(world.calls("Shortlist"))
+    desk.do("change_audience", "no resellers")
+    desk.run("more", "more")
+    assert len(world.calls("Shortlist")) == sortings and not desk.rows()
+    desk.do("save_audience", web.AUDIENCE.replace("agencies", "resellers"))
+    desk.run("more", "more")
+    assert list(desk.rows()) == ["bergtee.example"]
