@@ -11,8 +11,6 @@ log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 1.0  # a busy database is passed over
 
-_INSERT = "INSERT OR REPLACE INTO cache VALUES (NULL, ?, ?, ?, ?, ?)"
-_EXPIRE = "DELETE FROM cache WHERE keep_until <= ?"
 _EVICT = """DELETE FROM cache WHERE (SELECT sum(size) FROM cache) > ? AND id IN (
     SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id DESC) AS total FROM cache)
     WHERE total > ?
@@ -32,15 +30,15 @@ class CacheTable:
         return (rows[0]["value"], rows[0]["stored_at"]) if rows else None
 
     def put(self, key: str, value: str, now: float, keep_until: float) -> None:
-        self._attempt(self._put(key, value, now, keep_until))
-
-    async def _put(self, key: str, value: str, now: float, keep_until: float) -> list[Row]:
-        """No transaction: it would hold the write lock while a busy process finds time for it."""
-        if (size := len(key) + len(value.encode())) > self._max_bytes:
-            return await self._db.write(("DELETE FROM cache WHERE key = ?", (key,)))
-        await self._db.write((_EXPIRE, (now,)))
-        await self._db.write((_INSERT, (key, size, now, keep_until, value)))
-        return await self._db.write((_EVICT, (self._max_bytes, self._max_bytes)))
+        size = len(key) + len(value.encode())
+        insert = "INSERT INTO cache SELECT NULL, ?, ?, ?, ?, ? WHERE ? <= ?"
+        self._attempt(
+            self._db.write(
+                ("DELETE FROM cache WHERE key = ? OR keep_until <= ?", (key, now)),
+                (insert, (key, size, now, keep_until, value, size, self._max_bytes)),
+                (_EVICT, (self._max_bytes, self._max_bytes)),
+            )
+        )
 
     def _attempt(
         self, query: Coroutine[Any, Any, list[Row]], seconds: float = math.inf

@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Coroutine, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,6 +38,25 @@ class StorageError(Exception):
     """The database cannot be used. The message is one sentence with the cause and the fix."""
 
 
+class _Connection(aiosqlite.Connection):
+    def __init__(self, path: Path) -> None:
+        connect = partial(sqlite3.connect, path, timeout=ATTEMPT_SECONDS, isolation_level=None)
+        super().__init__(connect, iter_chunk_size=64)
+
+    async def transact(self, statements: Sequence[Statement]) -> list[Row]:
+        """Run all in one hop to SQLite's thread: in a busy process, hops are most of the time."""
+
+        def transaction() -> list[Row]:
+            rows: list[Row] = []
+            with self._conn as connection:  # commits, or rolls back
+                connection.execute("BEGIN IMMEDIATE")
+                for sql, values in statements:
+                    rows = connection.execute(sql, values).fetchall()
+            return rows
+
+        return list(await self._execute(transaction))  # type: ignore[no-untyped-call]
+
+
 class Database:
     """The open database. Await a query from any loop, or block on it with `wait`.
 
@@ -51,7 +71,7 @@ class Database:
         self._turn = asyncio.Lock()
         self._writers = asyncio.Lock()  # keeps waiting writes in order, and lets reads pass them
         self._blocking = asyncio.Lock()
-        self._connection: aiosqlite.Connection | None = None
+        self._connection: _Connection | None = None
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="db", daemon=True)
         self._thread.start()
@@ -122,26 +142,17 @@ class Database:
         async with self._turn:
             if (connection := self._connection) is None:
                 raise StorageError("The database is closed.")
-            if len(statements) == 1:  # atomic by itself, and each call is a hop between threads
+            if len(statements) == 1:  # atomic by itself
                 return list(await connection.execute_fetchall(*statements[0]))
-            rows: list[Row] = []
-            try:
-                await connection.execute_fetchall("BEGIN IMMEDIATE")
-                for sql, values in statements:
-                    rows = list(await connection.execute_fetchall(sql, values))
-                await connection.commit()
-            except BaseException:
-                await connection.rollback()
-                raise
-            return rows
+            return await connection.transact(statements)
 
     async def _open(self, migrations: Sequence[Migration]) -> None:
         with self._explained():
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.path.exists():
                 self.path.touch(mode=0o600)
-            connection = aiosqlite.connect(self.path, timeout=ATTEMPT_SECONDS, isolation_level=None)
-            self._connection = await connection
+            await (connection := _Connection(self.path))
+            self._connection = connection
             connection.row_factory = Row
             pending = await self._pending(migrations)
             await connection.create_function("sha256", 1, _sha256, deterministic=True)

@@ -164,6 +164,4 @@ def test_a_busy_database_is_a_miss_and_still_gets_the_entry(db):
     missed = table.get("a", 1, 0.01)
     table.put("a", "y", 0, 9)
     gate.set()
-    db.wait(db.flush())
-    db.wait(db.flush())
     assert (missed, table.get("a", 1)) == (None, ("y", 0))
