@@ -1,5 +1,6 @@
 """A scripted model for the invented articles, whose replies are as long as a capable model's."""
 
+import json
 import re
 from collections import defaultdict
 from itertools import chain, zip_longest
@@ -11,13 +12,25 @@ from twosource.agent.diagnostics.demo.script import quotes_in
 
 CLAIM = "Typical heat pump {measure} in {town}, {year}"
 SENTENCE = (
-    "In {year}, the typical {measure} of a heat pump was {value} in {town}, "
-    "in a survey of {homes} homes."
+    "In {year}, the typical {measure} of a heat pump was found to be {value} in {town}, "
+    "in a survey of {homes} homes there."
+)
+BRIEF = (
+    "Give the typical {measure} that each survey found, with its year and the number of homes, "
+    "and begin with the largest surveys. Then compare the other towns in a short table of figure "
+    "and year. Say where two surveys of one town disagree, and give both figures. Keep to {topic}, "
+    "and leave the other measures and the overall verdict to their own sections."
 )
 GAP = "Figures for rented flats"
 BRIEFS = 4
-READ_IN_LOOP, SAVED_A_PAGE = 4, 3
-IN_ANSWER, IN_OPENING, IN_SECTION, IN_TABLE = 8, 3, 7, 3  # facts; a section has about 170 words
+# How many findings a capable model gave for real pages, by the most that it was allowed.
+FINDINGS = {
+    2: (0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 2),
+    6: (0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 5, 6),
+    14: (8, 9, 13),
+}
+READ_IN_LOOP, SAVED_A_ROUND = 4, 10
+IN_ANSWER, IN_OPENING, IN_SECTION, IN_TABLE = 8, 4, 7, 3  # facts; a section has about 170 words
 
 Survey = re.Match[str]  # of FACT
 Surveys = dict[int, Survey]  # by the number that a prompt gives its quote
@@ -28,7 +41,7 @@ def reply(call: Call, objecting: bool = False) -> Answer:
     if call.tools:
         return _use_tools(call)
     scripts = SCRIPTS | OBJECTIONS if objecting else SCRIPTS
-    return Answer(scripts[str(call.shape)](call.prompt))
+    return Answer(json.dumps(scripts[str(call.shape)](call.prompt), separators=(",", ":")))
 
 
 def _plan(prompt: str) -> Row:
@@ -58,14 +71,16 @@ def _plan_team(prompt: str) -> Row:
             "name": f"Typical {topic}",
             "question": _task(topic),
             "queries": _queries(topic),
-            "purpose": f"To give the report its evidence on {topic}",
-            "leave_out": "Other measures, and commercial buildings",
+            "purpose": f"To give the report its evidence on {topic}, and how it varies by place",
+            "leave_out": "Other measures, makers' own ratings, forecasts, and commercial buildings",
         }
         for topic in _topics(_line("Question", prompt), BRIEFS)
     ]
     definitions = (
         "A heat pump means an air-source unit that heats one home. Use the most recent surveys "
-        "from any region, with money in euros and other measures in metric units."
+        "from any region, with money in euros and other measures in metric units. A typical figure "
+        "is the median that a survey reports for its own homes, and not a maker's rating; note the "
+        "year and the number of homes for each, and keep new and converted houses apart."
     )
     return {"language": "en", "definitions": definitions, "briefs": briefs}
 
@@ -83,10 +98,13 @@ def _read(prompt: str) -> Row:
     wanted = _named(_line("Look only for", prompt) or question)
     found = [survey for survey in FACT.finditer(prompt) if _topic(survey) in wanted]
     found.sort(key=lambda survey: not _answers(survey, question))
+    usual = FINDINGS.get(most, range(most + 1))
+    count = usual[steady(prompt.partition("<page ")[2][:120]) % len(usual)]
+    count = max(count, any(_answers(survey, question) for survey in found))
     return {
         "findings": [
             _note(survey) | {"speaker": "", "direct": _answers(survey, question)}
-            for survey in found[:most]
+            for survey in found[:count]
         ]
     }
 
@@ -135,7 +153,7 @@ def _outline(prompt: str) -> Row:
     sections = [
         {
             "heading": f"Heat pump {topic}",
-            "brief": f"Give each survey's {TOPICS[topic][0]}, with a table that compares towns.",
+            "brief": BRIEF.format(measure=TOPICS[topic][0], topic=topic),
             "facts": [number for number, survey in found.items() if survey["town"] not in told],
         }
         for topic, found in _by_topic(surveys).items()
@@ -153,6 +171,8 @@ def _write_section(prompt: str) -> Row:
     heading, surveys = _line("Your section", prompt), _surveys(prompt, "facts")
     own = re.findall(r"\d+", _line(f"- {heading}", prompt).rpartition("(quotes")[2])
     ours = {number: surveys[number] for number in map(int, own) if number in surveys}
+    beside = _surveys(prompt, "facts", beside=True)
+    ours |= {n: s for n, s in beside.items() if n not in surveys and _topic(s) in heading}
     chosen = list(_leading(ours, IN_SECTION + IN_TABLE).items())
     rows = [
         {
@@ -206,7 +226,8 @@ def _use_tools(call: Call) -> Answer:
     if pages := [result for result in call.tool_results if "; part 1 of" in result]:
         if call.tool_results[-1] not in pages:
             return Answer("Nothing more can be saved.")
-        notes = [note for page in pages for note in _saved(page, topic)]
+        turns = zip_longest(*(_saved(page, topic) for page in pages))
+        notes = list(filter(None, chain(*turns)))[:SAVED_A_ROUND]
         return Answer(tool_calls=[*notes, ("report_gap", {"what": GAP})])
     known, _, listed = call.user.partition("Hits not yet read")
     hits = re.findall(r"(?m)^(?:- )?(http\S+)", "\n".join([listed, *call.tool_results]))
@@ -223,17 +244,17 @@ def _use_tools(call: Call) -> Answer:
 def _saved(page: str, topic: str) -> list[tuple[str, Row]]:
     url = re.findall(r"(?m)^http\S+", page)[0]
     found = [survey for survey in FACT.finditer(page) if _topic(survey) == topic]
-    return [("save_note", {"source_url": url} | _note(each)) for each in found[:SAVED_A_PAGE]]
+    return [("save_note", {"source_url": url} | _note(each)) for each in found]
 
 
 def _note(survey: Survey) -> Row:
     return {"quote": survey[0], "claim": CLAIM.format_map(survey), "value": survey["value"]}
 
 
-def _surveys(prompt: str, tag: str) -> Surveys:
-    return {
-        n: found for n, quote in quotes_in(prompt, tag).items() if (found := FACT.search(quote))
-    }
+def _surveys(prompt: str, tag: str, beside: bool = False) -> Surveys:
+    """With `beside`, also the indented quotes, which only stand next to a finding."""
+    quotes = quotes_in(prompt if beside else re.sub(r"(?m)^ +\d+\. .*\n", "", prompt), tag)
+    return {n: found for n, quote in quotes.items() if (found := FACT.search(quote))}
 
 
 def _by_topic(surveys: Surveys) -> dict[str, Surveys]:
