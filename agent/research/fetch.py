@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from twosource.agent.evidence.independence import site_of
 from twosource.agent.research import scans
-from twosource.agent.runtime.parallel import parallel_map, start_call
+from twosource.agent.runtime.parallel import calls_are_queued, parallel_map, start_call
 from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.step import Failure, attempt, failures
 from twosource.agent.text import addresses
 from twosource.integrations.domains import host_of
 from twosource.integrations.pages import Page
+from twosource.integrations.pages.pool import shared_pool
 
 MOST_LINKS = 5
 SPARES = 0.25  # about a fifth of pages fail
@@ -121,7 +122,7 @@ def _race(
         if len(set(read)) >= quota.pages:  # only other sites can still help
             waiting[:] = [url for url in waiting if site_of(url) not in map(site_of, read)]
         if lacking := quota.lacking(read):
-            start(max(lacking - len(pending), 0) if done else lacking)
+            start(max(lacking - len(pending), 0) if done or _is_overloaded() else lacking)
         elif relevant * 2 < quota.pages:
             continue
         elif len(read) >= most:
@@ -129,3 +130,8 @@ def _race(
         elif cut_off is None:
             cut_off = time.monotonic() + GRACE_SECONDS
     return ended
+
+
+def _is_overloaded() -> bool:
+    """Tell whether pages are slow through our own backlog, to which spares would only add."""
+    return calls_are_queued() or shared_pool().is_behind

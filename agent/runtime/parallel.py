@@ -38,6 +38,10 @@ class _Threads:
         threading.Thread(target=self._work, args=(task,), daemon=True).start()
         return True
 
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._waiting)
+
     def _work(self, task: Task | None) -> None:
         while task:
             task()
@@ -62,6 +66,10 @@ def start_call(work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> Futur
     future, task = _as_task(partial(work, *args, **kwargs))
     _callers.start(task, or_queue=True)
     return future
+
+
+def calls_are_queued() -> bool:
+    return _callers.is_behind
 
 
 def start_thread(work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> Future[R]:

@@ -51,6 +51,7 @@ class Pool:
         self._lock = threading.Lock()
         self._workers: set[_Worker] = set()
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
+        self._waiting: set[Deadline] = set()  # one for each page without a worker
         self._has_parsed = False
 
     def warm(self) -> None:
@@ -64,7 +65,11 @@ class Pool:
 
     def parse_as(self, shape: type[M], job: Job, body: bytes, timeout: float) -> M:
         deadline = Deadline(timeout)
-        worker, self._has_parsed = self._take(deadline), True
+        self._waiting.add(deadline)
+        try:
+            worker, self._has_parsed = self._take(deadline), True
+        finally:
+            self._waiting.remove(deadline)
         try:
             reply = deadline.run(lambda: worker.ask(job, body, deadline.left))
         except (OSError, ValueError):  # TimeoutError is an OSError
@@ -79,6 +84,11 @@ class Pool:
         if "page" not in reply:
             raise ServiceError(reply["cause"], reply["message"])
         return shape.model_validate(reply["page"])
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether so many pages wait that one more would only slow them all."""
+        return len(self._waiting) > _MAX_WORKERS
 
     def close(self) -> None:
         for worker in list(self._workers):

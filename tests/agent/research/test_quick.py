@@ -9,6 +9,7 @@ from tests.replies import agrees, reads, sorts, verifies, writes
 from twosource import agent
 from twosource.agent.conversation import stored
 from twosource.agent.diagnostics import trace
+from twosource.agent.research import fetch
 from twosource.storage import open_database, runs, sources
 
 
@@ -119,6 +120,18 @@ def test_a_straggler_is_not_waited_for(world):
     report = world.ask(method="quick")
     assert (report.status, report.usage.pages_read) == ("complete", 6)
     assert "http://slow.example/" not in world.web.delivered
+
+
+@pytest.mark.parametrize(("is_overloaded", "has_spares"), [(False, True), (True, False)])
+def test_pages_that_are_slow_through_our_own_backlog_get_no_spares(
+    world, monkeypatch, is_overloaded, has_spares
+):
+    monkeypatch.setattr(fetch, "SLOW_SECONDS", 0.02)
+    monkeypatch.setattr(fetch, "calls_are_queued", lambda: is_overloaded)
+    for n in range(10):
+        world.publish(f"http://slow{n}.example/", FACT, delay=0.3)
+    assert world.ask(model=False).claims
+    assert (len(world.fetched()) > 8) == has_spares
 
 
 def test_a_slow_search_is_given_up_when_there_is_relevant_evidence(world, hang):
