@@ -18,7 +18,7 @@ from twosource.agent.deep.planning import WaitingPlan
 from twosource.agent.diagnostics import demo
 from twosource.agent.errors import Stopped, Suspended, UsageError
 from twosource.agent.methods.data import is_about_data
-from twosource.agent.methods.watch import watch
+from twosource.agent.methods.watch import cut_short, watch
 from twosource.agent.report.answer import Answer
 from twosource.agent.report.document import Document
 from twosource.agent.research import scans
@@ -107,6 +107,8 @@ def perform(
         run = open_run(config, db, spec, row, lambda: any(e.is_set() for e in halts), on_event)
         try:
             answer = _supervise(run, stop, suspend)
+            if spec.watch and isinstance(answer, Answer) and not answer.watch:
+                answer = cut_short(run, answer)
         finally:
             over.set()
             run.journal.close()

@@ -43,21 +43,42 @@ class _Outcome(NamedTuple):
 def watch(run: Run) -> Answer:
     if not run.spec.watch:
         raise UsageError("That method runs a stored watch: see twosource watch --help.")
-    if not (row := run.db.wait(watches.get(run.db, run.spec.conversation, run.spec.watch))):
-        removed = WatchRun(watch=run.spec.watch, status="failed", is_news=False)
-        return Answer(remark=run.phrase("watch_removed", number=run.spec.watch), watch=removed)
+    if not (row := _row(run)):
+        return _removed(run)
     watched = Watch.model_validate_json(row.details)
     run = run.replace(question=watched.subject, earlier=Earlier(typed=watched.typed))
     run.log.language = watched.language
-    cut_short = _Outcome(Answer(), failures={OTHER: run.phrase("watch_cut_short")})
-    run.log.salvage = lambda: _conclude(run, row, watched, cut_short)
     return _conclude(run, row, watched, _outcome(run, row, watched))
+
+
+def cut_short(run: Run, salvaged: Answer) -> Answer:
+    """End a run that was stopped, ran out of time or met a fault. Leads found so far are kept."""
+    if not (row := _row(run)):
+        return _removed(run)
+    watched = Watch.model_validate_json(row.details)
+    if watched.kind == "leads" and salvaged.claims:
+        return _conclude(run, row, watched, _of_leads(salvaged))
+    why = " ".join([run.phrase("watch_cut_short"), *run.log.notices])
+    return _conclude(run, row, watched, _failed(why))
+
+
+def _row(run: Run) -> WatchRow | None:
+    return run.db.wait(watches.get(run.db, run.spec.conversation, run.spec.watch or 0))
+
+
+def _removed(run: Run) -> Answer:
+    result = WatchRun(watch=run.spec.watch or 0, status="failed", is_news=False)
+    return Answer(remark=run.phrase("watch_removed", number=result.watch), watch=result)
+
+
+def _failed(why: str, cause: str = OTHER) -> _Outcome:
+    return _Outcome(Answer(), failures={cause: why})
 
 
 def _outcome(run: Run, row: WatchRow, watched: Watch) -> _Outcome:
     if run.spec.most_usd == 0:
         cap = dollars(run.config.watch_monthly_usd)
-        return _Outcome(Answer(), failures={CAP: run.phrase("watch_cap_spent", cap=cap)})
+        return _failed(run.phrase("watch_cap_spent", cap=cap), CAP)
     if watched.kind == "leads":
         return _new_leads(run, watched)
     if not (stored := run.db.wait(watches.baseline(run.db, row))):
@@ -91,7 +112,9 @@ def _first_reading(run: Run, watched: Watch) -> _Outcome:
 def _first_answer(run: Run) -> _Outcome:
     answer = quick(run) if run.config.has_model else quotes(run)
     if run.log.status == "failed" and not answer.claims:
-        return _Outcome(Answer(), failures={OTHER: " ".join(run.log.notices)})
+        return _failed(" ".join(run.log.notices))
+    if not (answer.claims or run.config.has_model):  # later runs would have nothing to look at
+        return _failed(run.phrase("nothing_found"))
     queries = list(dict.fromkeys(run.log.queries))[:3]
     rows = Citations(answer.claims, {}).rows()
     baseline = Baseline.of_answer(rows, run.journal.pages, run.today, queries)
@@ -103,10 +126,14 @@ def _first_answer(run: Run) -> _Outcome:
 
 def _new_leads(run: Run, watched: Watch) -> _Outcome:
     if not run.db.wait(saved.audience(run.db, run.spec.conversation)):
-        return _Outcome(Answer(), failures={OTHER: run.phrase("watch_needs_audience")})
+        return _failed(run.phrase("watch_needs_audience"))
     answer = leads(run.replace(spec=run.spec.replace(question=f"more {watched.count}")))
     if run.log.status == "failed" and not answer.claims:
-        return _Outcome(Answer(), failures={OTHER: " ".join(run.log.notices)})
+        return _failed(" ".join(run.log.notices))
+    return _of_leads(answer)
+
+
+def _of_leads(answer: Answer) -> _Outcome:
     first = {each.context: each for each in reversed(answer.claims)}
     changes = (
         Change(text=name, after=bulletin.sighting(each.quotes[0])) for name, each in first.items()
@@ -126,18 +153,17 @@ def _unread(run: Run, look: Look, baseline: Baseline) -> dict[str, str]:
 
 def _conclude(run: Run, row: WatchRow, watched: Watch, outcome: _Outcome) -> Answer:
     """Count the failures, give up on what keeps failing, and decide whether to speak."""
-    look, failures = outcome.look, outcome.failures
-    usd = run.journal.usage().cost_usd or 0
-    tally = Tally.model_validate_json(row.tally).plus(usd, failures)
+    look, failures, is_stopped = outcome.look, outcome.failures, run.log.status == "stopped"
+    before = Tally.model_validate_json(row.tally)
+    tally = before.plus(run.journal.usage().cost_usd or 0, failures)
+    if is_stopped:  # somebody's wish, and no failure of the watch
+        tally = tally.model_copy(update={"failures": before.failures})
+    counts = {} if is_stopped else tally.failures
+    lasting = [cause for cause, runs in counts.items() if runs >= MOST_FAILURES and cause != CAP]
     said, columns = list(failures.values()), {"tally": tally.model_dump_json()}
-    lasting = [key for key, runs in tally.failures.items() if runs >= MOST_FAILURES and key != CAP]
     baseline = look and look.baseline
-    others = {
-        url: page
-        for url, page in (baseline.pages if baseline else {}).items()
-        if url not in failures
-    }
-    if lasting and baseline and watched.kind == "question" and others and OTHER not in lasting:
+    has_other_pages = baseline and baseline.pages.keys() - failures.keys()
+    if baseline and has_other_pages and watched.kind == "question" and OTHER not in lasting:
         kept = {url: page for url, page in baseline.pages.items() if url not in lasting}
         baseline = baseline.replace(pages=kept)
         said += [run.phrase("watch_page_dropped", url=url) for url in lasting]
@@ -147,12 +173,13 @@ def _conclude(run: Run, row: WatchRow, watched: Watch, outcome: _Outcome) -> Ans
     if baseline:
         columns["baseline"] = baseline.model_dump_json()
     has_content = outcome.is_baseline or bool(outcome.changes)
+    is_news = has_content or watched.always or bool(lasting) or 1 in counts.values()
     result = WatchRun(
         watch=row.number,
         status=outcome.status,
         unread=list(look.unread) if look else [url for url in failures if url in watched.urls],
         changes=list(outcome.changes),
-        is_news=has_content or watched.always or bool(lasting) or 1 in tally.failures.values(),
+        is_news=is_news and not is_stopped,
     )
     writes = (watches.outcome_statement(row, run.spec.id, watched.subject, **columns),)
     title = run.phrase("watch_title", number=row.number, subject=watched.name)

@@ -59,10 +59,11 @@ def sighting(quote: Quote) -> Sighting:
 def _blocks(run: Run, item: Item, cite: Cite) -> Iterator[Block]:
     said, before, after = item.statement, item.before, item.after
     if item.is_worded:
-        current = [quote for quote in said.quotes if "#read-" not in quote.page.url]
-        yield paragraph(said.text, " ", cite(Statement("", tuple(current))))
+        yield paragraph(said.text, " ", cite(Statement("", item.current)))
     elif after and after.heading and after.heading not in after.text:
         yield paragraph(Span(text=after.heading, italic=True))
+    if after and after.table_header and after.table_header not in after.text:
+        yield paragraph(Span(text=shorten(after.table_header, QUOTE_CHARS), italic=True))
     if before:
         label = run.phrase("watch_before" if after else "watch_gone", date=before.read_at.date())
         yield Quotation(spans=line(label, " ", _quoted(before.quote)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from twosource.agent.evidence.findings import Evidence
+from twosource.agent.report.document import shorten
 from twosource.agent.research.fetch import fetch_page
 from twosource.agent.runtime.parallel import busy, parallel_map
 from twosource.agent.runtime.run import Run
@@ -19,17 +20,20 @@ from twosource.agent.watches.records import (
     bare,
 )
 from twosource.agent.watches.reporting import Item
-from twosource.agent.watches.spotting import Spotted
+from twosource.agent.watches.spotting import Judged, Spotted
 from twosource.integrations.pages import Page
 
 ARCHIVED = "Only an archive's copy could be had."
+STAND_IN = "Another text stands in its place: “{text}”"
+LITTLE_KEPT, MOST_KEPT = 0.25, 0.75  # of a page's text: it may be another page; it is the same
+SHORT_PAGE_CHARS = 200  # so short a page can lose most of its text by one changed fact
 
 
 class Look(NamedTuple):
     baseline: Baseline  # as it stands afterwards
     items: Sequence[Item] = ()
     unread: dict[str, str] = {}  # noqa: RUF012 - for each address, why
-    trouble: str = ""  # why the search for news fell short
+    trouble: str = ""  # why a search or a judgement fell short
 
 
 def read_again(run: Run, urls: Sequence[str]) -> tuple[dict[str, Page], dict[str, str]]:
@@ -50,38 +54,54 @@ def look(run: Run, watch: Watch, baseline: Baseline) -> Look:
     """Compare the pages with the baseline. A page that cannot be judged keeps its old reading."""
     read, unread = read_again(run, watch.urls or list(baseline.pages))
     compared = [url for url in read if url in baseline.pages]
-    outcomes = parallel_map(lambda url: _changes(run, watch, baseline, url, read[url]), compared)
+    outcomes = parallel_map(lambda url: _compare(run, watch, baseline, url, read[url]), compared)
     changes: list[Spotted] = []
+    troubles: list[str] = []
     for url, outcome in zip(compared, outcomes, strict=True):
         if isinstance(outcome, Failure):
-            unread[url] = outcome.message
+            troubles.append(outcome.message)
             del read[url]
+        elif outcome.is_stand_in:
+            unread[url] = STAND_IN.format(text=_opening(read.pop(url)))
         else:
-            changes += outcome
+            changes += outcome.changes
     news = searching.News(Evidence(), ())
     if watch.kind == "question" and run.config.has_model:
         run.log.progress("searching")
         news = searching.news(run, baseline)
-    trouble = " ".join([*run.log.notices, *run.log.excuses][:1]) if baseline.queries else ""
+        troubles += run.log.notices if run.log.status != "complete" else run.log.excuses
     items = _items(run, changes, news.evidence, baseline)
     if isinstance(items, Failure):
-        trouble = items.message if news.evidence.findings else trouble
+        troubles += [items.message] if news.evidence.findings else []
         items = [reporting.as_quoted(run, each) for each in changes]
     moved = _moved_on(watch, baseline, read, items)
-    seen = baseline.seen if trouble else (*baseline.seen, *news.seen)[-MOST_SEEN:]
-    return Look(moved.replace(seen=seen), items, unread, trouble)
+    seen = baseline.seen if troubles else (*baseline.seen, *news.seen)[-MOST_SEEN:]
+    return Look(moved.replace(seen=seen), _once_each(items), unread, next(iter(troubles), ""))
 
 
-def _changes(
-    run: Run, watch: Watch, baseline: Baseline, url: str, page: Page
-) -> list[Spotted] | Failure:
+def _compare(run: Run, watch: Watch, baseline: Baseline, url: str, new: Page) -> Judged | Failure:
+    """Judge a page by the model, or by its passages where there is none or a page watch's fails."""
+    old = baseline.pages[url]
     with busy:
-        hunks = differences.hunks(baseline.pages[url], page)
+        hunks = differences.hunks(old, new)
+        kept = differences.share_kept(old, new) if hunks else 1
+    has_shrunk = len(old.text) > max(2 * len(new.text), SHORT_PAGE_CHARS)
+    looks_missing = kept < LITTLE_KEPT and (has_shrunk or new.url != old.url)
     if hunks and run.config.has_model:
-        picked = attempt(run, spotting.by_model, run, hunks, baseline.facts)
-        if not isinstance(picked, Failure) or watch.kind != "page":
-            return picked
-    return spotting.by_passages(run, hunks, None if watch.kind == "page" else baseline.facts)
+        said = attempt(run, spotting.by_model, run, hunks, baseline.facts)
+        if isinstance(said, Judged):
+            is_missing = said.is_stand_in or (looks_missing and not said.changes)
+            return Judged(said.changes, is_stand_in=is_missing and kept < MOST_KEPT)
+        if watch.kind != "page":
+            return said
+    if looks_missing:
+        return Judged(is_stand_in=True)
+    facts = None if watch.kind == "page" else baseline.facts
+    return Judged(spotting.by_passages(run, hunks, facts))
+
+
+def _opening(page: Page) -> str:
+    return shorten(" ".join(line.removeprefix("# ") for line in page.text.splitlines()), 200)
 
 
 def _items(
@@ -101,6 +121,12 @@ def _items(
     return [*items, *(reporting.as_quoted(run, each) for each in rest)]
 
 
+def _once_each(items: Sequence[Item]) -> list[Item]:
+    """Leave out a change that another page has shown in the same words."""
+    first_on: dict[str, str] = {}
+    return [i for i in items if first_on.setdefault(i.statement.text, i.url) == i.url]
+
+
 def _moved_on(
     watch: Watch, baseline: Baseline, read: dict[str, Page], items: Sequence[Item]
 ) -> Baseline:
@@ -109,7 +135,7 @@ def _moved_on(
     facts = [
         fact
         for fact in baseline.facts
-        if not any(fact.url == old.url and old.quote in fact.quote for old in replaced)
+        if not any(fact.overlaps(old.url, old.quote) for old in replaced)
     ]
     pages = baseline.pages | read
     for item in items:

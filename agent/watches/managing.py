@@ -46,6 +46,7 @@ class Asker(NamedTuple):
 class Done(NamedTuple):
     document: Document | None
     to_run: WatchRow | None = None
+    removed: WatchRow | None = None
 
 
 def spec_for(config: Config, row: WatchRow) -> RunSpec:
@@ -90,9 +91,8 @@ class Manager:
         if wish.do == "remove":
             await self._db.write(watches.remove_statement(row), *self._also)
             name = Watch.model_validate_json(row.details).name
-            return Done(
-                Document.of(paragraph(self._say("watch_removed", number=row.number), f" ({name})"))
-            )
+            said = paragraph(self._say("watch_removed", number=row.number), f" ({name})")
+            return Done(Document.of(said), removed=row)
         return await self._change(wish, row)
 
     async def _add(self, wish: Wish, rows: list[WatchRow]) -> Done:
@@ -116,7 +116,8 @@ class Manager:
             watch = _on_subject(watch, wish.subject)
         for row in rows:
             other = Watch.model_validate_json(row.details)
-            if (other.subject, other.schedule) == (watch.subject, watch.schedule):
+            is_as_often = other.schedule == watch.schedule or not wish.cron
+            if other.subject == watch.subject and is_as_often:
                 return Done(self._confirmed("watch_exists", row))
         row = WatchRow(
             asker.conversation,

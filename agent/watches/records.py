@@ -70,6 +70,10 @@ class Known(BaseModel, frozen=True):
     def sighting(self) -> Sighting:
         return Sighting(quote=self.quote, url=self.url, read_at=self.read_at)
 
+    def overlaps(self, url: str, words: str) -> bool:
+        """Tell whether these words of a page hold its quote, or are a part of it."""
+        return self.url == url and (words in self.quote or self.quote in words)
+
     def as_quote(self, number: int) -> Quote:
         """Return it on a page of its own, since its real page may say something else by now."""
         day = self.read_at.date()

@@ -31,9 +31,14 @@ class Item:
     statement: Statement
     before: Known | None
     after: Quote | None
+    current: tuple[Quote, ...] = ()  # those of its statement's quotes that stand today
     rivals: tuple[Quote, ...] = ()  # other pages that give another value today
     value: str = ""  # the new one, which the label is about
     is_worded: bool = False  # by a model; otherwise only its quotes tell of it
+
+    @property
+    def url(self) -> str:
+        return self.after.page.url if self.after else self.before.url if self.before else ""
 
 
 class Entry(BaseModel, frozen=True):
@@ -157,7 +162,7 @@ def _item(
     )
     before = next((earlier.get(each) for each in _named(assessment, [entry.before])), None)
     value = entry.value if words.holds(said.text, entry.value) else ""
-    return Item(statement, before, (stating or now)[0], rivals, value, is_worded=True)
+    return Item(statement, before, (stating or now)[0], tuple(now), rivals, value, is_worded=True)
 
 
 def _named(assessment: Assessment, numbers: Sequence[int]) -> list[Finding]:

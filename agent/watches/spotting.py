@@ -24,6 +24,11 @@ class Spotted(NamedTuple):
     query: str = ""  # that may find a second source
 
 
+class Judged(NamedTuple):
+    changes: Sequence[Spotted] = ()
+    is_stand_in: bool = False  # a notice or another page stands in place of the watched one
+
+
 class Pick(BaseModel, frozen=True):
     before: int = 0
     after: int = 0
@@ -31,18 +36,20 @@ class Pick(BaseModel, frozen=True):
 
 
 class Picks(BaseModel, frozen=True):
+    is_stand_in: bool = False
     changes: list[Pick]
 
 
 SPOTTER = Role("watch_spotter", "fast", Picks, max_output_tokens=600)
 
 
-def by_model(run: Run, hunks: Sequence[Hunk], facts: Sequence[Known]) -> list[Spotted]:
+def by_model(run: Run, hunks: Sequence[Hunk], facts: Sequence[Known]) -> Judged:
     """Return the changes that bear on the watch. Raises as the gateway does."""
     claims = list(dict.fromkeys(each.claim for each in facts))[-15:]
     room = chars_that_fit(run, SPOTTER) - sum(map(len, claims))
     found = parallel_map(lambda part: _pick(run, part, claims), list(_parts(hunks, room)))
-    return [each for part in found for each in part]
+    changes = [each for part in found for each in part.changes]
+    return Judged(changes, any(part.is_stand_in for part in found))
 
 
 def by_passages(run: Run, hunks: Sequence[Hunk], facts: Sequence[Known] | None) -> list[Spotted]:
@@ -51,15 +58,15 @@ def by_passages(run: Run, hunks: Sequence[Hunk], facts: Sequence[Known] | None) 
         Spotted(before, after)
         for hunk in hunks
         for before, after in differences.passages(hunk, run.today)
-        if facts is None or (before and any(holds(each, before) for each in facts))
+        if facts is None or (before and _holds_any(before, facts))
     ]
 
 
-def holds(fact: Known, quote: Quote) -> bool:
-    return fact.url == quote.page.url and (quote.text in fact.quote or fact.quote in quote.text)
+def _holds_any(quote: Quote, facts: Sequence[Known]) -> bool:
+    return any(each.overlaps(quote.page.url, quote.text) for each in facts)
 
 
-def _pick(run: Run, hunks: Sequence[Hunk], claims: list[str]) -> list[Spotted]:
+def _pick(run: Run, hunks: Sequence[Hunk], claims: list[str]) -> Judged:
     sentences = [quote for hunk in hunks for quote in (*hunk.before, *hunk.after)]
     numbers = {quote: number for number, quote in enumerate(sentences, 1)}
     old = {numbers[quote]: quote for hunk in hunks for quote in hunk.before}
@@ -73,7 +80,8 @@ def _pick(run: Run, hunks: Sequence[Hunk], claims: list[str]) -> list[Spotted]:
         numbers=numbers,
     )
     picked = {(old.get(each.before), new.get(each.after)): each.query for each in said.changes}
-    return [Spotted(*sides, query) for sides, query in picked.items() if any(sides)]
+    changes = [Spotted(*sides, query) for sides, query in picked.items() if any(sides)]
+    return Judged(changes, said.is_stand_in)
 
 
 def _parts(hunks: Sequence[Hunk], chars: int) -> Iterator[list[Hunk]]:

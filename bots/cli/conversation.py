@@ -73,7 +73,7 @@ def _about_watches(
     wish = assistant.watch_wish(config, message, bill)
     asker = managing.Asker(message.conversation, action.language, message.follows, message.text)
     with open_database(config.data_dir) as db:
-        document, to_run = db.wait(managing.Manager(config, db, asker).grant(wish))
+        document, to_run, _ = db.wait(managing.Manager(config, db, asker).grant(wish))
     if to_run and not document:
         return terminal.perform(config, managing.spec_for(config, to_run))
     return _as_report(

@@ -9,6 +9,7 @@ from twosource.bots.channel import Button
 from twosource.bots.channel.text import of_document
 from twosource.bots.commands.request import Request
 from twosource.bots.jobs.answers import Reply
+from twosource.bots.jobs.job import Job
 from twosource.storage import conversations, inbox, jobs
 
 CONFIRM_SECONDS = 600
@@ -63,8 +64,10 @@ async def erase(request: Request) -> None:
     lapses = re.fullmatch(rf"(\d{{1,12}})\.{mark}", request.intent.text)
     if not lapses or int(lapses[1]) < time.time():
         raise UsageError(request.phrase("erase_lapsed", forget=request.spell("forget")))
-    if await jobs.open_in(request.db, message.conversation):
+    running = await jobs.open_in(request.db, message.conversation)
+    if not all(Job.load(job).details.is_scheduled for job in running):
         raise UsageError(request.phrase("erase_busy"))
+    await request.runner.end([job.id for job in running])  # nobody can see them, to stop them
     await conversations.erase(request.db, message.conversation)
     await request.reply(request.phrase("erased"))
     await request.remove_buttons()

@@ -13,7 +13,7 @@ from twosource.bots.channel.text import of_document
 from twosource.bots.commands import research, situation
 from twosource.bots.commands.request import Request
 from twosource.bots.jobs.answers import Reply
-from twosource.bots.jobs.scheduler import Destination, is_running
+from twosource.bots.jobs.scheduler import Destination, runs_of
 
 
 async def watch(request: Request) -> None:
@@ -55,10 +55,13 @@ async def _grant(request: Request, wish: Wish, follows: str | None = None, said:
         platform=channel.name,
         destination=to.model_dump_json(),
     )
-    document, to_run = await Manager(request.config, request.db, asker, request.handled).grant(wish)
+    manager = Manager(request.config, request.db, asker, request.handled)
+    document, to_run, removed = await manager.grant(wish)
+    if removed:
+        await request.runner.stop([job.id for job in await runs_of(request.db, removed)])
     if document:
         await request.answer(Reply(of_document(document)))
-    if to_run and await is_running(request.db, to_run):
+    if to_run and await runs_of(request.db, to_run):
         raise UsageError(request.phrase("watch_busy"))
     if to_run:
         await research.enqueue(request, managing.spec_for(request.config, to_run))

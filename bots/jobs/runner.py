@@ -75,6 +75,12 @@ class Runner:
             *(jobs.mark_stopped(self._db, active.job.id) for active in chosen),
         )
 
+    async def end(self, job_ids: list[str]) -> None:
+        """Stop jobs, and wait until they are no longer open."""
+        await self.stop(job_ids)
+        while any(map(self._is_open, job_ids)):
+            await asyncio.sleep(POLL_SECONDS)
+
     async def steer(self, job_id: str, change: Callable[[Job], None], *also: Statement) -> bool:
         """Change a job under way. It goes on from its journal. False if it is too late."""
         if (active := self._active.get(job_id)) is None or active.stop.is_set():

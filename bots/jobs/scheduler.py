@@ -40,9 +40,13 @@ def place_of(conversation: str) -> Place:
     return Place(chat, next(iter(topic), None))
 
 
-async def is_running(db: Database, row: WatchRow) -> bool:
-    running = await jobs.open_in(db, row.conversation)
-    return any(Job.load(job).spec.watch == row.number for job in running)
+async def runs_of(db: Database, row: WatchRow) -> list[Job]:
+    """Return the watch's runs that are under way or waiting."""
+    return [job for job in await _open_jobs(db, row) if job.spec.watch == row.number]
+
+
+async def _open_jobs(db: Database, row: WatchRow) -> list[Job]:
+    return [Job.load(job) for job in await jobs.open_in(db, row.conversation)]
 
 
 class Scheduler:
@@ -83,8 +87,8 @@ class Scheduler:
 
     async def _start(self, row: WatchRow) -> None:
         """Store the job and the next time together, so that a kill cannot run it twice."""
-        if await is_running(self._db, row):
-            return
+        if any(job.spec.watch for job in await _open_jobs(self._db, row)):
+            return  # they take turns, or their budgets together could fill the owner's daily cap
         to, place = Destination.model_validate_json(row.destination), place_of(row.conversation)
         watch = Watch.model_validate_json(row.details)
         spec = managing.spec_for(self._config, row)
@@ -96,7 +100,7 @@ class Scheduler:
             JobRow(spec.id, row.conversation, row.platform, row.owner, place.thread, stored),
             details,
         )
-        await self._runner.caps.check(job.person, watch.language)
+        await self._runner.caps.check(job.person, watch.language, with_held=True)
         owner = Incoming(
             "", row.conversation, place, row.owner, "", to.private, workspace=to.workspace
         )
@@ -106,7 +110,7 @@ class Scheduler:
             await self._end(row)
             if not to.private:
                 await self._tell_owner(row, watch)
-        else:
+        elif row == await watches.get(self._db, row.conversation, row.number):  # still as it was
             await self._runner.submit(job, self._outbox, managing.advance_statement(row))
 
     async def _end(self, row: WatchRow) -> None:

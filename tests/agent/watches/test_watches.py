@@ -1,13 +1,17 @@
 """Runs of watches, as the terminal and the bots start them."""
 
 import json
+import threading
 from datetime import UTC, date, datetime
 
 import pytest
+from aiohttp import web
 
 from standins import leadworld, watchworld
+from standins.readers import pdf
 from standins.watchworld import PRICING, price, publish
-from standins.world import FACT, QUESTION, page
+from standins.web import article
+from standins.world import FACT, QUESTION, filler, page
 from tests.command import twosource
 from tests.replies import agrees, cites
 from twosource.agent import UsageError, assistant
@@ -27,10 +31,13 @@ def grant(config, **wish):
         return db.wait(managing.Manager(config, db, managing.Asker("t")).grant(Wish(**wish)))
 
 
-def run(config):
+def stored(config):
     with open_database(config.data_dir) as db:
-        row = db.wait(watches.get(db, "t", 1))
-    return perform(config, managing.spec_for(config, row))
+        return db.wait(watches.get(db, "t", 1))
+
+
+def run(config, **signals):
+    return perform(config, managing.spec_for(config, stored(config)), **signals)
 
 
 def watching(world, subject, **settings):
@@ -120,10 +127,126 @@ def test_a_question_watch_keeps_a_change_until_it_can_be_judged(world):
     config = watching(world, QUESTION)
     world.publish("http://a.example/", FACT.replace("2,460", "2,510"), listed=False)
     world.replies["Picks"] = "I cannot tell."
-    assert run(config).watch.status == "failed"
+    result = run(config).watch
+    assert (result.status, result.unread) == ("failed", [])  # or the page would soon be dropped
     world.replies["Picks"] = {"changes": [{"before": 1, "after": 2}]}
     world.replies["Bulletin"] = {"items": []}
     assert [each.before.quote for each in run(config).watch.changes] == [FACT]
+
+
+@pytest.mark.parametrize("judge", ["no model", "a careless model", "a model"])
+@pytest.mark.parametrize("cause", ["notice", "redirect"])
+def test_another_text_in_a_pages_place_is_an_outage(world, judge, cause):
+    config = watching(world, PRICING, model=judge != "no model")
+    notice = "We are upgrading our systems, and will be back soon."
+    world.replies["Picks"] = {"changes": []}
+    if judge == "a model":  # which also knows one that is as long as the page
+        world.replies["Picks"] = {"is_stand_in": True, "changes": [{"before": 3}]}
+        notice = " ".join([notice] * 9)
+    if cause == "notice":
+        world.web.add(PRICING, article("Acme pricing", notice))
+    else:
+        world.publish("http://acme.example/", notice)
+        world.web.add(PRICING, status=302, headers={"Location": "http://acme.example/"})
+    report = run(config)
+    assert (report.watch.status, report.watch.unread) == ("failed", [PRICING])
+    assert "We are upgrading" in report.markdown
+    publish(watchworld.populate(world), 45)
+    [change] = run(config).watch.changes
+    assert (change.before.quote, change.after.quote) == (price(39), price(45))
+
+
+def test_a_page_that_still_stands_is_no_outage_whatever_the_model_says(world):
+    config = watching(world, PRICING)
+    publish(world, 39, "Please accept our cookies to go on reading.")
+    world.replies["Picks"] = {"is_stand_in": True, "changes": []}
+    assert run(config).watch.status == "unchanged"
+
+
+def test_a_page_is_revalidated_and_a_price_that_comes_back_is_told_again(world):
+    config, statuses = watching(world, PRICING, model=False), []
+
+    def serve(amount):
+        async def handler(request):
+            tag = f'"{amount}"'
+            statuses.append(304 if request.headers.get("If-None-Match") == tag else 200)
+            text = article("Acme pricing", price(amount), filler(PRICING))
+            headers = {"ETag": tag, "Content-Type": "text/html; charset=utf-8"}
+            return web.Response(status=statuses[-1], body=text.encode(), headers=headers)
+
+        world.web.handle(PRICING, handler)
+        return [each.after.quote for each in run(config).watch.changes]
+
+    assert [serve(each) for each in (45, 45, 39)] == [[price(45)], [], [price(39)]]
+    assert statuses == [200, 304, 200]
+
+
+def test_the_same_changed_words_on_two_pages_are_one_item(world):
+    urls = PRICING, "http://acme.example/teams"
+    publish(world, url=urls[1])
+    config = watching(world, " ".join(urls), model=False)
+    for url in urls:
+        publish(world, 45, url=url)
+    assert [each.after.url for each in run(config).watch.changes] == [PRICING]
+    assert run(config).watch.status == "unchanged"
+
+
+def test_a_changed_row_is_shown_under_its_header(world):
+    config = watching(world, PRICING, model=False)
+    for amount in (39, 45):
+        rows = f"<tr><th>Plan<th>Pro<th>Max<tr><td>Seat<td>€{amount}<td>€79<tr><td>Users<td>5<td>9"
+        html = article("Acme pricing", filler(PRICING))
+        world.web.add(PRICING, html.replace("</article>", f"<table>{rows}</table></article>"))
+        said = run(config).markdown.replace("\\", "")
+    assert said.index("| Plan | Pro | Max |") < said.index("| Seat | €39 |") < said.index("€45")
+
+
+def test_a_price_on_a_card_is_quoted_with_its_plan():
+    cards = "# Plans\nPro\n€39\nper seat\n- Forecasts\nMax\n€{}\nper seat\n- Audit log"
+    [([before], [after])] = differences.hunks(page(cards.format(79)), page(cards.format(89)))
+    assert (before.text, after.text) == ("Max\n€79\nper seat", "Max\n€89\nper seat")
+
+
+def test_a_scan_among_the_hits_is_no_failure(world):
+    world.publish("http://a.example/", FACT)
+    config = watching(world, QUESTION)
+    world.web.add("http://b.example/scan.pdf", pdf(""), content_type="application/pdf")
+    world.hits.append("http://b.example/scan.pdf")
+    report = run(config)
+    assert "scanned" in report.notices[0]
+    assert report.watch.status == "unchanged"
+
+
+def test_with_no_model_a_question_that_finds_nothing_takes_no_baseline(world):
+    config = world.config(model=False)
+    grant(config, do="add", subject=QUESTION)
+    assert run(config).watch.status == "failed"
+    world.publish("http://a.example/", FACT)
+    assert run(config).watch.status == "baseline"
+
+
+def test_stopping_a_run_is_no_failure_of_its_watch(world):
+    config, stop = watching(world, PRICING), threading.Event()
+    world.web.add(PRICING, "Late", delay=1)
+    stop.set()
+    assert [run(config, stop=stop).status for _ in range(3)] == ["stopped"] * 3
+    assert (stored(config).state, json.loads(stored(config).tally)["failures"]) == ("active", {})
+
+
+def test_a_leads_run_that_is_cut_short_counts_towards_the_monthly_cap(world):
+    config, stop = leadworld.populate(world).config(), threading.Event()
+    twosource("audience", leadworld.AUDIENCE, "--conversation", "t", env=world.env())
+    grant(config, do="add", of="leads")
+    report = run(config, stop=stop, on_event=lambda event: event.cost_usd and stop.set())
+    assert report.status == "stopped"
+    assert json.loads(stored(config).tally)["spent_usd"] > 0
+
+
+def test_a_fault_in_every_run_pauses_the_watch(world, monkeypatch):
+    config = watching(world, PRICING)
+    monkeypatch.setattr(differences, "hunks", lambda *_: 1 / 0)
+    assert [run(config).watch.is_news for _ in range(3)] == [True, False, True]
+    assert stored(config).state == "paused"
 
 
 def test_a_spent_monthly_cap_rests_the_watch_until_next_month(world, monkeypatch):
@@ -220,6 +343,10 @@ def test_a_time_inside_a_clock_change_comes_once(monkeypatch, now, expected):
         ("Pro costs €39 a month.", "PRO costs  €39 a month", False),
         ("Apply by 1 May 2026.", "Apply by 8 May 2026.", True),
         ("Pro is €39 and Max is €45.", "Pro is €45 and Max is €39.", True),
+        ("The shop opens at 09:00.", "The shop opens at 10:00.", True),
+        ("It flies from Rome to Oslo.", "It flies from Oslo to Rome.", True),
+        ("| SSO | ✓ | ✗ |", "| SSO | ✓ | ✓ |", True),
+        ("| SSO | Yes | No |", "| SSO | No | Yes |", True),
         ("Seats are refundable.", "Seats are not refundable.", True),
         ("# Pro\n€39\n# Max\n€45", "# Pro\n€45\n# Max\n€39", True),
     ],

@@ -1,5 +1,8 @@
 """Watches in chat, on a clock that the test moves."""
 
+import os
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -8,7 +11,8 @@ from standins import watchworld
 from standins.slack import CHANNEL, Slack
 from standins.telegram import BOT, GROUP, USER, Telegram
 from standins.watchworld import PRICING, price, publish
-from standins.world import FACT, QUESTION
+from standins.web import article
+from standins.world import FACT, QUESTION, filler
 from tests.bots.harness import closed_jobs, running, sql, visible, wait_until_closed
 from tests.replies import agrees
 from twosource.agent.engine import perform
@@ -16,6 +20,11 @@ from twosource.agent.watches import schedule
 
 PATIENCE = 60
 WISH = f"Tell me on Mondays when Pro changes at {PRICING}, we have 12 seats"
+SERVE = """
+from twosource.agent import Config
+from twosource.bots.serve import serve
+serve(Config())
+"""
 MONDAYS = "0 9 * * 1"
 
 
@@ -159,6 +168,24 @@ def test_a_run_that_a_restart_cuts_short_reports_once(world, telegram, clock, st
     assert sum(price(45) in message.text for message in telegram.messages) == 1
 
 
+def test_a_run_whose_process_is_killed_reports_once(world, telegram):
+    with keyless(world, telegram):
+        add(telegram)
+    sql("UPDATE watches SET next_run = '2000-01-01T00:00:00+00:00'")
+    world.web.add(PRICING, "Late", delay=5, status=503)
+    fetches, env = len(world.fetched()), telegram.env | world.env(model=False)
+    with subprocess.Popen([sys.executable, "-c", SERVE], env=os.environ | env) as process:
+        try:
+            telegram.wait_until(lambda: len(world.fetched()) > fetches, PATIENCE)
+        finally:
+            process.kill()
+    publish(world, 45)
+    with running(env, perform):
+        wait_until_closed(telegram, 2, PATIENCE)
+    assert sql("SELECT count(*) FROM jobs") == [(2,)]
+    assert sum(price(45) in message.text for message in telegram.messages) == 1
+
+
 def test_an_outage_is_told_once_and_then_pauses_the_watch(world, chat, clock):
     with keyless(world, chat):
         add(chat)
@@ -250,12 +277,50 @@ def test_in_slack_it_ends_too_but_not_for_an_outage(world, slack, clock, cause):
     assert closed_jobs() == 2
 
 
-def test_forget_all_removes_it(world, telegram):
+def start_slow_run(world, chat, clock):
+    fetches = len(world.fetched())
+    world.web.add(PRICING, article("Acme pricing", price(45), filler(PRICING)), delay=3)
+    clock.set("2026-03-02 09:00")
+    chat.wait_until(lambda: len(world.fetched()) > fetches)
+
+
+def test_forget_all_removes_it_even_during_a_run(world, telegram, clock):
     with keyless(world, telegram):
         add(telegram)
         [label] = [each for each in say(telegram, "/forget all", "?").buttons if "Delete" in each]
+        start_slow_run(world, telegram, clock)
         telegram.press(label)
         telegram.wait_until(lambda: not sql("SELECT * FROM watches"))
+    assert sql("SELECT * FROM runs") == sql("SELECT * FROM jobs") == []
+
+
+def test_removed_during_its_run_it_reports_nothing(world, chat, clock):
+    with keyless(world, chat):
+        add(chat)
+        start_slow_run(world, chat, clock)
+        said = after_run(chat, say, chat, "/watch remove 1", "is removed")
+    assert said == f"Watch 1 is removed. ({PRICING})"
+
+
+def test_two_that_are_due_at_once_both_report_within_a_small_daily_cap(world, telegram, clock):
+    env, urls = telegram.env | watchworld.populate(world).env(), (PRICING, f"{PRICING}/teams")
+    with running(env, perform, timezone="UTC", daily_user_usd=0.3):
+        for url in urls:
+            publish(world, url=url)
+            add(telegram, f"/watch {url} {MONDAYS}")
+            world.web.add(url, article("Acme pricing", price(45), filler(url)), delay=1)
+        clock.set("2026-03-02 09:00")
+        wait_until_closed(telegram, 4, PATIENCE)
+    assert sum(price(45) in message.text for message in telegram.messages) == 2
+
+
+def test_a_scheduled_report_has_proof_and_is_not_watched_twice(world, chat, clock):
+    with keyless(world, chat):
+        add(chat)
+        publish(world, 45)
+        after_run(chat, clock.set, "2026-03-02 09:00")
+        say(chat, "/proof", price(45))
+        say(chat, "/watch this", "I am watching this already")
 
 
 def test_it_follows_a_group_that_becomes_a_supergroup(world, telegram, clock):
