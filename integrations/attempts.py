@@ -2,7 +2,6 @@
 
 import math
 import random
-import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
@@ -10,6 +9,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
+from twosource.integrations import threads
 from twosource.integrations.errors import Cause, ServiceError
 
 T = TypeVar("T")
@@ -60,7 +60,7 @@ class Deadline:
             except Exception as error:  # noqa: BLE001 - raised again in the caller's thread
                 outcome.set_exception(error)
 
-        threading.Thread(target=work, daemon=True).start()
+        threads.start(work)
         return outcome.result(self.left)
 
     def read(self, chunks: Iterable[bytes]) -> bytes | None:

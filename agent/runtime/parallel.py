@@ -7,6 +7,8 @@ from concurrent.futures import Future
 from functools import partial
 from typing import ParamSpec, TypeVar
 
+from twosource.integrations import threads
+
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
@@ -21,7 +23,7 @@ busy = threading.BoundedSemaphore(2)
 
 
 class _Threads:
-    """At most `most` threads. Each lives only while there is work for it."""
+    """At most `most` threads. Each is given back when there is no work for it."""
 
     def __init__(self, most: int) -> None:
         self._free = most
@@ -35,7 +37,7 @@ class _Threads:
                 self._waiting.extend([task] * or_queue)
                 return or_queue
             self._free -= 1
-        threading.Thread(target=self._work, args=(task,), daemon=True).start()
+        threads.start(partial(self._work, task))
         return True
 
     @property
