@@ -8,13 +8,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
+from statistics import median, median_high
 
 import genai_prices
 
 from benchmarks import articles, timed, variants
 from benchmarks.corpus import Row
 from twosource import agent
+from twosource.storage import open_database
 
 PARTS = ("report", "fact", "deep", "default", "help")
 AS_THE_PEER = timed.Terms(pages=400, sites=8)
@@ -27,6 +28,7 @@ LINES = {
     "Method and settings": "`{method}` {settings}",
     "Status": "{status}",
     "Seconds: the run / with start-up": "{seconds:.1f} / {process_seconds:.1f}",
+    "Range of the run's seconds": "{range}",
     "Longest chain of requests (the run takes)": "{waiting:.1f} ({over:+.0%})",
     "CPU s, with start-up and workers": "{cpu:.2f}",
     "Peak MB, with workers": "{mb:.0f}",
@@ -70,14 +72,33 @@ def measure(part: str, terms: timed.Terms) -> dict[str, Row]:
         return {name: _ask(world, folder, question, METHODS[part], settings) for name in names}
 
 
-def warm_fact(terms: timed.Terms) -> str:
-    """The one-fact question in a process that has answered another, as a bot's has."""
-    with timed.world(terms) as world, tempfile.TemporaryDirectory() as folder:
+def medians(runs: list[Row]) -> Row:
+    """Each figure's median, the range of the seconds, and every status and notice."""
+    numeric = (key for key, value in runs[0].items() if isinstance(value, int | float))
+    times = [run["seconds"] for run in runs]
+    return runs[0] | {
+        **{key: median_high(run[key] for run in runs) for key in numeric},
+        "range": f"{min(times):.1f}-{max(times):.1f}",
+        "status": ", ".join(dict.fromkeys(run["status"] for run in runs)),
+        "notices": list(dict.fromkeys(notice for run in runs for notice in run["notices"])),
+    }
+
+
+def warm_facts(terms: timed.Terms, runs: int) -> str:
+    """One-fact questions, each on a new topic, in a process that has answered one as a bot has."""
+    found = []
+    with (
+        timed.world(terms) as world,
+        tempfile.TemporaryDirectory() as folder,
+        open_database(Path(folder)),
+    ):
         config = agent.Config(**world.settings, data_dir=folder, cache_minutes=0)
-        for question in map(articles.fact_question, (1, 0)):
+        for question in map(articles.fact_question, range(runs + 1)):
             seconds = agent.run(config, question, method="quick").usage.seconds
-            waited = waiting(world.requests(), question)
-    return f"One fact in a warm process: {seconds:.1f} s, {seconds / waited - 1:+.0%}."
+            found.append(
+                f"{seconds:.1f} s, {seconds / waiting(world.requests(), question) - 1:+.1%}"
+            )
+    return f"One fact in a warm process: {'; '.join(found[1:])}."
 
 
 def waiting(requests: list[Row], question: str = "") -> float:
@@ -186,16 +207,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Times the installed command on the timed world.")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--peer", nargs="+", type=Path, default=[], metavar="FILE")
+    parser.add_argument("--runs", type=int, default=3, help="of each part")
     options = parser.parse_args()
+    if options.runs < 1:
+        parser.error("--runs should be 1 or more")
     results = [json.loads(path.read_text()) for path in options.peer]
 
     measured: dict[str, Row] = {}
     for part in filter(METHODS.__contains__, options.parts):
-        measured |= measure(part, AS_THE_PEER)
+        runs = [measure(part, AS_THE_PEER) for _ in range(options.runs)]
+        measured |= {name: medians([run[name] for run in runs]) for name in runs[0]}
     if measured:
         print(table(measured), *_remarks(measured), sep="\n\n", end="\n\n")
     if "fact" in options.parts:
-        print(warm_fact(AS_THE_PEER), end="\n\n")
+        print(warm_facts(AS_THE_PEER, options.runs), end="\n\n")
     if results:
         print(ratios(measured, results), end="\n\n")
     if "help" in options.parts:

@@ -67,12 +67,31 @@ def test_the_liar_lies_in_every_role_and_none_of_it_is_shown(tmp_path, monkeypat
 
 @reads_proc
 def test_the_cost_is_exact_and_asking_again_downloads_nothing():
-    measured = speed.measure("default", INSTANT)
+    measured = {
+        name: speed.medians([run]) for name, run in speed.measure("default", INSTANT).items()
+    }
     first, again = measured["default"], measured["again"]
 
     assert first["cost"] == pytest.approx(first["served_cost"])
     assert first["pages"] > again["pages"] == 0
     assert "| complete | complete |" in speed.table(measured)
+
+
+def test_medians_hide_no_failed_run():
+    runs = [
+        {"seconds": seconds, "status": status, "notices": notices}
+        for seconds, status, notices in [
+            (9, "complete", []),
+            (1, "failed", ["No."]),
+            (8, "complete", []),
+        ]
+    ]
+    assert speed.medians(runs) == {
+        "seconds": 8,
+        "range": "1.0-9.0",
+        "status": "complete, failed",
+        "notices": ["No."],
+    }
 
 
 def test_unavoidable_waiting_is_the_longest_chain_of_requests():
