@@ -1,6 +1,7 @@
 """A scripted model for the invented articles, whose replies are as long as a capable model's."""
 
 import json
+import random
 import re
 from collections import defaultdict
 from itertools import chain, zip_longest
@@ -18,19 +19,18 @@ SENTENCE = (
 BRIEF = (
     "Give the typical {measure} that each survey found, with its year and the number of homes, "
     "and begin with the largest surveys. Then compare the other towns in a short table of figure "
-    "and year. Say where two surveys of one town disagree, and give both figures. Keep to {topic}, "
-    "and leave the other measures and the overall verdict to their own sections."
+    "and year. Keep to {topic}, and leave the other measures to their own sections."
 )
 GAP = "Figures for rented flats"
 BRIEFS = 4
 # How many findings a capable model gave for real pages, by the most that it was allowed.
 FINDINGS = {
-    2: (0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 2),
+    2: (0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 2),
     6: (0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 5, 6),
-    14: (8, 9, 13),
+    14: (2, 4, 5, 6, 8, 9, 10, 13, 13),
 }
-READ_IN_LOOP, SAVED_A_ROUND = 4, 10
-IN_ANSWER, IN_OPENING, IN_SECTION, IN_TABLE = 8, 4, 7, 3  # facts; a section has about 170 words
+READ_IN_LOOP, SAVED_A_ROUND = 4, 8
+IN_ANSWER, IN_OPENING, IN_SECTION, IN_TABLE = 6, 4, 7, 3  # facts; a section has about 170 words
 
 Survey = re.Match[str]  # of FACT
 Surveys = dict[int, Survey]  # by the number that a prompt gives its quote
@@ -99,7 +99,7 @@ def _read(prompt: str) -> Row:
     found = [survey for survey in FACT.finditer(prompt) if _topic(survey) in wanted]
     found.sort(key=lambda survey: not _answers(survey, question))
     usual = FINDINGS.get(most, range(most + 1))
-    count = usual[steady(prompt.partition("<page ")[2][:120]) % len(usual)]
+    count = random.Random(prompt.partition("<page ")[2][:120]).choice(usual)
     count = max(count, any(_answers(survey, question) for survey in found))
     return {
         "findings": [
