@@ -21,7 +21,7 @@ PARTS = ("report", "fact", "deep", "default", "help")
 AS_THE_PEER = timed.Terms(pages=400, sites=8)
 SIZES = {  # the settings that come nearest to the peer's two reports
     "report": {"max_rounds": 0},
-    "deep": {"pages_a_brief": 34, "max_steps": 3000, "max_tokens": 3_000_000, "budget_usd": 10},
+    "deep": {"pages_a_brief": 30, "max_steps": 3000, "max_tokens": 3_000_000, "budget_usd": 10},
 }
 METHODS = {"report": "angles", "fact": "quick", "deep": "team", "default": "auto"}
 LINES = {
