@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from cachetools import cached
 
 from twosource.agent.evidence.findings import Evidence, Finding
-from twosource.agent.evidence.independence import are_independent, independent
+from twosource.agent.evidence.independence import are_independent, independent, is_own_page
 from twosource.agent.evidence.quotes import Quote
 from twosource.agent.text import languages, names, words
 from twosource.integrations.pages import Page
@@ -22,6 +22,7 @@ Standing = Literal["agreed", "changed", "scope", "disputed"]
 class Value:
     text: str  # a model's wording
     findings: tuple[Finding, ...]
+    shared: tuple[Finding, ...] = ()  # they give it too, but stand under another value
 
 
 @dataclass(frozen=True)
@@ -121,9 +122,15 @@ class Assessment:
             self._pairs[pair] = (
                 not any((b.page.url, origin) in self._reports for origin in ours)
                 and are_independent(a, b)
+                and not (self._credits(a, b) or self._credits(b, a))
                 and not self._have_two_subjects(a, b)
             )
         return self._pairs[pair]
+
+    def _credits(self, quote: Quote, other: Quote) -> bool:
+        """Tell whether a page has its word from the owner of the other's site."""
+        finding = self._finding_of.get(quote)
+        return finding is not None and is_own_page(finding.speaker, other.page.url)
 
     def _have_two_subjects(self, a: Quote, b: Quote) -> bool:
         """Tell whether each names a subject that the other's page lacks, one surely by a name."""

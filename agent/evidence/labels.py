@@ -1,7 +1,8 @@
 """Labels. They belong to values, and a statement takes the weakest label among its own."""
 
+import re
 import textwrap
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from twosource.agent.evidence import rivals
@@ -20,6 +21,7 @@ from twosource.agent.text.spans import Span
 WEAKEST_FIRST: tuple[Label, ...] = ("disputed", "unconfirmed", "confirmed")
 QUOTE_CHARS = 220
 RANGE_GAP = 8  # characters between the two ends of one value
+REST_OF_WORD = re.compile(rf"['’]s|(?:-[^\W\d{words.UNSPACED}]+)+")
 
 
 class _Use(NamedTuple):
@@ -97,11 +99,14 @@ class Labels:
         if (against and not is_stray) or any(side.relation == "newer" for side in sides):
             label = "disputed"
         is_withheld = label == "confirmed" and (
-            any(side.relation == "doubt" for side in sides)
+            any(side.relation == "doubt" and self._contradicts(side) for side in sides)
             or (fact.asked and rivals.has_vetoed_rival(self._assessment, value))
         )
         label = "unconfirmed" if is_withheld else label
         return _Use(fact, value, said, sides, label, other_end, is_withheld)
+
+    def _contradicts(self, side: Side) -> bool:
+        return any(finding in self._contradicting for finding in side.findings)
 
     def _may_give(self, said: Supported, value: Value) -> bool:
         """Tell whether it has the value as a model worded it, or some figure from its quotes."""
@@ -184,6 +189,15 @@ class Labels:
                 return True
         return False
 
+    def _is_limited(self, said: Supported, term: Term, value: Value) -> bool:
+        """Tell whether a doubt about a value falls on this term, or on another in its quote."""
+        if not _gives(value, term):
+            return False
+        if self._limit(value) == "disputed":
+            return self._is_contested(term, value)
+        use = self._uses[self._assessment.fact_of[value.findings[0]]]
+        return any(term.is_part_of(own.text) for own in self._of_value(use.said, value))
+
     def _of_term(self, said: Supported, term: Term, values: list[Value]) -> Label:
         vouchers = term.vouchers(said.quotes)
         for value in values:
@@ -200,12 +214,7 @@ class Labels:
         for use in self._uses.values():
             if use.other_end and use.value in values and term.is_part_of(use.value.text):
                 vouchers.append(use.other_end.quote)
-        limits = [
-            limit
-            for value in values
-            if _gives(value, term)
-            and ((limit := self._limit(value)) != "disputed" or self._is_contested(term, value))
-        ]
+        limits = [self._limit(value) for value in values if self._is_limited(said, term, value)]
         return weakest([self._count(vouchers), *limits]) or "unconfirmed"
 
     def _fact_at(self, said: Supported, quote: Quote) -> Fact | None:
@@ -263,13 +272,14 @@ class Labels:
         """The value that was asked for has a line of its own, and a range has one mark."""
         asked = next((u for u in self._uses.values() if u.fact.asked and u.said == said), None)
         in_line = self._of_value(said, asked.value) if asked else []
+        values = cited_values(self._assessment, said)
         marks: list[Mark] = []
         before: Term | None = None
         for term in (term for term in labels if term not in in_line):
             label = labels[term]
             if before and _are_one_value(before, term, said.text[marks[-1].end : term.place.start]):
                 label = weakest([label, marks.pop().label]) or label
-            marks.append(Mark(_end(term), label))
+            marks.append(Mark(_end(term, values), label))
             before = term
         if not asked and all(mark.label == "confirmed" for mark in marks):
             marks += self._lone_name(said, labels)
@@ -285,7 +295,7 @@ class Labels:
             pages = {*self._assessment.evidence.pages, *(quote.page for quote in said.quotes)}
             having = {site_of(p.url) for p in pages if _has_name(f"{p.title} {p.text}", name)}
             if len(having) == 1:
-                return [Mark(_end(term), "unconfirmed")]
+                return [Mark(_end(term, cited_values(self._assessment, said)), "unconfirmed")]
         return []
 
     def _trust(self, use: _Use) -> Trust:
@@ -297,7 +307,11 @@ class Labels:
             value=self._wording(use) or self._quoted(use),
             label=use.label,
             topic=use.fact.topic,
-            rivals=tuple(r for r in found if use.fact.asked or r.relation in CONFLICTS),
+            rivals=tuple(
+                r
+                for r in self._fewest(found, use.sides)
+                if use.fact.asked or r.relation in CONFLICTS
+            ),
             asked=use.fact.asked,
             first_hand=bool(sources) and sources <= self._assessment.first_hand,
             is_withheld=use.is_withheld,
@@ -306,6 +320,15 @@ class Labels:
                 None,
             ),
         )
+
+    def _fewest(self, found: list[Rival], sides: list[Side]) -> Iterator[Rival]:
+        """One older value shows that it changes, and one other scope that there are several."""
+        shown = {rival.relation for rival in found if rival.is_told}
+        for rival, side in zip(found, sides, strict=True):
+            is_more = rival.relation in ("older", "scope") and rival.relation in shown
+            if rival.is_told or not is_more or self._contradicts(side):
+                shown.add(rival.relation)
+                yield rival
 
     def _wording(self, use: _Use) -> str:
         """Return the value in words that its statement has, or nothing if they would mislead."""
@@ -342,9 +365,15 @@ class Labels:
 
     def _tells(self, said: Supported, side: Side, use: _Use) -> bool:
         """Tell whether a statement gives a rival value. Citing its quote is not enough."""
-        shown = [
-            f for f in side.findings if f in said.cited and f.quote in self.statements[said].quotes
-        ]
+        value = self._assessment.value_of.get(side.findings[0])
+        giving = (*side.findings, *(value.shared if value and value is not use.value else ()))
+        shown = [f for f in giving if f in said.cited and f.quote in self.statements[said].quotes]
+        if shared := [finding for finding in shown if finding not in side.findings]:
+            theirs, quotes = side.findings[0].value, [finding.quote for finding in shared]
+            stated = [t for t in self._terms[said] if t.is_part_of(theirs) and t.vouchers(quotes)]
+            if stated and not figures.missing(theirs, said.text):
+                return True
+            shown = [finding for finding in shown if finding not in shared]
         ours = self._of_value(said, use.value)
         others = [term for term in self._terms[said] if term not in ours]
         if any(is_amount(finding.value) for finding in shown):
@@ -415,9 +444,14 @@ def _are_one_value(a: Term, b: Term, gap: str) -> bool:
     return len(gap) <= len(" of ") and "," not in gap
 
 
-def _end(term: Term) -> int:
-    """Return where a term's mark goes: after a name's 's, and after the unit of a sum's result."""
-    if term.operand is None:
-        return term.place.end + 2 * term.statement.startswith(("'s", "’s"), term.place.end)
-    around = (f for f in figures.find(term.statement) if f.start < term.place.end <= f.end)
-    return next((figure.end for figure in around), term.place.end)
+def _end(term: Term, values: Iterable[str]) -> int:
+    """Return where a term's mark goes: after a sum's unit, "Ada's", "14-day" or "Canada geese"."""
+    text, end = term.statement, term.place.end
+    if term.operand is not None:
+        end = next((f.end for f in figures.find(text) if f.start < end <= f.end), end)
+    elif term.figure is None:
+        rests = (re.split("[,;(]", value.partition(term.text)[2])[0].rstrip() for value in values)
+        plain = (r for r in rests if r.islower() and not figures.find(r))
+        end += len(next((r for r in plain if re.match(rf"{re.escape(r)}\b", text[end:])), ""))
+    tail = REST_OF_WORD.match(text, end)
+    return tail.end() if tail else end

@@ -73,14 +73,14 @@ class _Page:
         whole = [each for statements in stated for each in statements]
         if once := trust.in_words(whole, say):  # then no section needs to say it again
             stated = [whole] * len(stated)
-        explained: set[Label] = set()
+        explained: set[Label] = {"disputed"} if any(map(_untold, answer.trust)) else set()
         for position, (parts, statements) in enumerate(zip(sections, stated, strict=True)):
             for part in parts:
                 yield from self._part(part, trust.signs_for(statements) if statements else {})
             in_words = trust.in_words(statements, say) if position == 0 or not once else ""
             asked = (_above(e, sections[1:]) for e in answer.trust if e.asked and position == 0)
             news = [e for e in asked if e.label != "unconfirmed" or e.rivals or not in_words]
-            explained |= {e.label for e in news if e.label == "disputed" or not e.is_withheld}
+            explained |= {e.label for e in news if trust.has_sign(e)}
             yield from _notes(
                 *(trust.verdict(each, say, self._cite) for each in news), line(in_words)
             )

@@ -69,9 +69,20 @@ def verdict(trust: Trust, say: Say, cite: Cite) -> Line:
     if trust.label == "unconfirmed" and (trust.is_withheld or trust.first_hand):
         key = "withheld" if trust.is_withheld else "own_site"
     standing = say("two_sources_near" if end else key)
-    opening = line(value, ": ", standing) if value else line(standing[:1].upper() + standing[1:])
+    if value:
+        opening = line(SIGNS[trust.label], " ", value, ": ", standing)
+    elif trust.label == "confirmed":  # a tick that names nothing would vouch for all above it
+        opening = line()
+    else:
+        sign = f"{SIGNS[trust.label]} " if has_sign(trust) else ""
+        opening = line(sign + standing[:1].upper() + standing[1:])
     others = [r for r in trust.rivals if not r.is_told and r != end]
-    return joined([line(SIGNS[trust.label], " ", opening), _others(trust, others, say, cite)], " ")
+    return joined([opening, _others(trust, others, say, cite)], " ")
+
+
+def has_sign(trust: Trust) -> bool:
+    """Tell whether the line for the value asked opens with its mark, and so explains it."""
+    return bool(trust.value) or trust.label == "unconfirmed"
 
 
 def dispute(trust: Trust, rivals: Sequence[Rival], say: Say, cite: Cite) -> Line:
@@ -96,7 +107,8 @@ def _others(trust: Trust, rivals: Sequence[Rival], say: Say, cite: Cite) -> Line
 
 def _side(trust: Trust, rival: Rival, cite: Cite) -> Line:
     quote = rival.statement.quotes[0]
-    said = rival.value or f"“{shorten(' '.join(quote.text.split()), QUOTE_CHARS)}”"
+    value = "" if rival.relation == "scope" else rival.value  # only its quote says which scope
+    said = value or f"“{shorten(' '.join(quote.text.split()), QUOTE_CHARS)}”"
     # A page's date explains the difference only if it lies on the right side of ours.
     theirs, ours = quote.page.dated, trust.statement.published
     is_dated = theirs and rival.relation in ("older", "newer")

@@ -93,10 +93,13 @@ def _assess_part(run: Run, evidence: Evidence, findings: Sequence[Finding]) -> A
     def place(numbers: Iterable[int]) -> tuple[Finding, ...]:
         return tuple(unplaced.pop(number) for number in numbers if number in unplaced)
 
+    def value(group: ValueGroup) -> Value:
+        shared = tuple(named(number for number in group.findings if number not in unplaced))
+        return Value(_short(group.value), place(group.findings), shared)
+
     facts = []
     for group in said.facts:
-        values = (Value(_short(each.value), place(each.findings)) for each in group.values)
-        if kept := tuple(value for value in values if value.findings):
+        if kept := tuple(each for each in map(value, group.values) if each.findings):
             subject, attribute = _short(group.subject), _short(group.attribute)
             facts.append(Fact(subject, attribute, kept, group.standing, group.asked))
     facts += map(Fact.of, place(said.alone))

@@ -27,7 +27,7 @@ from twosource.agent.report.document import (
 from twosource.agent.report.export.brief import Brief
 from twosource.agent.report.export.proofs import key
 from twosource.agent.report.trust import SIGNS
-from twosource.agent.text import words
+from twosource.agent.text import languages, words
 
 HEADER_ROW = 3  # under the question and an empty row
 LONGEST_NAME = 31  # Excel's limit for a sheet's name
@@ -89,14 +89,16 @@ def _tables(brief: Brief) -> list[tuple[str, Table, list[Line]]]:
 
 
 def _summary_notes(brief: Brief, table: Table) -> list[Line]:
-    """Return the summary's "Each figure rests on one source", if it stands for a cell's mark."""
+    """Return the summary's sentence on single sources, if it stands for a cell's mark."""
     signs = tuple(SIGNS.values())
     unmarked = (cell for cell in lines_of(table) if not set(signs) & set(plain(cell)))
     if all(brief.proofs[key(s)].is_confirmed for cell in unmarked for s in cell if s.source):
         return []
     blocks = (entry.block for entry in brief.summary)
     notes = (each.spans for each in blocks if isinstance(each, Paragraph) and each.role == "trust")
-    return [note for note in notes if not plain(note).startswith(signs)]
+    keys = ("all_one_source", "mostly_one_source")
+    warnings = {languages.phrase(brief.language, each) for each in keys}
+    return [note for note in notes if plain(note) in warnings]
 
 
 def _sources(brief: Brief, table: Table, notes: list[Line]) -> list[Line]:

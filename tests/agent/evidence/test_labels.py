@@ -40,6 +40,7 @@ def marks(statement):
 
 
 OPENED = "The Tarn viaduct opened on 30 May 2017."
+OPENINGS = {"a": "The fair opens on 4 May or 5 May.", "b": "Expect it on 4 May, or else 5 May."}
 A, B, C = map(length, "abc")
 OTHER, NEAR = length("x", "2,640"), length("y", "2,470")
 
@@ -175,7 +176,7 @@ def test_a_rival_that_is_only_cited_has_not_been_told():
 @pytest.mark.parametrize(
     "aside",
     [
-        {"dropped": [OTHER]},
+        {"dropped": [OTHER], "contradicting": [OTHER]},
         {"vetoed": [Proposal(quote="?", claim="?", value="2,640 metres", direct=True)]},
     ],
 )
@@ -336,3 +337,69 @@ def test_one_quote_speaks_for_the_opposing_stances():
     views = fact([ours], *([each] for each in theirs), standing="disputed")
     (rival,) = labelled(ours.claim, [ours], views)[1].rivals
     assert rival.statement.quotes == tuple(each.quote for each in theirs)
+
+
+def test_an_answer_that_both_judges_set_aside_is_printed_and_withholds_nothing():
+    _, trust = labelled(FACT, [A, B], fact([A, B]), dropped=[OTHER])
+    assert (trust.label, rivals(trust)) == ("confirmed", [("doubt", "2,640 metres")])
+
+
+def test_a_doubt_on_the_value_asked_leaves_the_other_values_of_its_quotes_alone():
+    both = [on(site, text, "4 May or 5 May") for site, text in OPENINGS.items()]
+    stale = on("x", "It opens on 19 June.", "19 June")
+    opening = Fact("Fair", "opening", (Value("4 May", tuple(both)),), asked=True)
+    assessment = Assessment(Evidence(findings=[*both, stale]), [opening])
+    quotes = tuple(each.quote for each in both)
+    said = [Supported(t, tuple(both), quotes) for t in ("It opens on 4 May.", "Or on 5 May.")]
+    labels = Labels(assessment, said, [stale], "")
+    assert labels.trust()[0].is_withheld
+    assert marks(labels.statements[said[1]]) == [("May", "confirmed")]
+
+
+@pytest.mark.parametrize(
+    ("speaker", "label"), [("Tarnrail's archive", "unconfirmed"), ("Ada Roux", "confirmed")]
+)
+def test_a_page_that_credits_the_other_site_is_no_second_source(speaker, label):
+    both = [
+        finding(FACT, "http://tarnrail.com/", "2,460 metres", True),
+        on("b", "It runs for 2,460 metres.", "2,460 metres").model_copy(
+            update={"speaker": speaker}
+        ),
+    ]
+    for cited in (both, both[::-1]):
+        assert labelled(FACT, cited, fact(cited))[1].label == label
+
+
+@pytest.mark.parametrize("standing", ["scope", "changed"])
+def test_one_old_or_scoped_value_speaks_for_those_that_contradict_nothing(standing):
+    third = length("z", "3,100")
+    facts = fact([A], [OTHER], [third], standing=standing)
+    assert [r.value for r in labelled(FACT, [A], facts)[1].rivals] == ["2,640 metres"]
+    assert len(labelled(FACT, [A], facts, contradicting=[third])[1].rivals) == 2
+    text = "The Tarn viaduct is 2,460 metres long, and 3,100 metres with its old ramps."
+    (rival,) = labelled(text, [A, third], facts)[1].rivals
+    assert (rival.value, rival.is_told) == ("3,100 metres", True)
+
+
+@pytest.mark.parametrize(("metres", "is_told"), [("2,640", True), ("3,100", False)])
+def test_a_rival_is_told_from_a_quote_that_stands_under_another_fact(metres, is_told):
+    view = on("v", f"It is worth a visit, at {metres} metres.", "worth a visit", direct=False)
+    values = Value(A.value, (A,)), Value(OTHER.value, (OTHER,), shared=(view,))
+    facts = [Fact("Tarn viaduct", "length", values, "disputed"), Fact.of(view)]
+    said = [Supported(each.claim, (each,), (each.quote,)) for each in (view, A)]
+    (trust,) = Labels(Assessment(Evidence(findings=[A, OTHER, view]), facts), said, (), "").trust()
+    assert [rival.is_told for rival in trust.rivals] == [is_told]
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "before"),
+    [
+        ("It has mute swans, Canada geese and owls.", "Canada geese, owls", "geese"),
+        ("It was Ada Roux who built it.", "Ada Roux", "Roux"),
+        ("It has a 14-day trial.", "14-day", "14-day"),
+        ("It is a two-player game.", "", "two-player"),
+    ],
+)
+def test_a_mark_splits_no_word_and_no_value(text, value, before):
+    ours = on("a", text, value)
+    assert marks(labelled(text, [ours], Fact.of(ours))[0]) == [(before, "unconfirmed")]

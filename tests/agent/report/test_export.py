@@ -182,12 +182,15 @@ def test_excel_has_each_table_with_its_sources_and_each_cells_quotes():
 
 
 def test_a_sheet_repeats_the_summarys_warning_that_stands_for_its_cells_marks():
-    sample, warning = Sample(), "Each figure and name here rests on one source."
+    sample, dispute = Sample(), "Sources disagree."
+    warning = "Take the figures and names here as unconfirmed: most rest on one source."
     tables = [sample.table(["Toll"], [name, "€11"]) for name in ("Tarn", "Larkmouth")]
     sample.claims[0] = sample.claims[0].model_copy(update={"label": "unconfirmed"})
-    made = sample.finish(note(warning), section("A"), tables[0], section("B"), tables[1])
+    made = sample.finish(
+        note(dispute), note(warning), section("A"), tables[0], section("B"), tables[1]
+    )
     lone, confirmed, _ = ([cell.value for cell in sheet["A"]] for sheet in book_of(made))
-    assert (warning in lone, warning in confirmed) == (True, False)
+    assert (warning in lone, dispute in lone, warning in confirmed) == (True, False, False)
 
 
 def test_a_cell_is_a_number_only_if_its_amount_is_all_that_it_says():

@@ -34,9 +34,11 @@ def test_only_the_exceptions_are_marked_and_the_legend_names_only_those():
 def test_where_most_values_have_one_source_that_is_said_once():
     lone = [said(n) for n in range(11, 15)]
     assert "†" not in shown(*lone)
-    assert "Each figure and name here rests on one source." in shown(*lone)
+    assert "Take the figures and names here as unconfirmed: most rest on one source." in shown(
+        *lone
+    )
     text = shown(*lone, said(15, "confirmed"), said(16, "disputed"))
-    assert all(each in text for each in ("15✓", "16‡", "except those marked ✓"))
+    assert all(each in text for each in ("15✓", "16‡", "without ✓ as unconfirmed"))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +47,7 @@ def test_where_most_values_have_one_source_that_is_said_once():
         ("differs", "One other page says 12 [2]."),
         ("older", "Earlier it was given as 12 [2]."),
         ("newer", "More recently it is given as 12 [2]."),
-        ("scope", "For a different scope: 12 [2]."),
+        ("scope", "For a different scope: “It is 12.” [2]."),
         ("doubt", "Set aside: 12 [2]."),
     ],
 )
@@ -104,3 +106,36 @@ def test_a_reports_opening_names_a_rival_that_only_a_later_section_gives(is_repo
     outcome = Outcome("en", "complete", (), (), Usage())
     text = render(lay_out(answer, Citations(answer.claims, {}), outcome))
     assert ("sources disagree. One other page says 12" in text) == is_named
+
+
+@pytest.mark.parametrize(
+    ("label", "is_told", "footer"),
+    [
+        ("confirmed", True, "**Sources**"),
+        ("confirmed", False, "One other page says 12 [2]."),
+        ("disputed", True, "Sources disagree."),
+        ("unconfirmed", True, "† Unconfirmed, one source only."),
+    ],
+)
+def test_a_stance_gets_no_tick_or_double_dagger_that_names_nothing(label, is_told, footer):
+    ours = said("fine", label).replace(marks=())
+    rival = Rival("differs", "12", said(12, site="b"), is_told)
+    text = shown(ours, trust=(Trust(ours, "", label, rivals=(rival,)),))
+    assert text.split("\n\n")[1] == footer
+
+
+def test_a_mark_keeps_its_legend_if_no_line_opens_with_it():
+    ours = said("fine", "disputed").replace(marks=())
+    text = shown(ours, said(12, "disputed"), trust=(Trust(ours, "", "disputed"),))
+    assert "‡ sources disagree" in text
+
+
+def test_no_legend_repeats_the_mark_of_a_doubt_or_of_a_side_dispute():
+    ours, side = said(11).replace(marks=()), said(13, "disputed")
+    rivals = (Rival("differs", "14", said(14, site="b")),)
+    trust = (
+        Trust(ours, "11", "unconfirmed", is_withheld=True),
+        Trust(side, "13", "disputed", rivals=rivals, asked=False),
+    )
+    lines = shown(ours, said(12), side, trust=trust).splitlines()
+    assert [each[:4] for each in lines if each.startswith(("†", "‡"))] == ["† 11", "‡ 13"]

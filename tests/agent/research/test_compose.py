@@ -134,7 +134,7 @@ def test_both_sides_of_an_opinion_are_shown(world):
     world.publish("http://b.example/", no)
     world.replies["Sorting"] = sorts(("yes", yes), ("no", no), standing="disputed")
     report = world.ask("Is the Tarn viaduct worth a detour?", "quick")
-    assert f"‡ Sources disagree. One other page says “{no}” [2]" in shown(report)
+    assert f"\nSources disagree. One other page says “{no}” [2]" in shown(report)
     assert len(report.conflicts) == 1
 
 
