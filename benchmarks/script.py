@@ -330,6 +330,7 @@ SCRIPTS = {
     "Sorting": _assess,
     "Draft": _write,
     "Outline": _outline,
+    "GapNotes": lambda prompt: {"gaps": []},
     "SectionDraft": _write_section,
     "Verdicts": _verify,
     "Repairs": _repair,

@@ -12,7 +12,7 @@ from twosource.agent.runtime.step import Failure, announce, attempt
 from twosource.agent.text import languages
 
 CRITIC = Role("critic", "strong", Critique, max_output_tokens=900)
-QUOTE_CHARS = 300
+QUOTE_CHARS = 700
 
 
 def criticise(run: Run, plan: Plan, statements: Sequence[Supported]) -> Review:

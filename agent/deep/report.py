@@ -1,17 +1,20 @@
 """The long report: outlined from the question and all the facts, and written in sections."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from pydantic import BaseModel
 
+from twosource.agent.deep.gaps import look_for
 from twosource.agent.deep.researchers import Research
-from twosource.agent.evidence.facts import Assessment
+from twosource.agent.evidence.facts import Assessment, Fact
+from twosource.agent.evidence.findings import Evidence
 from twosource.agent.evidence.neighbours import neighbours
 from twosource.agent.report.answer import Answer
 from twosource.agent.research.assess import assess
 from twosource.agent.research.check import Reviewer
 from twosource.agent.research.compose import compose, finish
-from twosource.agent.research.draft import BlockDraft, Draft, ProseDraft, Sentence
+from twosource.agent.research.draft import MOST_GAPS, BlockDraft, Draft, ProseDraft, Sentence
 from twosource.agent.research.write import write
 from twosource.agent.runtime.parallel import parallel_map
 from twosource.agent.runtime.roles import Role
@@ -20,6 +23,8 @@ from twosource.agent.runtime.step import Failure, announce
 from twosource.agent.schema import Answered
 
 MOST_SECTIONS = 8
+MOST_SEARCHES = 12
+ALSO = "Also give what {} say, which was found later."
 
 
 class SectionPlan(BaseModel, frozen=True):
@@ -33,6 +38,7 @@ class Outline(BaseModel, frozen=True):
     sections: list[SectionPlan]
     answered: Answered
     gaps: list[str] = []
+    look_for: list[str] = []  # words that a page would use for the gaps
 
 
 class SectionDraft(BaseModel, frozen=True):
@@ -55,13 +61,11 @@ def write_report(
     beside = neighbours(list(assessment.findings.values()), found.evidence.retracted)
     assessment = replace(assessment, beside=beside)
     missing = list(dict.fromkeys([*found.not_found, *(each.what for each in assessment.missing)]))
-    outline = write(run.replace(guidance=instructions), EDITOR, assessment, missing=missing)
-    if isinstance(outline, Failure):
-        return finish(run, assessment, outline)
-    sections = parallel_map(
-        lambda section: _section(run, assessment, outline, section),
-        outline.sections[:MOST_SECTIONS],
-    )
+    planned = write(run.replace(guidance=instructions), EDITOR, assessment, missing=missing)
+    if isinstance(planned, Failure):
+        return finish(run, assessment, planned)
+    assessment, outline = _with_gaps_looked_for(run, assessment, planned)
+    sections = parallel_map(lambda each: _section(run, assessment, outline, each), outline.sections)
     opening = ProseDraft(kind="paragraph", sentences=outline.opening)
     is_whole = outline.answered != "yes" or all(sections)
     draft = Draft(
@@ -73,13 +77,59 @@ def write_report(
     return answer.replace(is_report=run.log.method != "quotes")
 
 
+def _with_gaps_looked_for(
+    run: Run, before: Assessment, outline: Outline
+) -> tuple[Assessment, Outline]:
+    """Give the sections what the pages have for the gaps, and leave only the rest as gaps."""
+    sections = outline.sections[:MOST_SECTIONS]
+    gaps, found = look_for(
+        run.replace(tier=None),
+        before.evidence,
+        outline.gaps[:MOST_GAPS],
+        outline.look_for[:MOST_SEARCHES],
+        [section.heading for section in sections],
+    )
+    known = {finding.quote: finding for finding in before.findings.values()}
+    new = [each for each in found if known.setdefault(each.quote, each) is each]
+    taken = [*before.evidence.retracted, *known]
+    after = replace(
+        before,
+        evidence=before.evidence.plus(Evidence(findings=new)),
+        facts=[*before.facts, *map(Fact.of, new)],
+        beside={**before.beside, **neighbours(new, taken)},
+    )
+
+    def renumbered(numbers: Iterable[int]) -> list[int]:
+        return [after.numbers[before.findings[n]] for n in numbers if n in before.findings]
+
+    def extended(index: int, section: SectionPlan) -> SectionPlan:
+        added = [after.numbers[known[each.quote]] for each, at in found.items() if at == index]
+        facts = list(dict.fromkeys([*renumbered(section.facts), *added]))
+        brief = f"{section.brief} {ALSO.format(', '.join(map(str, added)))}"
+        return SectionPlan(
+            heading=section.heading, brief=brief if added else section.brief, facts=facts
+        )
+
+    return after, Outline(
+        opening=[
+            Sentence(text=each.text, cites=renumbered(each.cites)) for each in outline.opening
+        ],
+        sections=[extended(index, section) for index, section in enumerate(sections)],
+        answered=outline.answered,
+        gaps=gaps,
+    )
+
+
 def _section(
     run: Run, assessment: Assessment, outline: Outline, section: SectionPlan
 ) -> list[BlockDraft]:
-    """Return a section under its heading. Its own facts come first, should not all fit."""
-    written = write(
-        run, SECTION_WRITER, assessment, section.facts, outline=outline, section=section
-    )
+    """Return a section under its heading. Only its own facts and the opening's are quoted."""
+    cited = [*section.facts, *(number for each in outline.opening for number in each.cites)]
+    own = {assessment.findings[number] for number in cited}
+    own |= {finding for finding, near in assessment.beside.items() if own & set(near)}
+    in_full = [fact for fact in assessment.facts if not section.facts or own & set(fact.findings)]
+    values = {"outline": outline, "section": section, "in_full": in_full}
+    written = write(run, SECTION_WRITER, assessment, section.facts, **values)
     if isinstance(written, Failure):
         announce(run, written)
         return []

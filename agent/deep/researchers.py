@@ -1,6 +1,5 @@
 """Researchers: in parallel, each in a fresh context with its own budget and read-only tools."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import reduce
 from typing import NamedTuple
@@ -30,8 +29,6 @@ FETCHING = (
 )
 ALWAYS = ("save_note", "report_gap", "read_skill")  # these write only to the researcher's own state
 MOST_STORED = 4  # of a follow-up's earlier pages
-MOST_READ_AGAIN = 3
-FOR_THE_WHOLE = (14, 4)  # findings a page, and breadth
 FINDINGS_A_BRIEF = 24  # shared among the pages that code has read
 
 
@@ -75,21 +72,6 @@ def research(run: Run, team: Sequence[Researcher]) -> Research:
         lambda each: _investigate(run, each, given), team, run.config.researchers_at_once
     )
     return Research([report for report, _ in done], reduce(Evidence.plus, (e for _, e in done)))
-
-
-def read_again(run: Run, found: Research) -> Research:
-    """Have the most useful long pages read once more, for the whole question.
-
-    Each researcher saw only a few passages of them, and looked only for its own part.
-    """
-    evidence = found.evidence
-    uses = Counter(finding.page for finding in evidence.findings)
-    pages = [page for page, _ in uses.most_common() if len(page.text) > run.config.passage_chars]
-    wordings = [query for report in found.reports for query in report.brief.queries]
-    more = extract_all(run, Focus(run.question, wordings, *FOR_THE_WHOLE), pages[:MOST_READ_AGAIN])
-    known = {finding.quote for finding in evidence.findings}
-    new = [finding for finding in more.findings if finding.quote not in known]
-    return Research(found.reports, evidence.plus(more._replace(findings=new)))
 
 
 def _investigate(

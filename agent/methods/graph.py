@@ -3,14 +3,8 @@
 from twosource.agent.deep.audit import audit
 from twosource.agent.deep.planning import WaitingPlan, plan_graph
 from twosource.agent.deep.report import write_report
-from twosource.agent.deep.researchers import (
-    FETCHING,
-    SEARCHING,
-    Research,
-    Researcher,
-    read_again,
-    research,
-)
+from twosource.agent.deep.reread import read_again
+from twosource.agent.deep.researchers import FETCHING, SEARCHING, Research, Researcher, research
 from twosource.agent.evidence.findings import Finding
 from twosource.agent.report.answer import Answer
 from twosource.agent.runtime.run import Run

@@ -5,7 +5,8 @@ from functools import partial
 from twosource.agent.deep.critic import criticise
 from twosource.agent.deep.planning import WaitingPlan, plan_team
 from twosource.agent.deep.report import write_report
-from twosource.agent.deep.researchers import Researcher, read_again, research
+from twosource.agent.deep.reread import read_again
+from twosource.agent.deep.researchers import Researcher, research
 from twosource.agent.report.answer import Answer
 from twosource.agent.runtime.run import Run
 

@@ -28,7 +28,7 @@ from twosource.agent.report.document import (
 )
 from twosource.agent.report.trust import Signs
 from twosource.agent.schema import Label, Source, Status, Usage
-from twosource.agent.text import languages
+from twosource.agent.text import figures, languages
 
 LONGEST_TITLE = 70
 MOST_TRIED = 5  # searches, named under an answer that has only the nearest facts
@@ -48,7 +48,8 @@ def lay_out(answer: Answer, citations: Citations, outcome: Outcome) -> Document:
     if outcome.status == "failed" or answer.remark:
         blocks: Sequence[Block] = [paragraph(answer.remark or " ".join(outcome.notices))]
     else:
-        blocks = list(_Page(answer, citations, outcome).blocks())
+        shown = _with_stances_below(answer) if answer.is_report else answer
+        blocks = list(_Page(shown, citations, outcome).blocks())
     return Document.of(*blocks, language=outcome.language)
 
 
@@ -69,7 +70,7 @@ class _Page:
         yield from self._opening()
         sections = _sections(answer.parts) if answer.is_report else [list(answer.parts)]
         stated = [[each for part in parts for each in part.statements] for parts in sections]
-        stated = stated if answer.shows_marks else [[] for _ in stated]
+        stated = [list(map(self._to_mark, each)) if answer.shows_marks else [] for each in stated]
         whole = [each for statements in stated for each in statements]
         if once := trust.in_words(whole, say):  # then no section needs to say it again
             stated = [whole] * len(stated)
@@ -151,7 +152,20 @@ class _Page:
         return Table(header=((), *map(line, table.columns)), rows=tuple(rows))
 
     def _cited(self, statement: Statement, signs: Signs) -> Line:
-        return joined([line(trust.marked(statement, signs)), self._cite(statement)], " ")
+        text = trust.marked(self._to_mark(statement), signs)
+        return joined([line(text), self._cite(statement)], " ")
+
+    def _to_mark(self, statement: Statement) -> Statement:
+        """In a report only an amount gets a tick. On a name or model year it reads as a slip."""
+        if not self._answer.is_report:
+            return statement
+        found = [f for f in figures.find(statement.text) if f.unit or (f.noun and not f.days)]
+        marks = (
+            mark
+            for mark in statement.marks
+            if mark.label != "confirmed" or any(f.start < mark.end <= f.end for f in found)
+        )
+        return statement.replace(marks=tuple(marks))
 
     def _closing(self, legend: str) -> Iterator[Block]:
         """A report has sections for disputes and gaps. A short answer has a line for each."""
@@ -219,6 +233,23 @@ def _sections(parts: Sequence[Part]) -> list[list[Part]]:
             sections.append([])
         sections[-1].append(part)
     return sections
+
+
+def _with_stances_below(report: Answer) -> Answer:
+    """A line under the opening needs a value to name. Without one, its rivals go to the end.
+
+    A view that the report gives in its own words is not quoted again.
+    """
+    kept = []
+    for each in report.trust:
+        if each.value or not each.asked:
+            kept.append(each)
+            continue
+        if each.label == "unconfirmed":
+            kept.append(replace(each, rivals=()))
+        if rivals := tuple(rival for rival in each.rivals if rival.value or not rival.is_told):
+            kept.append(replace(each, asked=False, rivals=rivals))
+    return replace(report, trust=tuple(kept))
 
 
 def _above(standing: Trust, sections: Sequence[Sequence[Part]]) -> Trust:

@@ -196,6 +196,7 @@ SCRIPTS: dict[str, Callable[[str, str], Json]] = {
     },
     "Audit": lambda prompt, topic: {"rejected": []},
     "Outline": _outline,
+    "GapNotes": lambda prompt, topic: {"gaps": []},
     "SectionDraft": lambda prompt, topic: {
         "blocks": [{"kind": "paragraph", "sentences": _sentences(prompt)[1:]}]
     },

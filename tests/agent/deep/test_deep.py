@@ -5,9 +5,10 @@ import pytest
 
 from standins.model import Answer, Failure
 from standins.world import FACT, QUESTION, honest
-from tests.replies import agrees, block, cites, sentence
+from tests.replies import agrees, block, cites, reads, sentence
 from twosource import agent
 from twosource.agent import engine
+from twosource.agent.deep.reread import skim
 from twosource.agent.diagnostics import trace
 from twosource.agent.report.markdown import render
 from twosource.agent.runtime.spec import RunSpec
@@ -121,6 +122,9 @@ def test_the_report_follows_its_outline_and_sections_are_written_at_once(world, 
     (editor,) = world.calls("Outline")
     for call in (editor, *world.calls("SectionDraft")):
         assert all(fact in call.user for fact in PARTS.values())
+        quoted = {part for part, fact in PARTS.items() if cites(call, fact)}
+        own = call.user.rpartition("Your section: ")[2].lower()
+        assert quoted == (set(PARTS) if call is editor else {"length", own})
         assert call is editor or ("BRIEF-wind" in call.user and "BRIEF-toll" in call.user)
         assert not re.search(r"researcher \d|counterpoints", call.user)
     if method == "angles":
@@ -417,3 +421,91 @@ def test_a_caveat_next_to_a_quote_can_be_cited(world):
         f"after it: “{caveat}”" in world.calls(s)[0].user for s in ("Outline", "SectionDraft")
     )
     assert caveat not in world.calls("Sorting")[0].user
+
+
+LORRIES = "Lorries pay €31 to cross."
+GAPS = ["The price for lorries and buses was not found.", "Its architect was not found."]
+
+
+@pytest.fixture
+def overlooked(world):
+    """A page gives half of a gap, too far from any finding for a writer to see it."""
+    between = "Cards are taken. So is cash. Receipts are printed. Queues are short."
+    world.publish("http://toll.example/", f"{PARTS['toll']} {between}", LORRIES)
+
+    def writer(call):
+        later = re.search(r"Toll: .*Also give what (\d+)", call.user)
+        if later and call.user.endswith("Toll"):
+            said = {"text": LORRIES, "cites": [int(later[1])]}
+            return {"blocks": [{"kind": "paragraph", "sentences": [said]}]}
+        return writes_its_part(call)
+
+    world.replies |= {
+        "PageNotes": lambda call: {"findings": honest(call)["findings"][:1]},
+        "Outline": outlines("wind", "toll", gaps=GAPS),
+        "SectionDraft": writer,
+        "Verdicts": agrees,
+    }
+    return world
+
+
+def closes(quote):
+    def reader(call):
+        page = re.search(r'<page number="(\d+)" site="toll', call.user)[1]
+        note = {"quote": quote, "claim": quote, "value": "", "page": int(page), "section": 2}
+        left = "The price for buses was not found."
+        return {"gaps": [{"gap": 1, "findings": [note], "still_missing": left}]}
+
+    return reader
+
+
+@DEEP
+def test_what_a_page_gives_for_a_gap_is_written_and_the_gap_narrowed(overlooked, method):
+    overlooked.replies["GapNotes"] = closes(LORRIES)
+    report = overlooked.ask(method=method)
+    assert LORRIES not in overlooked.calls("Outline")[0].user
+    assert [c.evidence[0].quote for c in report.claims] == [FACT, PARTS["wind"], LORRIES]
+    assert report.gaps == ["The price for buses was not found.", GAPS[1]]
+    assert [call.model for call in overlooked.calls("GapNotes")] == ["gpt-6-luna"]
+
+
+@pytest.mark.parametrize("reply", [closes("Coaches ride free all year."), Failure(400)])
+def test_a_gap_stays_unless_a_page_has_the_quote(overlooked, reply):
+    overlooked.replies["GapNotes"] = reply
+    assert overlooked.ask(method="team").gaps == GAPS
+
+
+def test_a_quote_that_the_audit_rejected_closes_no_gap(overlooked):
+    def auditor(call):
+        numbers = re.findall(r"^(\d+)\. .*€9", call.user, re.MULTILINE)
+        return {"rejected": [{"finding": int(n), "reason": "undated"} for n in numbers]}
+
+    overlooked.replies |= {
+        "Audit": auditor,
+        "Outline": outlines("wind", gaps=["The toll for cars was not found."]),
+        "GapNotes": closes(PARTS["toll"]),
+    }
+    assert overlooked.ask(method="angles").gaps == ["The toll for cars was not found."]
+
+
+def test_a_skim_of_a_long_page_keeps_prices_that_have_none_of_the_questions_words():
+    talk = [f"# Part {n}\nChat apps for teams help teams chat, says review {n}." for n in range(99)]
+    text = "\n".join([*talk, "# Norvane\nIt is $2 a seat, billed yearly."])
+    shown = [each.of(text) for each in skim(text, ["chat apps for teams"], 1000)]
+    assert shown[-1].endswith("Norvane\nIt is $2 a seat, billed yearly.")
+    assert 700 < sum(map(len, shown)) <= 1000
+
+
+def test_a_long_page_is_read_again_for_what_is_not_yet_noted(world):
+    talk = [f"Visitors in year {n} liked the Tarn viaduct toll booths." for n in range(1900, 2000)]
+    world.publish("http://toll.example/", PARTS["toll"], *talk, LORRIES)
+
+    def reader(call):
+        wanted = LORRIES if "<noted>" in call.user else PARTS["toll"]
+        return reads(wanted) if wanted in call.user else honest(call)
+
+    world.replies["PageNotes"] = reader
+    world.ask(method="team")
+    (again,) = (call for call in world.calls("PageNotes") if "<noted>" in call.user)
+    assert f"<noted>\n- {PARTS['toll']}\n" in again.user
+    assert cites(world.calls("Sorting")[0], LORRIES)

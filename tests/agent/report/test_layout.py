@@ -139,3 +139,23 @@ def test_no_legend_repeats_the_mark_of_a_doubt_or_of_a_side_dispute():
     )
     lines = shown(ours, said(12), side, trust=trust).splitlines()
     assert [each[:4] for each in lines if each.startswith(("†", "‡"))] == ["† 11", "‡ 13"]
+
+
+@pytest.mark.parametrize("is_told", [True, False])
+def test_a_report_has_no_line_for_a_stance_under_its_opening(is_told):
+    ours = said("wise", "disputed").replace(marks=())
+    rival = Rival("differs", "", said("folly", "disputed", site="b"), is_told)
+    standing = (Trust(ours, "", "disputed", rivals=(rival,)),)
+    opening, _, closing = shown(ours, trust=standing, is_report=True).partition("\n\n")
+    assert (opening, closing.startswith(("## ", "**Sources"))) == ("It is wise. [1]", True)
+    assert ("It is wise. [1] One other page says “It is folly.”" in closing) != is_told
+    assert "Sources disagree" in shown(ours, trust=standing)
+
+
+@pytest.mark.parametrize("named", ["Norvane", "Norvane 365", "Norvane's 2027"])
+def test_a_report_ticks_amounts_and_never_names(named):
+    lone, name = [said(n) for n in range(11, 15)], said(named, "confirmed")
+    text = shown(*lone, name, said("$15", "confirmed"), is_report=True)
+    assert f"It is {named}. [1] It is $15✓." in text
+    assert "✓" not in shown(*lone, name, is_report=True)
+    assert "Norvane†" in shown(said("Norvane"), is_report=True)
