@@ -18,7 +18,6 @@ from twosource.agent.deep.planning import WaitingPlan
 from twosource.agent.diagnostics import demo
 from twosource.agent.errors import Stopped, Suspended, UsageError
 from twosource.agent.methods.data import is_about_data
-from twosource.agent.methods.watch import cut_short, watch
 from twosource.agent.report.answer import Answer
 from twosource.agent.report.document import Document
 from twosource.agent.research import scans
@@ -108,6 +107,8 @@ def perform(
         try:
             answer = _supervise(run, stop, suspend)
             if spec.watch and isinstance(answer, Answer) and not answer.watch:
+                from twosource.agent.methods.watch import cut_short
+
                 answer = cut_short(run, answer)
         finally:
             over.set()
@@ -192,7 +193,7 @@ def _database(config: Config) -> Iterator[Database]:
 
 def _work(run: Run) -> Answer | WaitingPlan:
     if run.spec.watch:
-        return watch(run)
+        return methods.METHODS["watch"](run)
     if understood := run.spec.understanding:
         run = run.replace(question=understood.question)
         run.settle_language(understood.language)

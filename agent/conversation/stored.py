@@ -8,7 +8,6 @@ from pydantic import BaseModel
 from twosource.agent.evidence.facts import Assessment, Fact, Standing, Value
 from twosource.agent.evidence.findings import Evidence, Finding, Proposal
 from twosource.agent.evidence.quotes import Quote
-from twosource.agent.report import legacy
 from twosource.agent.report.document import Document
 from twosource.agent.schema import Report
 from twosource.integrations.pages import Page
@@ -142,9 +141,11 @@ async def assessment(db: Database, row: runs.RunRow, read: Mapping[str, Page]) -
 async def document(db: Database, report: Report) -> Document:
     """Return a report's document. Release 0.1.0 stored only its Markdown."""
     row = await runs.get(db, report.run_id)
-    return (
-        Document.model_validate_json(row.document) if row and row.document else legacy.parse(report)
-    )
+    if row and row.document:
+        return Document.model_validate_json(row.document)
+    from twosource.agent.report import legacy  # slow to import
+
+    return legacy.parse(report)
 
 
 def report_json(db: Database, report: Report) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 
 from twosource import skills
 from twosource.agent.config import Config
@@ -10,21 +11,24 @@ from twosource.agent.deep.planning import WaitingPlan
 from twosource.agent.errors import UsageError
 from twosource.agent.methods.check import check
 from twosource.agent.methods.data import data
-from twosource.agent.methods.enrich import column, email
 from twosource.agent.methods.graph import follow
-from twosource.agent.methods.leads import leads, qualify, update
 from twosource.agent.methods.quick import quick
 from twosource.agent.methods.quotes import quotes
 from twosource.agent.methods.rework import rework
 from twosource.agent.methods.solo import auto, solo
 from twosource.agent.methods.team import team
-from twosource.agent.methods.watch import watch
 from twosource.agent.report.answer import Answer
 from twosource.agent.runtime.frozen import factor
 from twosource.agent.runtime.run import Run
 from twosource.skills import graph
 
 Method = Callable[[Run], Answer | WaitingPlan]
+
+
+def _when_used(module: str, name: str) -> Method:
+    """Return a method that a plain question should not have to load."""
+    return lambda run: getattr(import_module(f"{__name__}.{module}"), name)(run)
+
 
 METHODS: dict[str, Method] = {
     "auto": auto,
@@ -34,14 +38,14 @@ METHODS: dict[str, Method] = {
     "quotes": quotes,
     "check": check,
     "rework": rework,
-    "leads": leads,
-    "more": leads,
-    "update": update,
-    "qualify": qualify,
-    "column": column,
-    "outreach": email,
+    "leads": _when_used("leads", "leads"),
+    "more": _when_used("leads", "leads"),
+    "update": _when_used("leads", "update"),
+    "qualify": _when_used("leads", "qualify"),
+    "column": _when_used("enrich", "column"),
+    "outreach": _when_used("enrich", "email"),
     "data": data,
-    "watch": watch,
+    "watch": _when_used("watch", "watch"),
 }
 ALIASES = {"angles": "research-report"}
 KEYLESS = ("quotes", "check", "watch")

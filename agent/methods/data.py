@@ -4,15 +4,10 @@ import re
 import tempfile
 from pathlib import Path
 
-from twosource.agent.data.analyst import analyse
-from twosource.agent.data.conclusion import conclude
-from twosource.agent.data.state import AnalysisState
-from twosource.agent.data.store import TableStore
 from twosource.agent.errors import UsageError
 from twosource.agent.report.answer import Answer, Layout
 from twosource.agent.report.document import paragraph
 from twosource.agent.runtime.run import Run
-from twosource.integrations import sandbox
 from twosource.integrations.tables import Ambiguous, TableError
 
 ABOUT_LEADS = re.compile(r"\b(?:my|our|these|the saved) leads\b|\blead list\b", re.IGNORECASE)
@@ -20,6 +15,13 @@ NO_TABLE = "There is no spreadsheet here: send a CSV or XLSX file with the quest
 
 
 def data(run: Run) -> Answer:
+    # Here, since every question passes `is_about_data` and few need these.
+    from twosource.agent.data.analyst import analyse
+    from twosource.agent.data.conclusion import conclude
+    from twosource.agent.data.state import AnalysisState
+    from twosource.agent.data.store import TableStore
+    from twosource.integrations import sandbox
+
     if reason := sandbox.unavailable():
         raise UsageError(reason)
     run.settle_language()
@@ -47,6 +49,8 @@ def is_about_data(run: Run) -> bool:
     """Whether a question that came with no file is meant for the conversation's tables."""
     if run.earlier.result:
         return not run.files
-    return bool(
-        ABOUT_LEADS.search(run.question) and TableStore(run.db, run.spec.conversation).lead_list()
-    )
+    if not ABOUT_LEADS.search(run.question):
+        return False
+    from twosource.agent.data.store import TableStore
+
+    return bool(TableStore(run.db, run.spec.conversation).lead_list())

@@ -40,7 +40,6 @@ def ask(
     """Research a question."""
     from twosource.agent import engine
     from twosource.bots.cli import saving, terminal
-    from twosource.bots.cli.conversation import converse
 
     with terminal.settings(
         budget_usd=budget, mock=mock, only_domains=only_domain, skip_domains=skip_domain
@@ -49,6 +48,8 @@ def ask(
             saving.check(out, inputs=file or [])
         text = terminal.given_or_piped(question)
         if conversation and not method and config.has_model and not config.mock:
+            from twosource.bots.cli.conversation import converse
+
             report = converse(config, text, conversation, file or [])
         else:
             options = {"method": method, "conversation": conversation, "files": file or []}
