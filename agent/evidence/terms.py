@@ -92,8 +92,11 @@ def gist(value: str) -> str:
     bare = " ".join(ASIDE.sub(" ", value).split()) or value
     opening = bare.partition(", ")[0]
     is_name = all(word[0].isupper() for word in opening.split())
-    has_aside = is_name and figures.find(bare) and figures.find(bare)[0].start > len(opening)
-    return opening if has_aside else bare
+    first = next(iter(figures.find(bare)), None)
+    if not (is_name and first and first.start > len(opening)):
+        return bare
+    is_moment = first.kind == "time" or any(day.day for day in first.days)  # "Thursday, 5 May"
+    return bare if is_moment and first.start == len(f"{opening}, ") else opening
 
 
 def is_amount(value: str) -> bool:

@@ -271,6 +271,15 @@ def test_the_line_is_for_the_value_asked_and_not_for_a_figure_beside_it(value):
     assert (trust.value, trust.label) == ("Ada Roux", "unconfirmed")
 
 
+@pytest.mark.parametrize(("day", "label"), [(5, "confirmed"), (12, "unconfirmed")])
+def test_a_weekday_does_not_stand_for_its_date(day, label):
+    ours = on("a", "The fair opens on Thursday, September 5.", "Thursday, September 5")
+    theirs = on("b", f"Come on Thursday, September {day} for its opening.", direct=False)
+    _, trust = labelled(ours.claim, [ours, theirs], fact([ours, theirs]))
+    assert trust.label == label
+    assert "September 5" in trust.value
+
+
 def test_a_limit_confirms_what_every_reader_took_for_a_limit():
     ours = on("a", "Tremors register up to mB=5.5 there.", "up to 5.5")
     theirs = on("b", "Tremors register up to 5.5 on that scale.", "up to 5.5")
