@@ -162,7 +162,7 @@ class Config(BaseSettings):
     )
     researcher: Tier = Field("fast", description="The model in the tool loop: `fast` or `strong`.")
     max_rounds: int = Field(8, ge=0, description="Rounds of tool calls in one loop; 0 skips it.")
-    deep_method: str = Field("angles", description="The method behind `/deep`.")
+    deep_method: str = Field("team", description="The method behind `/deep`.")
     approve_plans: bool = Field(True, description="Show a deep run's plan before it starts.")
     pages_a_brief: int = Field(
         4, ge=1, le=50, description="Pages that a deep researcher starts with."

@@ -43,7 +43,7 @@ def test_a_plan_waits_over_a_restart_is_edited_and_then_runs(world, chat):
         chat.wait_until(lambda: not any("Start" in m.buttons for m in chat.messages))
         chat.press("Start", message=stale)
         chat.wait_for("no longer waiting")
-    assert len(world.calls("Split")) == 2
+    assert len(world.calls("TeamPlan")) == 2
 
 
 def test_cancel_researches_nothing(world, chat):

@@ -201,7 +201,7 @@ def test_a_plan_is_changed_and_started_in_words(chat, world):
         chat.write("looks good, go")
         chat.wait_for(FACT, timeout=60)
         assert not any("Start" in message.buttons for message in chat.messages)
-    assert "only metres" in world.calls("Split")[1].user
+    assert "only metres" in world.calls("TeamPlan")[1].user
 
 
 def test_a_thumb_down_is_counted_and_leads_to_other_sources(chat, world):
