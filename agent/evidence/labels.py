@@ -315,10 +315,17 @@ class Labels:
             asked=use.fact.asked,
             first_hand=bool(sources) and sources <= self._assessment.first_hand,
             is_withheld=use.is_withheld,
+            quotes=self._giving(use),
             other_end=next(
                 (r for r, s in zip(found, use.sides, strict=True) if use.other_end in s.findings),
                 None,
             ),
+        )
+
+    def _giving(self, use: _Use) -> tuple[Quote, ...]:
+        shown, own = self.statements[use.said].quotes, self._of_value(use.said, use.value)
+        return tuple(
+            own[0].vouchers(shown) if own else (q for q in shown if self._finding_at(use, q))
         )
 
     def _fewest(self, found: list[Rival], sides: list[Side]) -> Iterator[Rival]:
@@ -392,7 +399,8 @@ class Labels:
         value = next(
             filter(None, (rivals.own_words(f) for f in side.findings if f.quote == quotes[0])), ""
         )
-        return Rival(side.relation, value, statement, is_told=bool(telling))
+        giving = tuple(q for q in statement.quotes if any(q == f.quote for f in side.findings))
+        return Rival(side.relation, value, statement, is_told=bool(telling), quotes=giving)
 
 
 def cited_values(assessment: Assessment, said: Supported) -> list[str]:

@@ -67,6 +67,7 @@ class Rival:
     value: str  # the page's own words for it, or nothing if only the whole quote will do
     statement: Statement
     is_told: bool = False  # the answer's own text gives it already
+    quotes: tuple[Quote, ...] = ()  # those of the statement's that give it, if it has others too
 
 
 @dataclass(frozen=True)
@@ -82,3 +83,4 @@ class Trust:
     first_hand: bool = False
     other_end: Rival | None = None  # of the narrow range that two sources confirm
     is_withheld: bool = False  # two sources give it, but another direct answer was set aside
+    quotes: tuple[Quote, ...] = ()  # those of the statement's that give it, if it has others too

@@ -61,7 +61,7 @@ def verdict(trust: Trust, say: Say, cite: Cite) -> Line:
     """Return the line for the value that was asked: how it stands, and what other pages say."""
     end = trust.other_end if trust.label == "confirmed" else None
     value = (
-        line(trust.value, " / ", end.value, " ", cite(end.statement)) if end else line(trust.value)
+        line(trust.value, " / ", end.value, " ", _marks(end, cite)) if end else line(trust.value)
     )
     key = {"confirmed": "two_sources", "disputed": "sources_disagree"}.get(
         trust.label, "one_source"
@@ -87,7 +87,7 @@ def has_sign(trust: Trust) -> bool:
 
 def dispute(trust: Trust, rivals: Sequence[Rival], say: Say, cite: Cite) -> Line:
     """Return both sides of a disagreement on some other value."""
-    ours = line(trust.value or trust.statement.text, " ", cite(trust.statement))
+    ours = line(trust.value or trust.statement.text, " ", _marks(trust, cite))
     topic = f"{trust.topic[:1].upper()}{trust.topic[1:]}: " if trust.topic else ""
     return line(topic, ours, "." if trust.value else "", " ", _others(trust, rivals, say, cite))
 
@@ -99,14 +99,14 @@ def _others(trust: Trust, rivals: Sequence[Rival], say: Say, cite: Cite) -> Line
     sentences = []
     for kind, group in groupby(sorted(rivals, key=key), key):
         sides = list(group)
-        is_one = kind == "other" and len(sides) == 1 and len(sides[0].statement.quotes) == 1
+        is_one = kind == "other" and len(sides) == 1 and len(_marks(sides[0], cite)) == 1
         said = joined((_side(trust, rival, cite) for rival in sides), "; ")
         sentences.append(line(say("other_page" if is_one else f"{kind}_pages"), " ", said, "."))
     return joined(sentences, " ")
 
 
 def _side(trust: Trust, rival: Rival, cite: Cite) -> Line:
-    quote = rival.statement.quotes[0]
+    quote = (rival.quotes or rival.statement.quotes)[0]
     value = "" if rival.relation == "scope" else rival.value  # only its quote says which scope
     said = value or f"“{shorten(' '.join(quote.text.split()), QUOTE_CHARS)}”"
     # A page's date explains the difference only if it lies on the right side of ours.
@@ -114,4 +114,10 @@ def _side(trust: Trust, rival: Rival, cite: Cite) -> Line:
     is_dated = theirs and rival.relation in ("older", "newer")
     if theirs and ours and rival.relation == "older":
         is_dated = theirs < max(q.page.dated or ours for q in trust.statement.quotes)
-    return line(said, f" ({quote.page.dated})" if is_dated else "", " ", cite(rival.statement))
+    return line(said, f" ({quote.page.dated})" if is_dated else "", " ", _marks(rival, cite))
+
+
+def _marks(side: Trust | Rival, cite: Cite) -> Line:
+    """Cite the pages that give this side's value, and not those for the rest of its sentence."""
+    giving = {mark.source for mark in cite(Statement("", side.quotes))}
+    return tuple(mark for mark in cite(side.statement) if mark.source in giving or not giving)

@@ -1,5 +1,7 @@
 """The rules for labels. The assessor's grouping is taken as given, and the verifier names all."""
 
+from functools import partial
+
 import pytest
 
 from standins.world import FACT, finding
@@ -7,6 +9,9 @@ from twosource.agent.evidence.facts import Assessment, Fact, Value
 from twosource.agent.evidence.findings import Evidence, Proposal
 from twosource.agent.evidence.labels import Labels
 from twosource.agent.evidence.statements import Supported
+from twosource.agent.report.citations import Citations
+from twosource.agent.report.trust import dispute
+from twosource.agent.text import languages
 
 
 def length(site, metres="2,460", direct=True):
@@ -278,6 +283,18 @@ def test_a_weekday_does_not_stand_for_its_date(day, label):
     _, trust = labelled(ours.claim, [ours, theirs], fact([ours, theirs]))
     assert trust.label == label
     assert "September 5" in trust.value
+
+
+def test_each_side_of_a_dispute_is_credited_only_to_its_own_pages():
+    toll = on("t", "The toll is €9.", "€9", direct=False)
+    text = "It is 2,460 metres or 2,640 metres long, and the toll is €9."
+    lengths = fact([A], [OTHER], standing="disputed", asked=False)
+    statement, standing = labelled(text, [A, OTHER, toll], lengths, Fact.of(toll))
+    cite = Citations([statement], {}).marks
+    said = dispute(standing, standing.rivals, partial(languages.phrase, "en"), cite)
+    assert "".join(span.text for span in said).endswith(
+        "2,460 metres [1]. One other page says 2,640 metres [2]."
+    )
 
 
 def test_a_limit_confirms_what_every_reader_took_for_a_limit():
