@@ -23,6 +23,7 @@ BRIEF = (
 )
 GAP = "Figures for rented flats"
 BRIEFS = 4
+WIDER = ("field study", "by town")
 # How many findings a capable model gave for real pages, by the most that it was allowed.
 FINDINGS = {
     2: (0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 2),
@@ -70,9 +71,10 @@ def _plan_team(prompt: str) -> Row:
         {
             "name": f"Typical {topic}",
             "question": _task(topic),
-            "queries": _queries(topic),
-            "purpose": f"To give the report its evidence on {topic}, and how it varies by place",
-            "leave_out": "Other measures, makers' own ratings, forecasts, and commercial buildings",
+            # Twice a capable model's two, so that a deep run can find as many pages as the peer's.
+            "queries": [*_queries(topic), *(f"heat pump {topic} {more}" for more in WIDER)],
+            "purpose": f"To give the report its evidence on {topic}",
+            "leave_out": "Other measures, and commercial buildings",
         }
         for topic in _topics(_line("Question", prompt), BRIEFS)
     ]
