@@ -1,1 +1,1 @@
-"""Measurements of quality and speed. docs/measurements.md says how to run them."""
+"""Measurements of quality and speed. docs/measurements.md and speed.md give the commands."""

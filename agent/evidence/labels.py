@@ -1,8 +1,7 @@
 """Labels. They belong to values, and a statement takes the weakest label among its own."""
 
 import re
-import textwrap
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from twosource.agent.evidence import rivals
@@ -11,7 +10,7 @@ from twosource.agent.evidence.findings import Finding
 from twosource.agent.evidence.independence import site_of
 from twosource.agent.evidence.quotes import Quote
 from twosource.agent.evidence.rivals import Side
-from twosource.agent.evidence.statements import CONFLICTS, Mark, Rival, Statement, Supported, Trust
+from twosource.agent.evidence.statements import Mark, Statement, Supported
 from twosource.agent.evidence.terms import Term, gist, is_amount, names_in, terms_of
 from twosource.agent.schema import Label
 from twosource.agent.text import figures, names, words
@@ -19,12 +18,11 @@ from twosource.agent.text.figures.comparison import relation
 from twosource.agent.text.spans import Span
 
 WEAKEST_FIRST: tuple[Label, ...] = ("disputed", "unconfirmed", "confirmed")
-QUOTE_CHARS = 220
 RANGE_GAP = 8  # characters between the two ends of one value
 REST_OF_WORD = re.compile(rf"['’]s|(?:-[^\W\d{words.UNSPACED}]+)+")
 
 
-class _Use(NamedTuple):
+class Use(NamedTuple):
     """Where the answer first gives a fact's value, or else draws on it, and how that stands."""
 
     fact: Fact
@@ -46,27 +44,18 @@ class Labels:
         contradicting: Collection[Finding],
         given: str,
     ) -> None:
-        self._assessment = assessment
+        self.assessment = assessment
         self._supported = supported
-        self._terms = {
+        self.terms = {
             said: terms_of(said, cited_values(assessment, said), given) for said in supported
         }
         self._given = given
         self._contradicting = contradicting
         cited = (assessment.fact_of[finding] for said in supported for finding in said.cited)
-        self._uses = {fact: self._use(fact) for fact in dict.fromkeys(cited)}
+        self.uses = {fact: self._use(fact) for fact in dict.fromkeys(cited)}
         self.statements = {said: self._statement(said) for said in supported}
 
-    def trust(self) -> list[Trust]:
-        """Return the standing of the value that was asked for, then of each that has a rival."""
-        uses = sorted(self._uses.values(), key=lambda use: not use.fact.asked)
-        return [
-            self._trust(use)
-            for use in uses
-            if use.fact.asked or any(side.relation in ("differs", "newer") for side in use.sides)
-        ]
-
-    def _use(self, fact: Fact) -> _Use:
+    def _use(self, fact: Fact) -> Use:
         cited = [
             (said, value)
             for said in self._supported
@@ -81,8 +70,8 @@ class Labels:
         ]
         said, value = (shown or cited)[0]
         citing = (each for each, its in cited if its is value)
-        said = next((each for each in citing if self._of_value(each, value)), said)
-        own = self._of_value(said, value)
+        said = next((each for each in citing if self.of_value(each, value)), said)
+        own = self.of_value(said, value)
         sides = self._sides(fact, value, is_stance=not own) if shown else []
         quotes = self._stating_all(said, value, own)
         label = weakest(map(self._count, [term.vouchers(quotes) for term in own]))
@@ -95,17 +84,17 @@ class Labels:
             other_end = next((each for each in near if self._confirms(each, own[0], said)), None)
             label = "confirmed" if other_end else label
         against = [f.quote for side in sides if side.relation == "differs" for f in side.findings]
-        is_stray = label == "confirmed" and len(self._assessment.independent(against)) == 1
+        is_stray = label == "confirmed" and len(self.assessment.independent(against)) == 1
         if (against and not is_stray) or any(side.relation == "newer" for side in sides):
             label = "disputed"
         is_withheld = label == "confirmed" and (
-            any(side.relation == "doubt" and self._contradicts(side) for side in sides)
-            or (fact.asked and rivals.has_vetoed_rival(self._assessment, value))
+            any(side.relation == "doubt" and self.contradicts(side) for side in sides)
+            or (fact.asked and rivals.has_vetoed_rival(self.assessment, value))
         )
         label = "unconfirmed" if is_withheld else label
-        return _Use(fact, value, said, sides, label, other_end, is_withheld)
+        return Use(fact, value, said, sides, label, other_end, is_withheld)
 
-    def _contradicts(self, side: Side) -> bool:
+    def contradicts(self, side: Side) -> bool:
         return any(finding in self._contradicting for finding in side.findings)
 
     def _may_give(self, said: Supported, value: Value) -> bool:
@@ -113,11 +102,11 @@ class Labels:
         quotes = [finding.quote for finding in value.findings]
         return any(
             _gives(value, term) or (term.figure and term.vouchers(quotes))
-            for term in self._terms[said]
+            for term in self.terms[said]
         )
 
     def _sides(self, fact: Fact, value: Value, is_stance: bool) -> list[Side]:
-        found = rivals.sides(self._assessment, fact, value, fact.asked, self._contradicting)
+        found = rivals.sides(self.assessment, fact, value, fact.asked, self._contradicting)
         found = [side for side in found if rivals.is_worth_a_line(side, self._contradicting)]
         return rivals.as_one_stance(found) if is_stance else found
 
@@ -142,14 +131,14 @@ class Labels:
     def _only_repeats_the_user(self, said: Supported) -> bool:
         """Tell whether its only figures are given ones, which prove nothing about the world."""
         absent = figures.missing(said.text, "\n".join(quote.framed for quote in said.quotes))
-        return not self._terms[said] and any(f.unit or f.noun or f.days for f in absent)
+        return not self.terms[said] and any(f.unit or f.noun or f.days for f in absent)
 
     def _confirms(self, finding: Finding, term: Term, said: Supported) -> bool:
         """Tell whether an independent amount lies so near that both ends can be shown as one."""
         is_near = relation(term.text, rivals.own_words(finding)) == "close"
         return is_near and self._count([*term.vouchers(said.quotes), finding.quote]) == "confirmed"
 
-    def _of_value(self, said: Supported, value: Value) -> list[Term]:
+    def of_value(self, said: Supported, value: Value) -> list[Term]:
         """Return the terms that give the value itself, and not a figure that goes with it."""
         wordings = [
             gist(each.value)
@@ -157,17 +146,17 @@ class Labels:
             if each in said.cited
             and (each.direct or is_amount(value.text) or not (value.text and is_amount(each.value)))
         ]
-        terms = [term for term in self._terms[said] if term.operand is None]
+        terms = [term for term in self.terms[said] if term.operand is None]
         own = [term for term in terms if term.is_part_of(gist(value.text))]
         own = own or [term for term in terms if any(map(term.is_part_of, wordings))]
         return [term for term in own if term.figure] or own
 
     def _count(self, quotes: Iterable[Quote]) -> Label:
-        return "confirmed" if len(self._assessment.independent(quotes)) > 1 else "unconfirmed"
+        return "confirmed" if len(self.assessment.independent(quotes)) > 1 else "unconfirmed"
 
     def _limit(self, value: Value) -> Label:
         """The best label that a value can have, given what other pages say."""
-        use = self._uses[self._assessment.fact_of[value.findings[0]]]
+        use = self.uses[self.assessment.fact_of[value.findings[0]]]
         if value is use.value:
             return use.label if use.is_withheld or use.label == "disputed" else "confirmed"
         is_rival = any(
@@ -177,7 +166,7 @@ class Labels:
 
     def _is_contested(self, term: Term, value: Value) -> bool:
         """Tell whether a rival has something else in this term's place."""
-        use = self._uses[self._assessment.fact_of[value.findings[0]]]
+        use = self.uses[self.assessment.fact_of[value.findings[0]]]
         opposed = (f for s in use.sides if s.relation in ("differs", "newer") for f in s.findings)
         for finding in opposed if value is use.value else use.value.findings:
             theirs = finding.value or finding.quote.text
@@ -195,15 +184,15 @@ class Labels:
             return False
         if self._limit(value) == "disputed":
             return self._is_contested(term, value)
-        use = self._uses[self._assessment.fact_of[value.findings[0]]]
-        return any(term.is_part_of(own.text) for own in self._of_value(use.said, value))
+        use = self.uses[self.assessment.fact_of[value.findings[0]]]
+        return any(term.is_part_of(own.text) for own in self.of_value(use.said, value))
 
     def _of_term(self, said: Supported, term: Term, values: list[Value]) -> Label:
         vouchers = term.vouchers(said.quotes)
         for value in values:
-            if term in (own := self._of_value(said, value)) and value.text:
+            if term in (own := self.of_value(said, value)) and value.text:
                 vouchers = [q for q in vouchers if q in self._stating_all(said, value, own)]
-        for other in self._terms[said]:  # both ends of a narrow range are shown
+        for other in self.terms[said]:  # both ends of a narrow range are shown
             if term.figure and other.figure and relation(term.text, other.text) == "close":
                 theirs = other.vouchers(said.quotes)
                 facts = [
@@ -211,27 +200,27 @@ class Labels:
                 ]
                 if any(f and f.standing in ("agreed", "disputed") for f in facts[0] & facts[1]):
                     vouchers += theirs
-        for use in self._uses.values():
+        for use in self.uses.values():
             if use.other_end and use.value in values and term.is_part_of(use.value.text):
                 vouchers.append(use.other_end.quote)
         limits = [self._limit(value) for value in values if self._is_limited(said, term, value)]
         return weakest([self._count(vouchers), *limits]) or "unconfirmed"
 
     def _fact_at(self, said: Supported, quote: Quote) -> Fact | None:
-        return next((self._assessment.fact_of[f] for f in said.cited if f.quote == quote), None)
+        return next((self.assessment.fact_of[f] for f in said.cited if f.quote == quote), None)
 
     def _statement(self, said: Supported) -> Statement:
-        values = list(dict.fromkeys(self._assessment.value_of[each] for each in said.cited))
-        terms = self._terms[said]
+        values = list(dict.fromkeys(self.assessment.value_of[each] for each in said.cited))
+        terms = self.terms[said]
         labels = {term: self._of_term(said, term, values) for term in terms}
         # A value with no term of its own, such as a stance, stands on the quotes grouped under it.
         stances = [value for value in values if not any(_gives(value, term) for term in terms)]
         # Another value of a fact that it does state is a rival, and no support.
-        stated = {self._assessment.fact_of[v.findings[0]] for v in values if v not in stances}
+        stated = {self.assessment.fact_of[v.findings[0]] for v in values if v not in stances}
         stances = [
             value
             for value in stances
-            if self._assessment.fact_of[value.findings[0]] not in stated
+            if self.assessment.fact_of[value.findings[0]] not in stated
             or not figures.find(value.text)
         ]
         sources = [term.vouchers(said.quotes) for term in terms]
@@ -264,15 +253,15 @@ class Labels:
         for quotes in (*of_terms, *of_stances):
             pages = {quote.page.url for quote in chosen}
             ordered = sorted(quotes, key=lambda q: (q not in chosen, q.page.url not in pages))
-            best = self._assessment.independent(ordered)
-            chosen += max(best, self._assessment.independent(quotes), key=len)[:2]
+            best = self.assessment.independent(ordered)
+            chosen += max(best, self.assessment.independent(quotes), key=len)[:2]
         return tuple(dict.fromkeys(chosen or said.quotes[:1]))
 
     def _marks(self, said: Supported, labels: dict[Term, Label]) -> tuple[Mark, ...]:
         """The value that was asked for has a line of its own, and a range has one mark."""
-        asked = next((u for u in self._uses.values() if u.fact.asked and u.said == said), None)
-        in_line = self._of_value(said, asked.value) if asked else []
-        values = cited_values(self._assessment, said)
+        asked = next((u for u in self.uses.values() if u.fact.asked and u.said == said), None)
+        in_line = self.of_value(said, asked.value) if asked else []
+        values = cited_values(self.assessment, said)
         marks: list[Mark] = []
         before: Term | None = None
         for term in (term for term in labels if term not in in_line):
@@ -292,115 +281,11 @@ class Labels:
             is_plain_word = term.place.start == 0 and not name[1:]  # its capital proves little
             if term in labels or is_plain_word or len(term.text) < 2 or not said.quotes:
                 continue
-            pages = {*self._assessment.evidence.pages, *(quote.page for quote in said.quotes)}
+            pages = {*self.assessment.evidence.pages, *(quote.page for quote in said.quotes)}
             having = {site_of(p.url) for p in pages if _has_name(f"{p.title} {p.text}", name)}
             if len(having) == 1:
-                return [Mark(_end(term, cited_values(self._assessment, said)), "unconfirmed")]
+                return [Mark(_end(term, cited_values(self.assessment, said)), "unconfirmed")]
         return []
-
-    def _trust(self, use: _Use) -> Trust:
-        statement = self.statements[use.said]
-        found = [self._rival(side, use) for side in use.sides]
-        sources = {self._finding_at(use, quote) for quote in statement.quotes} - {None}
-        return Trust(
-            statement=statement,
-            value=self._wording(use) or self._quoted(use),
-            label=use.label,
-            topic=use.fact.topic,
-            rivals=tuple(
-                r
-                for r in self._fewest(found, use.sides)
-                if use.fact.asked or r.relation in CONFLICTS
-            ),
-            asked=use.fact.asked,
-            first_hand=bool(sources) and sources <= self._assessment.first_hand,
-            is_withheld=use.is_withheld,
-            quotes=self._giving(use),
-            other_end=next(
-                (r for r, s in zip(found, use.sides, strict=True) if use.other_end in s.findings),
-                None,
-            ),
-        )
-
-    def _giving(self, use: _Use) -> tuple[Quote, ...]:
-        shown, own = self.statements[use.said].quotes, self._of_value(use.said, use.value)
-        return tuple(
-            own[0].vouchers(shown) if own else (q for q in shown if self._finding_at(use, q))
-        )
-
-    def _fewest(self, found: list[Rival], sides: list[Side]) -> Iterator[Rival]:
-        """One older value shows that it changes, and one other scope that there are several."""
-        shown = {rival.relation for rival in found if rival.is_told}
-        for rival, side in zip(found, sides, strict=True):
-            is_more = rival.relation in ("older", "scope") and rival.relation in shown
-            if rival.is_told or not is_more or self._contradicts(side):
-                shown.add(rival.relation)
-                yield rival
-
-    def _wording(self, use: _Use) -> str:
-        """Return the value in words that its statement has, or nothing if they would mislead."""
-        own, text = self._of_value(use.said, use.value), gist(use.value.text)
-        if not own:  # it is only an input of a sum, or a stance
-            cited = next(each for each in use.value.findings if each in use.said.cited)
-            return rivals.own_words(cited) if use.said.sums else ""
-        if (
-            len(text) <= rivals.LONGEST_VALUE
-            and (start := use.said.text.lower().find(text.lower())) >= 0
-        ):
-            return use.said.text[start : start + len(text)] or own[0].text
-        first, last = own[0], own[:2][-1]
-        if first.figure is None:
-            return first.text if len(first.text) * 2 >= len(text) else ""
-        is_range = first.figure.opens_range and last.place.start - first.place.end <= RANGE_GAP
-        whole = use.said.text[first.place.start : (last if is_range else first).place.end]
-        return "" if first.figure.hedge else whole
-
-    def _quoted(self, use: _Use) -> str:
-        """Return a stance in its page's words, to stand beside its rivals."""
-        cited = [
-            quote for quote in self.statements[use.said].quotes if self._finding_at(use, quote)
-        ]
-        is_needed = cited and not use.fact.asked
-        return (
-            f"“{textwrap.shorten(cited[0].text, QUOTE_CHARS, placeholder='…')}”"
-            if is_needed
-            else ""
-        )
-
-    def _finding_at(self, use: _Use, quote: Quote) -> Finding | None:
-        return next((each for each in use.value.findings if each.quote == quote), None)
-
-    def _tells(self, said: Supported, side: Side, use: _Use) -> bool:
-        """Tell whether a statement gives a rival value. Citing its quote is not enough."""
-        value = self._assessment.value_of.get(side.findings[0])
-        giving = (*side.findings, *(value.shared if value and value is not use.value else ()))
-        shown = [f for f in giving if f in said.cited and f.quote in self.statements[said].quotes]
-        if shared := [finding for finding in shown if finding not in side.findings]:
-            theirs, quotes = side.findings[0].value, [finding.quote for finding in shared]
-            stated = [t for t in self._terms[said] if t.is_part_of(theirs) and t.vouchers(quotes)]
-            if stated and not figures.missing(theirs, said.text):
-                return True
-            shown = [finding for finding in shown if finding not in shared]
-        ours = self._of_value(said, use.value)
-        others = [term for term in self._terms[said] if term not in ours]
-        if any(is_amount(finding.value) for finding in shown):
-            others = [term for term in others if term.figure or term.operand is not None]
-        is_stance = not any(figures.find(finding.value) for finding in shown)
-        return any(term.is_part_of(finding.value) for term in others for finding in shown) or bool(
-            shown and is_stance and said != use.said and not ours
-        )
-
-    def _rival(self, side: Side, use: _Use) -> Rival:
-        telling = [said for said in self._supported if self._tells(said, side, use)]
-        quotes = self._assessment.independent(finding.quote for finding in side.findings)[:2]
-        label: Label = "disputed" if side.relation in CONFLICTS else "unconfirmed"
-        own = Statement(" ".join(quotes[0].text.split()), tuple(quotes), label)
-        statement = next((self.statements[said] for said in telling if said != use.said), own)
-        value = next(
-            filter(None, (rivals.own_words(f) for f in side.findings if f.quote == quotes[0])), ""
-        )
-        giving = tuple(q for q in statement.quotes if any(q == f.quote for f in side.findings))
-        return Rival(side.relation, value, statement, is_told=bool(telling), quotes=giving)
 
 
 def cited_values(assessment: Assessment, said: Supported) -> list[str]:

@@ -8,6 +8,7 @@ from twosource.agent.evidence import checks
 from twosource.agent.evidence.facts import Assessment, Fact
 from twosource.agent.evidence.findings import Finding
 from twosource.agent.evidence.labels import Labels
+from twosource.agent.evidence.standings import standings
 from twosource.agent.evidence.statements import Trust
 from twosource.agent.report.answer import Answer
 from twosource.agent.research import draft as drafts
@@ -84,7 +85,7 @@ def finish(
             drafts.parts_of(blocks, {line: labels.statements[s] for line, s in said.items()})
         ),
         answered=answered,
-        trust=tuple(_with_checked_topic(each, topics, checked) for each in labels.trust()),
+        trust=tuple(_with_checked_topic(each, topics, checked) for each in standings(labels)),
         gaps=tuple(dict.fromkeys(gaps)),
         assessment=assessment,
     )

@@ -8,6 +8,7 @@ from standins.world import FACT, finding
 from twosource.agent.evidence.facts import Assessment, Fact, Value
 from twosource.agent.evidence.findings import Evidence, Proposal
 from twosource.agent.evidence.labels import Labels
+from twosource.agent.evidence.standings import standings
 from twosource.agent.evidence.statements import Supported
 from twosource.agent.report.citations import Citations
 from twosource.agent.report.trust import dispute
@@ -33,7 +34,7 @@ def labelled(text, cited, *facts, dropped=(), vetoed=(), contradicting=(), given
     assessment = Assessment(Evidence(findings=findings, vetoed=vetoed), facts, **more)
     said = Supported(text, tuple(cited), tuple(each.quote for each in cited))
     labels = Labels(assessment, [said], contradicting, given)
-    return labels.statements[said], next(iter(labels.trust()), None)
+    return labels.statements[said], next(iter(standings(labels)), None)
 
 
 def rivals(trust):
@@ -248,7 +249,7 @@ def test_another_sentence_of_a_page_that_repeats_a_report_is_no_second_source():
 def test_a_sentence_without_the_value_does_not_confirm_it(texts):
     both = (on("a", OPENED, "30 May 2017"), on("b", "The Tarn viaduct opened in 2017.", "2017"))
     said = [Supported(text, both, tuple(each.quote for each in both)) for text in texts]
-    (trust,) = Labels(Assessment(Evidence(findings=both), [fact(both)]), said, (), "").trust()
+    (trust,) = standings(Labels(Assessment(Evidence(findings=both), [fact(both)]), said, (), ""))
     assert (trust.label, trust.statement.text) == ("unconfirmed", texts[-1])
 
 
@@ -378,7 +379,7 @@ def test_a_doubt_on_the_value_asked_leaves_the_other_values_of_its_quotes_alone(
     quotes = tuple(each.quote for each in both)
     said = [Supported(t, tuple(both), quotes) for t in ("It opens on 4 May.", "Or on 5 May.")]
     labels = Labels(assessment, said, [stale], "")
-    assert labels.trust()[0].is_withheld
+    assert standings(labels)[0].is_withheld
     assert marks(labels.statements[said[1]]) == [("May", "confirmed")]
 
 
@@ -413,7 +414,9 @@ def test_a_rival_is_told_from_a_quote_that_stands_under_another_fact(metres, is_
     values = Value(A.value, (A,)), Value(OTHER.value, (OTHER,), shared=(view,))
     facts = [Fact("Tarn viaduct", "length", values, "disputed"), Fact.of(view)]
     said = [Supported(each.claim, (each,), (each.quote,)) for each in (view, A)]
-    (trust,) = Labels(Assessment(Evidence(findings=[A, OTHER, view]), facts), said, (), "").trust()
+    (trust,) = standings(
+        Labels(Assessment(Evidence(findings=[A, OTHER, view]), facts), said, (), "")
+    )
     assert [rival.is_told for rival in trust.rivals] == [is_told]
 
 
