@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
-NO_SDK = 'The MCP server needs the extra `mcp`: run pip install ".[mcp]" in the checkout.'
+NO_SDK = (
+    "The MCP server needs the extra `mcp`: repeat twosource's pip install with [mcp] "
+    "(for scripts/twosource, run scripts/environment mcp)."
+)
 
 
 def mcp(

@@ -81,7 +81,8 @@ async def _slack_bot(config: Config) -> Result:
     async with adapter.connect(token.get_secret_value(), "", config.slack_api_url) as slack:
         granted = await slack.identify()
     if granted and (missing := (SLACK_SCOPES | SLACK_EXTRA_SCOPES) - granted):
-        fix = "paste docs/slack-manifest.yaml again and reinstall the app"
+        manifest = "docs/slack-manifest.yaml from twosource's source repository"
+        fix = f"paste {manifest} again and reinstall the app"
         lacks = f"The app lacks {', '.join(sorted(missing))}"
         if missing & SLACK_SCOPES:
             return Result("broken", f"{lacks}: {fix}.")

@@ -99,8 +99,9 @@ class _Setup:
                 print(f"{error} Run setup again to add your id.")
 
     def slack(self) -> None:
-        print("\nFor Slack, make an app at https://api.slack.com/apps from the manifest in")
-        print("docs/slack-manifest.yaml, and install it in your workspace.")
+        print("\nFor Slack, make an app at https://api.slack.com/apps from the file")
+        print("docs/slack-manifest.yaml in twosource's source repository.")
+        print("Then install the app in your workspace.")
         self._all_or_nothing(self._slack_tokens)
 
     def _slack_tokens(self) -> str | None:

@@ -20,7 +20,7 @@ if libc.socket(2, 2, 0) >= 0:
 if libc.fork() >= 0:
     raise SystemExit("a process was started")
 """
-NO_EXTRA = "Analysing tables needs the `data` extra: pip install 'twosource[data]'."
+NO_EXTRA = "Analysing tables needs the extra `data`: repeat twosource's pip install with [data]."
 OFF = "Analysing tables is off, as code cannot be confined here ({}): run twosource in Docker{}."
 
 

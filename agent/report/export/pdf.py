@@ -12,7 +12,8 @@ from twosource.agent.report.export.brief import Brief
 def require() -> None:
     if find_spec("typst") is None:
         raise UsageError(
-            'PDF needs the extra `pdf`: run pip install ".[pdf]" in the checkout, or choose html.'
+            "PDF needs the extra `pdf`: repeat twosource's pip install with [pdf] "
+            "(for scripts/twosource, run scripts/environment pdf), or choose html."
         )
 
 

@@ -191,7 +191,7 @@ def test_doctor_needs_only_the_first_manifests_scopes(world, core, scopes, state
     done = run("doctor", env=core | chat.env)
     said = line(done, "Slack bot")
     assert (said.split()[0], done.exit_code) == (state, state == "broken"), done.stdout
-    assert lacking in said and "slack-manifest.yaml" in said
+    assert lacking in said and "slack-manifest.yaml from twosource's source repository" in said
 
 
 def test_setup_walks_from_nothing_to_a_working_bot(world, core):

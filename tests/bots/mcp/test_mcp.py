@@ -312,5 +312,5 @@ def test_a_wrong_flag_or_a_missing_extra_gets_one_sentence():
     Path("mcp.py").write_text("raise ModuleNotFoundError(name='mcp')")  # it hides the SDK
     missing = twosource("mcp")
     assert (missing.returncode, missing.stdout, missing.stderr.count("\n")) == (2, "", 1)
-    assert '".[mcp]"' in missing.stderr
+    assert "with [mcp]" in missing.stderr and "scripts/environment mcp" in missing.stderr
     assert "--budget" in twosource("mcp", "--help").stdout
