@@ -1,7 +1,5 @@
 """Turns bytes into text."""
 
-import re
-from contextlib import suppress
 from email.message import Message
 from typing import NamedTuple
 
@@ -13,7 +11,6 @@ _ALWAYS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
 _WINDOWS = ("cp1251", "cp932", "cp949", "gb18030")
 # As browsers take these labels.
 _SUPERSETS = {"iso8859-1": "cp1252", "shift_jis_2004": "cp932"}
-_HTML_IN_UTF8 = re.compile(r'text/html; ?charset="?utf-8"?', re.IGNORECASE)
 
 
 class Decoded(NamedTuple):
@@ -23,9 +20,6 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, content_type: str = "") -> Decoded:
     """Return the text of `data` and its encoding. Raises ServiceError for binary data."""
-    if _HTML_IN_UTF8.fullmatch(content_type) and b"\0" not in data and b"\x1b" not in data:
-        with suppress(UnicodeDecodeError):  # the usual page, for which chardet need not load
-            return Decoded(data.decode().removeprefix("\ufeff"), "utf-8")
     import chardet
 
     encoding = chardet.detect(
