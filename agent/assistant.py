@@ -164,10 +164,11 @@ def watch_wish(config: Config, message: Message, bill: Bill) -> Wish:
 
 def new_audience(config: Config, action: Action, message: Message) -> Action | None:
     """With no audience saved, return the action that saves the kind of company asked for."""
-    with open_database(config.data_dir) as db:
-        has_one = db.wait(saved.audience(db, message.conversation))
-    if action.kind != "leads" or not action.text or has_one:
+    if action.kind != "leads" or not action.text:
         return None
+    with open_database(config.data_dir) as db:
+        if db.wait(saved.audience(db, message.conversation)):
+            return None
     return action.model_copy(update={"kind": "save_audience"})
 
 

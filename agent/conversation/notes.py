@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from twosource.agent.errors import UsageError
 from twosource.agent.report.document import Document, paragraph, shorten
 from twosource.agent.text.languages import ENGLISH, phrase
+from twosource.agent.text.words import storable
 from twosource.storage import Database, notes
 from twosource.storage.db import Statement
 
@@ -16,7 +17,7 @@ async def remember(
     db: Database, conversation: str, text: str, *also: Statement, language: str = ENGLISH
 ) -> Document:
     """Store a note, in one transaction with `also`, and return the reply."""
-    note = text.encode(errors="replace").decode().replace("\0", "").strip()
+    note = storable(text).strip()
     if not note:
         example = phrase(language, "example_remember")
         raise UsageError(phrase(language, "note_empty", example=example))

@@ -3,6 +3,7 @@
 import re
 
 from twosource.agent.errors import UsageError
+from twosource.agent.text import words
 from twosource.integrations.decoding import decode
 from twosource.integrations.errors import ServiceError
 
@@ -37,7 +38,7 @@ def validate_question(text: str) -> str:
         raise UsageError(
             f"The question is too long: shorten it to {LONGEST_QUESTION:,} characters or fewer."
         )
-    question = text.encode(errors="replace").decode().replace("\0", "").strip("\ufeff").strip()
+    question = words.storable(text).strip("\ufeff").strip()
     if not any(character.isalnum() for character in question):
         raise UsageError("The question is empty: ask one, such as “How tall is Denali?”")
     return question

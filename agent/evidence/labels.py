@@ -154,9 +154,12 @@ class Labels:
     def _count(self, quotes: Iterable[Quote]) -> Label:
         return "confirmed" if len(self.assessment.independent(quotes)) > 1 else "unconfirmed"
 
+    def _use_of(self, value: Value) -> Use:
+        return self.uses[self.assessment.fact_of[value.findings[0]]]
+
     def _limit(self, value: Value) -> Label:
         """The best label that a value can have, given what other pages say."""
-        use = self.uses[self.assessment.fact_of[value.findings[0]]]
+        use = self._use_of(value)
         if value is use.value:
             return use.label if use.is_withheld or use.label == "disputed" else "confirmed"
         is_rival = any(
@@ -166,7 +169,7 @@ class Labels:
 
     def _is_contested(self, term: Term, value: Value) -> bool:
         """Tell whether a rival has something else in this term's place."""
-        use = self.uses[self.assessment.fact_of[value.findings[0]]]
+        use = self._use_of(value)
         opposed = (f for s in use.sides if s.relation in ("differs", "newer") for f in s.findings)
         for finding in opposed if value is use.value else use.value.findings:
             theirs = finding.value or finding.quote.text
@@ -184,14 +187,15 @@ class Labels:
             return False
         if self._limit(value) == "disputed":
             return self._is_contested(term, value)
-        use = self.uses[self.assessment.fact_of[value.findings[0]]]
+        use = self._use_of(value)
         return any(term.is_part_of(own.text) for own in self.of_value(use.said, value))
 
     def _of_term(self, said: Supported, term: Term, values: list[Value]) -> Label:
         vouchers = term.vouchers(said.quotes)
         for value in values:
             if term in (own := self.of_value(said, value)) and value.text:
-                vouchers = [q for q in vouchers if q in self._stating_all(said, value, own)]
+                stating = self._stating_all(said, value, own)
+                vouchers = [quote for quote in vouchers if quote in stating]
         for other in self.terms[said]:  # both ends of a narrow range are shown
             if term.figure and other.figure and relation(term.text, other.text) == "close":
                 theirs = other.vouchers(said.quotes)

@@ -20,6 +20,7 @@ from twosource.agent.report.document import (
 )
 from twosource.agent.runtime.run import Run
 from twosource.agent.runtime.step import Failure, attempt
+from twosource.agent.text import words
 from twosource.storage import Database, audience
 
 LONGEST_NOTE = 4000
@@ -143,7 +144,7 @@ async def _write(run: Run, found: Audience) -> None:
 
 
 def _typed(text: str, what: str) -> str:
-    text = text.encode(errors="replace").decode().replace("\0", "").strip()
+    text = words.storable(text).strip()
     if len(text) > LONGEST_NOTE:
         raise UsageError(f"The {what} is too long: keep it to {LONGEST_NOTE:,} characters.")
     return text

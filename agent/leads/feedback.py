@@ -50,7 +50,7 @@ def understand(run: Run, text: str, rejects: bool = False) -> Feedback:
     shown = run.db.wait(saved.shown(run.db, run.spec.conversation))
     match = _NUMBERS.fullmatch(text) if rejects else None
     if not shown:
-        raise UsageError("No lead has been found here yet.")
+        raise UsageError(saved.NO_LEADS)
     if run.config.has_model and not run.config.mock and not (match and not match[2]):
         said = attempt(run, READER.ask, run, leads=shown[-MOST_SHOWN:], text=text, rejects=rejects)
         if not isinstance(said, Failure):

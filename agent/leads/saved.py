@@ -13,6 +13,8 @@ from twosource.storage import Database, leads
 from twosource.storage import audience as audiences
 from twosource.storage.leads import CompanyRow, Mark
 
+NO_LEADS = "No lead has been found here yet."
+
 
 class Lead(NamedTuple):
     number: int

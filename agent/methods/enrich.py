@@ -8,7 +8,7 @@ from twosource.agent.evidence.statements import Statement
 from twosource.agent.leads import columns, delivery, evidence, outreach, request, saved, sites
 from twosource.agent.leads.listing import Listing
 from twosource.agent.leads.records import Company
-from twosource.agent.leads.saved import Lead
+from twosource.agent.leads.saved import NO_LEADS, Lead
 from twosource.agent.leads.search import AT_ONCE
 from twosource.agent.report.answer import Answer, Cite, Layout
 from twosource.agent.report.document import Block, Line, Quotation, Span, Table, line, paragraph
@@ -18,7 +18,6 @@ from twosource.agent.runtime.step import Failure, announce, attempt
 from twosource.agent.text import words
 from twosource.storage import leads as stored
 
-NO_LEADS = "No lead has been found here yet."
 NO_OFFER = "I do not know what you sell: add it to the audience, as in “we sell booking software”."
 
 

@@ -11,6 +11,11 @@ from twosource.agent.schema import Label
 Say = Callable[..., str]  # gives a fixed phrase in the reader's language
 Signs = dict[Label, str]
 
+STANDINGS: dict[Label, str] = {  # the phrase for each label of a value
+    "confirmed": "two_sources",
+    "unconfirmed": "one_source",
+    "disputed": "sources_disagree",
+}
 SIGNS: Signs = {"confirmed": "✓", "unconfirmed": "†", "disputed": "‡"}
 FEWEST_FOR_WORDS = 4  # single-source values, from which a sentence takes the place of their marks
 QUOTE_CHARS = 220
@@ -63,9 +68,7 @@ def verdict(trust: Trust, say: Say, cite: Cite) -> Line:
     value = (
         line(trust.value, " / ", end.value, " ", _marks(end, cite)) if end else line(trust.value)
     )
-    key = {"confirmed": "two_sources", "disputed": "sources_disagree"}.get(
-        trust.label, "one_source"
-    )
+    key = STANDINGS[trust.label]
     if trust.label == "unconfirmed" and (trust.is_withheld or trust.first_hand):
         key = "withheld" if trust.is_withheld else "own_site"
     standing = say("two_sources_near" if end else key)

@@ -50,6 +50,11 @@ def query_terms(query: str, language: str) -> set[str]:
     return set(terms(keywords(query), language))
 
 
+def storable(typed: str) -> str:
+    """Return typed text without NULs, and without the lone surrogates that SQLite refuses."""
+    return typed.encode(errors="replace").decode().replace("\0", "")
+
+
 def holds(text: str, phrase: str) -> bool:
     """Tell whether the phrase's words stand in the text in a row, whatever case and punctuation.
 

@@ -19,12 +19,10 @@ from twosource.agent.report.document import (
     shorten,
 )
 from twosource.agent.report.places import place_of
-from twosource.agent.report.trust import SIGNS
+from twosource.agent.report.trust import SIGNS, STANDINGS
 from twosource.agent.runtime.run import Run
 from twosource.agent.schema import Change, Sighting
 from twosource.agent.watches.reporting import MOST_ITEMS, QUOTE_CHARS, Item
-
-STANDINGS = {"confirmed": "two_sources", "disputed": "sources_disagree"}
 
 
 def heading(text: str) -> Layout:
@@ -71,7 +69,7 @@ def _blocks(run: Run, item: Item, cite: Cite) -> Iterator[Block]:
         label = run.phrase("watch_now" if before else "watch_new")
         yield Quotation(spans=line(label, " ", _on_its_site(after)))
     if item.is_worded:
-        standing = run.phrase(STANDINGS.get(said.label, "one_source"))
+        standing = run.phrase(STANDINGS[said.label])
         rivals = [line(run.phrase("other_page"), " ", _on_its_site(each)) for each in item.rivals]
         standing = (
             f"{item.value}: {standing}" if item.value else standing[:1].upper() + standing[1:]

@@ -34,7 +34,11 @@ class Item:
     current: tuple[Quote, ...] = ()  # those of its statement's quotes that stand today
     rivals: tuple[Quote, ...] = ()  # other pages that give another value today
     value: str = ""  # the new one, which the label is about
-    is_worded: bool = False  # by a model; otherwise only its quotes tell of it
+
+    @property
+    def is_worded(self) -> bool:
+        """Whether a model has put it into words. Otherwise only its quotes tell of it."""
+        return bool(self.current)
 
     @property
     def url(self) -> str:
@@ -101,7 +105,6 @@ def in_words(
         language=languages.name(run.log.language),
         numbers=assessment.numbers,
         known=[each for each, known in earlier.items() if known in facts],
-        earlier=earlier,
         changes=[
             (e.before and assessment.findings[was[replaced[e.before]]], f)
             for f, e in on_page.items()
@@ -162,7 +165,7 @@ def _item(
     )
     before = next((earlier.get(each) for each in _named(assessment, [entry.before])), None)
     value = entry.value if words.holds(said.text, entry.value) else ""
-    return Item(statement, before, (stating or now)[0], tuple(now), rivals, value, is_worded=True)
+    return Item(statement, before, (stating or now)[0], tuple(now), rivals, value)
 
 
 def _named(assessment: Assessment, numbers: Sequence[int]) -> list[Finding]:

@@ -1,8 +1,9 @@
 """When a watch runs: a cron expression, read on the clock of a time zone."""
 
 from datetime import UTC, datetime
+from functools import cache
 from typing import Self
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 from pydantic import BaseModel
@@ -17,10 +18,16 @@ NOT_CRON = (
     "“0 9 * * 1” is 09:00 on Mondays."
 )
 TOO_OFTEN = "A watch runs once an hour at most."
+_zones = cache(available_timezones)  # each call would open every zone's file
 
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def known_zone(name: str) -> str:
+    """Return a time zone's name, or nothing if there is no such zone."""
+    return name if name and name in _zones() else ""
 
 
 def usual_zone(config: Config) -> str:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from typing import Literal
-from zoneinfo import available_timezones
 
 from pydantic import BaseModel
 
@@ -12,6 +11,7 @@ from twosource.agent.runtime.roles import Role
 from twosource.agent.runtime.run import Run
 from twosource.agent.text import addresses, names
 from twosource.agent.watches.records import Watch
+from twosource.agent.watches.schedule import known_zone
 
 _ON_ONE = re.compile(r"(?i)(pause|resume|run|remove) #?(\d{1,9})")
 _FIELDS = r"[\d*][\d*,/-]*(?: [\d*][\d*,/-]*){2}(?: [\w*][\w*,/#-]*){2}"
@@ -66,5 +66,4 @@ def read(run: Run, text: str, last_question: str, existing: Sequence[tuple[int, 
         subject = text
     elif is_invented:
         subject = ""
-    zone = said.zone if said.zone in available_timezones() else ""
-    return said.model_copy(update={"subject": subject, "zone": zone})
+    return said.model_copy(update={"subject": subject, "zone": known_zone(said.zone)})

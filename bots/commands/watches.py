@@ -2,11 +2,11 @@
 
 import asyncio
 from contextlib import suppress
-from zoneinfo import available_timezones
 
 from twosource.agent import UsageError, assistant
 from twosource.agent.watches import managing
 from twosource.agent.watches.managing import Asker, Manager
+from twosource.agent.watches.schedule import known_zone
 from twosource.agent.watches.wishes import Wish
 from twosource.bots.channel import ChatError
 from twosource.bots.channel.text import of_document
@@ -51,7 +51,7 @@ async def _grant(request: Request, wish: Wish, follows: str | None = None, said:
         said=said,
         sender=message.sender,
         is_admin=wish.do not in ("add", "list") and await request.is_from_admin(),
-        zone=zone if zone in available_timezones() else "",
+        zone=known_zone(zone),
         platform=channel.name,
         destination=to.model_dump_json(),
     )

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
-from twosource.agent import Config, UsageError, assistant
+from twosource.agent import Config, assistant
 from twosource.agent.conversation.actions import METHODS, SMALL_TALK, Action
 from twosource.agent.conversation.questions import validate_question
 from twosource.agent.conversation.situation import Message
@@ -45,9 +45,7 @@ class Interpreter:
         is_readable = request.intent.is_plain and (has_words or _has_only_images(message))
         if not (is_readable and config.has_model) or config.mock:
             return False
-        try:
-            await request.runner.caps.check(request.person, request.language)
-        except UsageError:
+        if not await request.runner.caps.allow(request.person):
             return False
         return await plans.being_edited(request) is None
 
